@@ -1,0 +1,98 @@
+//! The definitions of all chunks read so far, with one id for each distinct thing.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::{Lock, LockId, Method, MethodId, Stack, StackId, Thread, ThreadId};
+
+#[derive(Debug)]
+struct Pool<T> {
+    items: Vec<Arc<T>>,
+    ids: HashMap<Arc<T>, u32>,
+}
+
+impl<T> Default for Pool<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), ids: HashMap::default() }
+    }
+}
+
+impl<T: Eq + Hash> Pool<T> {
+    fn add(&mut self, item: T) -> u32 {
+        if let Some(&id) = self.ids.get(&item) {
+            return id;
+        }
+        let item = Arc::new(item);
+        self.items.push(Arc::clone(&item));
+        self.ids.insert(item, self.items.len() as u32);
+        self.items.len() as u32
+    }
+
+    fn get(&self, id: u32) -> Option<&T> {
+        self.items.get(id.checked_sub(1)? as usize).map(Arc::as_ref)
+    }
+}
+
+/// What the ids in decoded events stand for. One catalog can serve many traces.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    methods: Pool<Method>,
+    stacks: Pool<Stack>,
+    threads: Pool<Thread>,
+    /// Serial numbers are per process, so each lock is kept with the number of its trace.
+    locks: Pool<(u32, Lock)>,
+    trace: u32,
+}
+
+impl Catalog {
+    /// The method with this id.
+    pub fn method(&self, id: MethodId) -> Option<&Method> {
+        self.methods.get(id.0)
+    }
+
+    /// The stack with this id.
+    pub fn stack(&self, id: StackId) -> Option<&Stack> {
+        self.stacks.get(id.0)
+    }
+
+    /// The thread with this id.
+    pub fn thread(&self, id: ThreadId) -> Option<&Thread> {
+        self.threads.get(id.0)
+    }
+
+    /// The lock with this id.
+    pub fn lock(&self, id: LockId) -> Option<&Lock> {
+        self.locks.get(id.0).map(|(_, lock)| lock)
+    }
+
+    /// Which of the traces read into this catalog has the lock, counting from one.
+    pub fn trace_of(&self, id: LockId) -> Option<u32> {
+        self.locks.get(id.0).map(|&(trace, _)| trace)
+    }
+
+    /// The id of `method`, which is added if it is new.
+    pub fn add_method(&mut self, method: Method) -> MethodId {
+        MethodId(self.methods.add(method))
+    }
+
+    /// The id of `stack`, which is added if it is new.
+    pub fn add_stack(&mut self, stack: Stack) -> StackId {
+        StackId(self.stacks.add(stack))
+    }
+
+    /// The id of `thread`, which is added if it is new.
+    pub fn add_thread(&mut self, thread: Thread) -> ThreadId {
+        ThreadId(self.threads.add(thread))
+    }
+
+    /// The id of `lock`, which is added if it is new to the current trace.
+    pub fn add_lock(&mut self, lock: Lock) -> LockId {
+        LockId(self.locks.add((self.trace, lock)))
+    }
+
+    pub(crate) fn begin_trace(&mut self) {
+        self.trace += 1;
+    }
+}

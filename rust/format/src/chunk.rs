@@ -1,0 +1,126 @@
+//! The file's framing: its header, and the envelope and first record of each chunk.
+
+use crate::field::Field;
+use crate::wire::{Cursor, put_record, put_string};
+use crate::{Malformed, Nanos, Sink, limits};
+
+/// What every trace starts with.
+pub const MAGIC: [u8; 8] = *b"EVTRACE\0";
+
+/// The format's major version. A reader refuses a higher one.
+pub const MAJOR_VERSION: u16 = 1;
+
+/// The magic number, then the major and minor version as little-endian `u16`.
+pub const FILE_HEADER: [u8; 12] = *b"EVTRACE\0\x01\0\0\0";
+
+pub(crate) const CHUNK_MAGIC: [u8; 4] = *b"EVch";
+pub(crate) const ENVELOPE_BYTES: usize = 20;
+pub(crate) const INFO_TAG: u64 = 1;
+
+/// Deflate can make incompressible data a little longer.
+const STORED_LIMIT: usize = limits::CHUNK_BYTES + limits::CHUNK_BYTES / 8;
+const COMPRESSION_LEVEL: u8 = 2;
+
+/// What a chunk says about itself and its recording.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ChunkInfo {
+    /// Its place in the recording, from zero.
+    pub sequence: u64,
+    /// When the time that it covers begins.
+    pub start: Nanos,
+    /// When that time ends.
+    pub end: Nanos,
+    /// Later chunks are not expected to hold events from before this time.
+    pub settled: Nanos,
+    /// Whether it completes the recording.
+    pub last: bool,
+    /// Added to a time, gives nanoseconds since 1970.
+    pub wall_offset: i64,
+    /// The traced process.
+    pub pid: u32,
+    /// The name and version of the JVM.
+    pub jvm: String,
+    /// The program's main class or jar.
+    pub program: String,
+    /// The recording's settings, as `key=value,...`.
+    pub settings: String,
+}
+
+impl ChunkInfo {
+    /// Appends this as a record, which must be the first of its chunk.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        put_record(out, INFO_TAG, |body| {
+            let numbers = [self.sequence, self.start.0, self.end.0, self.settled.0, self.last.into()];
+            for number in numbers.into_iter().chain([self.wall_offset as u64, self.pid.into()]) {
+                body.put_varint(number);
+            }
+            for text in [&self.jvm, &self.program, &self.settings] {
+                put_string(body, text);
+            }
+        });
+    }
+
+    pub(crate) fn read(body: &mut Cursor) -> Result<Self, Malformed> {
+        Ok(Self {
+            sequence: body.varint()?,
+            start: Nanos::read(body)?,
+            end: Nanos::read(body)?,
+            settled: Nanos::read(body)?,
+            last: bool::read(body)?,
+            wall_offset: body.varint()? as i64,
+            pid: body.u32()?,
+            jvm: body.string()?,
+            program: body.string()?,
+            settings: body.string()?,
+        })
+    }
+}
+
+/// Compresses a chunk's records and puts the envelope before them.
+pub fn seal(records: &[u8]) -> Vec<u8> {
+    let stored = miniz_oxide::deflate::compress_to_vec(records, COMPRESSION_LEVEL);
+    let mut chunk = Vec::with_capacity(ENVELOPE_BYTES + stored.len());
+    chunk.extend_from_slice(&CHUNK_MAGIC);
+    for word in [stored.len() as u32, records.len() as u32, crc32fast::hash(&stored)] {
+        chunk.extend_from_slice(&word.to_le_bytes());
+    }
+    chunk.extend_from_slice(&crc32fast::hash(&chunk).to_le_bytes());
+    chunk.extend_from_slice(&stored);
+    chunk
+}
+
+/// The fixed-size start of a chunk.
+pub(crate) struct Envelope {
+    pub stored_bytes: usize,
+    record_bytes: usize,
+    checksum: u32,
+}
+
+impl Envelope {
+    pub fn parse(bytes: &[u8; ENVELOPE_BYTES]) -> Result<Self, Malformed> {
+        let word = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
+        let envelope = Self { stored_bytes: word(1) as usize, record_bytes: word(2) as usize, checksum: word(3) };
+        if !bytes.starts_with(&CHUNK_MAGIC) {
+            Err(Malformed("no chunk starts there"))
+        } else if envelope.stored_bytes == 0 || envelope.record_bytes == 0 {
+            Err(Malformed("a chunk claims size zero"))
+        } else if envelope.stored_bytes > STORED_LIMIT || envelope.record_bytes > limits::CHUNK_BYTES {
+            Err(Malformed("a chunk claims to be larger than the limit of 16 MiB"))
+        } else if word(4) != crc32fast::hash(&bytes[..16]) {
+            Err(Malformed("a chunk's header fails its checksum"))
+        } else {
+            Ok(envelope)
+        }
+    }
+
+    /// The records in the bytes that follow this envelope.
+    pub fn open(&self, stored: &[u8]) -> Result<Vec<u8>, Malformed> {
+        if crc32fast::hash(stored) != self.checksum {
+            return Err(Malformed("a chunk fails its checksum"));
+        }
+        miniz_oxide::inflate::decompress_to_vec_with_limit(stored, self.record_bytes)
+            .ok()
+            .filter(|records| records.len() == self.record_bytes)
+            .ok_or(Malformed("a chunk does not decompress to the size that it claims"))
+    }
+}

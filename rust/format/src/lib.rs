@@ -1,0 +1,33 @@
+//! The evtrace event schema, and the reading and writing of trace files.
+//!
+//! A trace is a [file header](chunk::FILE_HEADER) followed by checksummed chunks, each of which
+//! decodes alone. [`Encoder`] and [`chunk::seal`] make chunks. [`TraceReader`] turns a file back
+//! into [`Event`]s in time order, whose ids refer to a [`Catalog`]. `docs/trace-format.md`
+//! describes the bytes.
+
+#![forbid(unsafe_code)]
+
+mod catalog;
+pub mod chunk;
+mod decoder;
+mod definition;
+mod encoder;
+mod error;
+mod field;
+mod ids;
+pub mod limits;
+mod reader;
+mod scanner;
+mod schema;
+mod wire;
+
+pub use catalog::Catalog;
+pub use chunk::ChunkInfo;
+pub use definition::{Definition, Frame, Lock, LockKind, Method, Stack, Thread};
+pub use encoder::{Definitions, Encoder};
+pub use error::{Malformed, OpenError, Warning};
+pub use field::{IdMap, Value};
+pub use ids::{LockId, MethodId, Nanos, StackId, ThreadId, WaitId};
+pub use reader::{Item, Summary, TraceReader};
+pub use schema::*;
+pub use wire::{Record, Records, Sink};

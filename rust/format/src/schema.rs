@@ -1,0 +1,212 @@
+//! The events. Fields are written in the order given here, and new ones go at the end.
+
+use crate::field::{Field, choice, events};
+use crate::wire::Length;
+use crate::{LockId, Malformed, Nanos, Record, Sink, StackId, ThreadId, WaitId, limits};
+
+choice! {
+    /// How a wait ended.
+    Outcome {
+        /// An exception ended it.
+        Failed = 0 "failed",
+        /// The thread took the lock for itself alone.
+        Acquired = 1 "acquired",
+        /// The thread took a read lock or a permit.
+        AcquiredShared = 2 "acquired-shared",
+        /// The time ran out.
+        TimedOut = 3 "timed-out",
+        /// The thread was interrupted.
+        Interrupted = 4 "interrupted",
+        /// Another thread ended a wait for work.
+        Woken = 5 "woken",
+        /// A wait for work ended by itself: by timeout, by interrupt or spuriously.
+        NotWoken = 6 "not-woken",
+        /// It was still going on when the recording ended.
+        Unfinished = 7 "unfinished",
+    }
+}
+
+choice! {
+    /// What a thread was waiting in.
+    Cause {
+        /// `LockSupport.park`.
+        Park = 0 "park",
+        /// `Object.wait`.
+        Wait = 1 "wait",
+        /// `Condition.await`.
+        Await = 2 "await",
+        /// The acquisition of a lock.
+        Lock = 3 "lock",
+    }
+}
+
+choice! {
+    /// What the sampler made of a hold.
+    Sampling {
+        /// It stands for itself.
+        Exact = 0 "exact",
+        /// It stands for itself and for the short holds that follow, until the next sample.
+        Sample = 1 "sample",
+        /// Its stack was not taken; that of the latest sample stands for it.
+        Stackless = 2 "stackless",
+    }
+}
+
+events! {
+    /// A thread is blocked on a lock.
+    WaitBegin = 16 "wait-begin" {
+        /// The wait, until its [`WaitEnd`].
+        wait: WaitId,
+        /// The lock.
+        lock: LockId,
+        /// The blocked thread, unless a [`Waiter`] event follows.
+        thread: ThreadId,
+        /// Its stack, unless a [`Waiter`] event follows.
+        stack: StackId,
+        /// Whether it will give up after a time.
+        timed: bool,
+        /// How long it has been blocked already. Not zero when a wait is restated.
+        age: Nanos,
+    }
+
+    /// Names the thread in a wait that it did not itself report, such as one begun by `notify`.
+    Waiter = 17 "waiter" {
+        /// The wait.
+        wait: WaitId,
+        /// The blocked thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+    }
+
+    /// A thread is no longer blocked.
+    WaitEnd = 18 "wait-end" {
+        /// The wait.
+        wait: WaitId,
+        /// How it ended.
+        outcome: Outcome,
+    }
+
+    /// A thread releases a lock for which another had to wait.
+    Hold = 19 "hold" {
+        /// The lock.
+        lock: LockId,
+        /// The owner.
+        thread: ThreadId,
+        /// The owner's stack at the release.
+        stack: StackId,
+        /// How long it held the lock.
+        duration: Nanos,
+        /// The hold began before anyone waited, so it lasted at least `duration`.
+        at_least: bool,
+        /// Whether others could hold the lock at the same time.
+        shared: bool,
+        /// The recording ends here, and the thread still holds the lock.
+        unfinished: bool,
+        /// What the sampler made of it.
+        sampling: Sampling,
+        /// For a shared hold, the age of the oldest hold that goes on: no later one starts earlier.
+        oldest: Nanos,
+    }
+
+    /// A run of short exclusive holds that were timed, but not recorded one by one.
+    ShortHolds = 20 "short-holds" {
+        /// The lock.
+        lock: LockId,
+        /// How long ago the first of them began.
+        age: Nanos,
+        /// The time from then to the end of the last.
+        span: Nanos,
+        /// The part of `span` in which the lock was held.
+        held: Nanos,
+        /// How many they were.
+        count: u32,
+    }
+
+    /// A whole wait, at its end: a wait for work, or one for a lock that has no [`WaitBegin`].
+    Wait = 21 "wait" {
+        /// The lock, or the object waited on.
+        lock: LockId,
+        /// The waiting thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+        /// How long it waited.
+        duration: Nanos,
+        /// What it waited in.
+        cause: Cause,
+        /// How it ended.
+        outcome: Outcome,
+        /// The thread that woke it.
+        waker: ThreadId,
+        /// That thread's stack.
+        waker_stack: StackId,
+    }
+
+    /// Part of an acquisition that a program made out of parks, with `writeGroupEvent`.
+    GroupPart = 22 "group-part" {
+        /// The object acquired.
+        lock: LockId,
+        /// The acquiring thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+        /// The length of this part.
+        duration: Nanos,
+        /// The thread whose unpark ended this part.
+        owner: ThreadId,
+        /// That thread's stack.
+        owner_stack: StackId,
+        /// This part lies after the final unpark.
+        handoff: bool,
+        /// This part completes the acquisition.
+        last: bool,
+    }
+
+    /// Events from this time on are missing.
+    Loss = 23 "loss" {
+        /// For how long. Every wait that is open at the end is restated there.
+        span: Nanos,
+        /// How many, or zero if a damaged chunk hides the number.
+        count: u32,
+    }
+}
+
+/// Tags from this one up are events, and begin with a time.
+pub(crate) const FIRST_EVENT_TAG: u64 = 16;
+
+/// Something that happened, and when.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// When it happened.
+    pub time: Nanos,
+    /// What happened.
+    pub body: Body,
+}
+
+impl Event {
+    /// Appends this as a record of at most [`limits::EVENT_BYTES`], with its time counted from `base`.
+    pub fn write(&self, base: Nanos, out: &mut impl Sink) {
+        let delta = (self.time - base).0;
+        let mut length = Length(0);
+        length.put_varint(delta);
+        self.body.write_fields(&mut length);
+        out.put_varint(self.body.tag());
+        out.put_varint(length.0);
+        out.put_varint(delta);
+        self.body.write_fields(out);
+    }
+
+    /// Decodes a record whose time is counted from `base`, and moves `base` to that time.
+    /// Gives `None` for a record that is not an event of a known type.
+    pub fn read(mut record: Record, base: &mut Nanos) -> Result<Option<Self>, Malformed> {
+        if record.tag < FIRST_EVENT_TAG {
+            return Ok(None);
+        }
+        *base += Nanos::read(&mut record.body)?;
+        if base.0 >= limits::NANOS {
+            return Err(Malformed("a time is out of range"));
+        }
+        Ok(Body::read_fields(record.tag, &mut record.body)?.map(|body| Self { time: *base, body }))
+    }
+}
