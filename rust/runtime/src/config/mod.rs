@@ -1,0 +1,210 @@
+//! The settings of a recording.
+
+mod syntax;
+
+use std::path::PathBuf;
+use std::{error, fmt};
+
+use evtrace_format::limits;
+pub use syntax::words_to_list;
+
+use crate::clock;
+
+const KEYS: [&str; 8] = ["file", "events", "start", "consumer", "precision", "stackdepth", "memory", "maxsize"];
+const SMALLEST_SIZE: u64 = 16 << 10;
+const LARGEST_MEMORY: u64 = 16 << 30;
+
+/// What is wrong with a configuration, in one line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConfigError(String);
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl error::Error for ConfigError {}
+
+/// The sources of events that are switched on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Events {
+    /// Lock contention.
+    pub locks: bool,
+    /// Waits for work.
+    pub waits: bool,
+}
+
+/// Where events go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Destination {
+    /// To a file.
+    File,
+    /// To the program, through `sun.evtracing`.
+    Java,
+}
+
+/// The settings of a recording. `docs/configuration.md` describes the keys.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// The file's name, before `%p` and `%t` are expanded.
+    pub file: String,
+    /// What to record.
+    pub events: Events,
+    /// Whether to wait for an explicit start.
+    pub manual_start: bool,
+    /// Where events go.
+    pub consumer: Destination,
+    /// Whether to record every hold that has waiters, without sampling.
+    pub exact: bool,
+    /// The most frames kept of a stack.
+    pub stack_depth: usize,
+    /// The cap on buffers and tables, in bytes.
+    pub memory: usize,
+    /// The cap on the file, in bytes.
+    pub max_size: Option<u64>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            file: "evtrace-%p.evt".into(),
+            events: Events { locks: true, waits: false },
+            manual_start: false,
+            consumer: Destination::File,
+            exact: false,
+            stack_depth: 256,
+            memory: 64 << 20,
+            max_size: None,
+        }
+    }
+}
+
+impl Config {
+    /// These settings, changed by a list such as `file=app.evt,events=locks+waits`.
+    pub fn with(&self, list: &str) -> Result<Self, ConfigError> {
+        let mut config = self.clone();
+        for (key, value) in syntax::pairs(list)? {
+            if key.starts_with("x-") {
+                continue;
+            }
+            if !KEYS.contains(&key.as_str()) {
+                let (nearest, keys) = (nearest(&key, &KEYS), KEYS.join(", "));
+                return Err(ConfigError(format!("unknown key {key:?}; did you mean {nearest:?}? The keys are {keys}")));
+            }
+            let value = value.ok_or_else(|| ConfigError(format!("{key} needs a value: write {key}=VALUE")))?;
+            config.set(&key, value).map_err(|why| ConfigError(format!("bad value {value:?} for {key}: {why}")))?;
+        }
+        Ok(config)
+    }
+
+    /// Whether a list that [`Config::with`] accepts has the key `file`.
+    pub(crate) fn names_file(list: &str) -> bool {
+        syntax::pairs(list).is_ok_and(|pairs| pairs.iter().any(|(key, _)| key == "file"))
+    }
+
+    /// The file's absolute path, with `%p` as the process id, `%t` as the time and `%%` as `%`.
+    pub fn path(&self) -> PathBuf {
+        let name = syntax::expand(&self.file, &std::process::id().to_string(), &clock::timestamp());
+        std::path::absolute(&name).unwrap_or_else(|_| name.into())
+    }
+
+    /// Where a dump with these settings goes. The only key is `file`.
+    pub fn dump_path(list: &str) -> Result<PathBuf, ConfigError> {
+        if let Some((key, _)) = syntax::pairs(list)?.into_iter().find(|(key, _)| key != "file") {
+            return Err(ConfigError(format!("unknown key {key:?}; a dump takes only file=NAME")));
+        }
+        Ok(Self { file: "evtrace-%p-%t.evt".into(), ..Self::default() }.with(list)?.path())
+    }
+
+    pub(crate) fn budget(&self) -> Budget {
+        let share = |thirty_seconds: usize| self.memory / 32 * thirty_seconds;
+        Budget {
+            buffers: share(10),
+            definitions: share(10),
+            locks: share(6),
+            waits: share(2),
+            parks: share(2),
+            staging: share(2),
+        }
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let word = value.to_lowercase();
+        match key {
+            "file" if value.is_empty() => return Err("give a file name".into()),
+            "file" => self.file = value.into(),
+            "events" => self.events = events(&word)?,
+            "start" => self.manual_start = one_of(&word, &["now", "manual"])? == "manual",
+            "precision" => self.exact = one_of(&word, &["adaptive", "exact"])? == "exact",
+            "consumer" => {
+                let java = one_of(&word, &["file", "java"])? == "java";
+                self.consumer = if java { Destination::Java } else { Destination::File };
+            }
+            "stackdepth" => {
+                let depth = word.parse().ok().filter(|depth| (1..=limits::STACK_DEPTH).contains(depth));
+                self.stack_depth = depth.ok_or(format!("give a number from 1 to {}", limits::STACK_DEPTH))?;
+            }
+            "memory" => match size(&word)? {
+                bytes @ ..=LARGEST_MEMORY => self.memory = bytes as usize,
+                _ => return Err("the most is 16g".into()),
+            },
+            _ => self.max_size = if word == "none" { None } else { Some(size(&word)?) },
+        }
+        Ok(())
+    }
+}
+
+/// The settings that shape a trace, as a list that [`Config::with`] reads.
+impl fmt::Display for Config {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let sources = [("locks", self.events.locks), ("waits", self.events.waits)];
+        let events = sources.iter().filter(|(_, on)| *on).map(|(name, _)| *name).collect::<Vec<_>>().join("+");
+        let precision = if self.exact { "exact" } else { "adaptive" };
+        let memory = syntax::show_size(self.memory as u64);
+        write!(f, "events={events},precision={precision},stackdepth={},memory={memory}", self.stack_depth)?;
+        self.max_size.map_or(Ok(()), |bytes| write!(f, ",maxsize={}", syntax::show_size(bytes)))
+    }
+}
+
+/// How `memory` is divided, in bytes.
+pub(crate) struct Budget {
+    pub buffers: usize,
+    pub definitions: usize,
+    pub locks: usize,
+    pub waits: usize,
+    pub parks: usize,
+    /// Decoded events that the writer thread sorts into a chunk.
+    pub staging: usize,
+}
+
+fn nearest<'a>(word: &str, valid: &[&'a str]) -> &'a str {
+    let word: String = word.chars().take(64).collect();
+    valid.iter().min_by_key(|candidate| strsim::osa_distance(&word, candidate)).unwrap_or(&"")
+}
+
+fn one_of<'a>(word: &'a str, valid: &[&str]) -> Result<&'a str, String> {
+    if valid.contains(&word) {
+        return Ok(word);
+    }
+    Err(format!("did you mean {:?}? The choices are {}", nearest(word, valid), valid.join(", ")))
+}
+
+fn events(list: &str) -> Result<Events, String> {
+    let mut events = Events::default();
+    for word in list.split('+') {
+        let word = one_of(word.trim(), &["locks", "waits", "all"])?;
+        events.locks |= word != "waits";
+        events.waits |= word != "locks";
+    }
+    Ok(events)
+}
+
+fn size(word: &str) -> Result<u64, String> {
+    match syntax::size(word) {
+        Some(bytes @ SMALLEST_SIZE..) => Ok(bytes),
+        Some(_) => Err("the least is 16k".into()),
+        None => Err("give a size such as 512k, 64m or 1g".into()),
+    }
+}

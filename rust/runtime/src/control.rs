@@ -1,0 +1,201 @@
+//! Starting, dumping and stopping recordings.
+//!
+//! These wait for safepoints and for the writer thread, so the caller must not hold up a safepoint.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use std::{error, fmt, io};
+
+use crate::config::{Config, ConfigError, Destination};
+use crate::manager::Mode;
+use crate::snapshot::Snapshot;
+use crate::writer::{self, Command, TraceFile};
+use crate::{TraceManager, clock};
+
+/// How long a caller waits for the writer thread, which a stalled disk can hold for ever.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// Why a request was refused, in one line.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum ControlError {
+    /// The settings are wrong.
+    Config(ConfigError),
+    /// This file cannot be written.
+    File(PathBuf, io::Error),
+    /// The request does not fit the tracer's state.
+    State(&'static str),
+}
+
+impl fmt::Display for ControlError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Config(error) => error.fmt(f),
+            Self::File(path, error) => write!(f, "cannot write the trace to {path:?}: {error}"),
+            Self::State(reason) => f.write_str(reason),
+        }
+    }
+}
+
+impl error::Error for ControlError {}
+
+impl From<ConfigError> for ControlError {
+    fn from(error: ConfigError) -> Self {
+        Self::Config(error)
+    }
+}
+
+const NOT_RECORDING: ControlError = ControlError::State("no recording is under way");
+const STALLED: ControlError = ControlError::State("the trace could not be completed: writing it has stalled");
+
+struct Recording {
+    config: Config,
+    /// `None` for a Java consumer.
+    path: Option<PathBuf>,
+}
+
+#[derive(Default)]
+pub(crate) struct Control {
+    recording: Option<Recording>,
+    /// The file last written under the launch configuration's name.
+    default_file: Option<PathBuf>,
+    /// Why no further recording can start.
+    closed: Option<&'static str>,
+}
+
+impl TraceManager {
+    /// Starts recording, unless the configuration says `start=manual`.
+    pub fn launch(&'static self) -> Result<(), ControlError> {
+        if self.launch.manual_start { Ok(()) } else { self.start("").map(drop) }
+    }
+
+    /// Starts recording, with `settings` over those of the launch. Returns the file, if there is one.
+    pub fn start(&'static self, settings: &str) -> Result<Option<PathBuf>, ControlError> {
+        let config = self.launch.with(settings)?;
+        let mut control = self.control.lock();
+        if let Some(reason) = control.closed.or(control.recording.as_ref().map(|_| "a recording is already under way"))
+        {
+            return Err(ControlError::State(reason));
+        }
+        let path = (config.consumer == Destination::File).then(|| config.path());
+        // A restart that names no file must not wipe out the recording before it.
+        let by_default = path.is_some() && !Config::names_file(settings);
+        let append = by_default && control.default_file == path;
+        let file = path.as_deref().map(|path| open(path, append)).transpose()?;
+        if by_default {
+            control.default_file.clone_from(&path);
+        }
+
+        let budget = config.budget();
+        self.pool.set_budget(budget.buffers);
+        self.tables.set_budget(budget.definitions);
+        self.discard_leftovers();
+        self.set_started(clock::now());
+        self.set_queues_open(true);
+        self.parks.start(config.events.waits);
+        self.set_mode(Mode::of(&config));
+        if config.events.locks {
+            self.waits.open().for_each(|(_, open)| open.arm(self));
+        }
+        if writer::spawn(self, &config, file).is_err() {
+            self.end_hooks();
+            self.set_queues_open(false);
+            return Err(ControlError::State("cannot start the thread that writes the trace"));
+        }
+        control.recording = Some(Recording { config, path: path.clone() });
+        Ok(path)
+    }
+
+    /// Completes the recording. Returns its file, if there is one.
+    pub fn stop(&self) -> Result<Option<PathBuf>, ControlError> {
+        self.finish(&mut self.control.lock())
+    }
+
+    /// Completes the recording, if there is one, as the JVM exits. None can start afterwards.
+    pub fn shut_down(&self) {
+        let Some(mut control) = self.control.try_lock_for(PATIENCE) else { return };
+        if control.recording.is_some()
+            && let Err(error) = self.finish(&mut control)
+        {
+            self.vm.warn(&error.to_string());
+        }
+        control.closed = Some("the JVM is shutting down");
+    }
+
+    /// Writes the recording so far to `path`, as a complete trace. The recording goes on.
+    pub fn dump(&self, path: &Path) -> Result<(), ControlError> {
+        let control = self.control.lock();
+        if control.recording.as_ref().ok_or(NOT_RECORDING)?.path.is_none() {
+            return Err(ControlError::State("there is nothing to dump, since the events go to a Java consumer"));
+        }
+        let target = open(path, false)?;
+        let (mode, mut snapshot) = (self.mode(), Snapshot::default());
+        self.vm.at_safepoint(&mut |world| snapshot = Snapshot::take(self, world, mode));
+        let copy = self.mailbox.ask(|reply| Command::Dump(snapshot, reply), PATIENCE).ok_or(STALLED)?;
+        drop(control);
+        copy.and_then(|copy| copy.write_to(target)).map_err(|error| ControlError::File(path.into(), error))
+    }
+
+    /// In a safepoint, queues every thread's part-filled buffer. Returns once they are in the file,
+    /// or in the Java consumer's queue.
+    pub fn flush(&self) -> Result<(), ControlError> {
+        let control = self.control.lock();
+        control.recording.as_ref().ok_or(NOT_RECORDING)?;
+        self.vm.at_safepoint(&mut |_| _ = self.threads.reclaim(&self.pool));
+        self.mailbox.ask(Command::Flush, PATIENCE).ok_or(STALLED)
+    }
+
+    /// The state of the tracer and its statistics, for a person to read.
+    pub fn status(&self) -> String {
+        let mut status = match &self.control.lock().recording {
+            None => "Event tracing is armed, but not recording.\n".into(),
+            Some(Recording { config, path }) => {
+                let target = path.as_ref().map_or("a Java consumer".into(), |path| path.display().to_string());
+                let seconds = (clock::now() - self.started()).0 as f64 / 1e9;
+                format!("Recording to {target} for {seconds:.1} s, with {config}.\n")
+            }
+        };
+        status.extend(self.statistics().into_iter().map(|(name, value)| format!("  {name}: {value}\n")));
+        status
+    }
+
+    fn finish(&self, control: &mut Control) -> Result<Option<PathBuf>, ControlError> {
+        let recording = control.recording.take().ok_or(NOT_RECORDING)?;
+        let mut snapshot = Snapshot::default();
+        self.vm.at_safepoint(&mut |world| {
+            // Hooks check the mode after reading the clock, so no event is later than the snapshot.
+            self.set_mode(Mode::default());
+            snapshot = Snapshot::take(self, world, Mode::of(&recording.config));
+            self.end_hooks();
+            self.threads.reclaim(&self.pool);
+        });
+        let written = self.mailbox.ask(|reply| Command::Finish(snapshot, reply), PATIENCE);
+        self.set_queues_open(false);
+        if written.is_none() {
+            control.closed = Some("the last recording is still being written");
+        }
+        written.map(|()| recording.path).ok_or(STALLED)
+    }
+
+    fn end_hooks(&self) {
+        self.set_mode(Mode::default());
+        self.parks.wanted.store(0, Relaxed);
+        self.locks.disarm_all();
+        self.waits.forget_sites();
+    }
+
+    /// Drops what a thread wrote just too late for the last recording.
+    fn discard_leftovers(&self) {
+        self.threads.reclaim(&self.pool);
+        while let Some(buffer) = self.pool.filled.pop() {
+            self.statistics.dropped.add(buffer.events);
+            self.pool.recycle(buffer);
+        }
+        self.statistics.take_unreported();
+    }
+}
+
+fn open(path: &Path, append: bool) -> Result<TraceFile, ControlError> {
+    TraceFile::open(path, append).map_err(|error| ControlError::File(path.into(), error))
+}

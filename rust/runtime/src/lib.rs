@@ -1,0 +1,29 @@
+//! The part of evtrace that runs inside a JVM. It knows the JVM only through the traits in [`vm`].
+//!
+//! A front end makes one [`TraceManager`], gives each operating-system thread a [`Recorder`], and
+//! calls the recorder from its hooks. Events go into that thread's buffer; a writer thread collects
+//! the buffers and turns them into a file, or hands them to a Java [`consumer`].
+
+mod buffers;
+pub mod clock;
+pub mod config;
+pub mod consumer;
+mod control;
+mod intern;
+mod locks;
+mod manager;
+mod parks;
+mod recorder;
+mod slab;
+mod snapshot;
+mod statistics;
+mod sync;
+mod threads;
+pub mod vm;
+mod writer;
+
+pub use control::ControlError;
+pub use evtrace_format::{Cause, Nanos, Outcome, WaitId};
+pub use locks::{Attempt, LOCK_STATE_BYTES, LockHandle, LockRole, SharedRelease, Target};
+pub use manager::TraceManager;
+pub use recorder::Recorder;

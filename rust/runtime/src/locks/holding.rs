@@ -1,0 +1,173 @@
+//! The hooks on the owner's side. They are called only while the lock is armed.
+//!
+//! A release has two steps: the clock is read while the lock is held, and the stack is walked after
+//! it has been let go.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use evtrace_format::{Hold, Nanos, Sampling, ShortHolds};
+
+use super::sampler::Random;
+use super::state::Owned;
+use super::{LockHandle, SharedRelease};
+use crate::vm::JavaThread;
+use crate::{Recorder, TraceManager, clock};
+
+/// What the first step of a release leaves to be written.
+struct Pending {
+    lock: LockHandle,
+    time: Nanos,
+    run: Option<ShortHolds>,
+    hold: Option<Hold>,
+}
+
+/// One thread's releases in progress.
+pub(crate) struct Releases {
+    pending: Option<Pending>,
+    /// A lock as it was before the latest exclusive release, which may yet prove not to be final.
+    undo: Option<(LockHandle, Owned)>,
+    random: Random,
+}
+
+impl Releases {
+    pub fn new(seed: u64) -> Self {
+        Self { pending: None, undo: None, random: Random::new(seed ^ clock::now().0) }
+    }
+}
+
+fn hold(duration: Nanos, at_least: bool, sampling: Sampling) -> Hold {
+    let (lock, thread, stack, oldest) = Default::default();
+    Hold { lock, thread, stack, duration, at_least, shared: false, unfinished: false, sampling, oldest }
+}
+
+impl TraceManager {
+    /// A thread has taken the lock exclusively, without blocking.
+    #[inline]
+    pub fn acquired(&self, lock: LockHandle) {
+        if let Some(state) = self.locks.get(lock) {
+            state.stamp();
+        }
+    }
+
+    /// A thread has taken a read lock or permits, with or without blocking.
+    pub fn acquired_shared(&self, lock: LockHandle, java_id: u64, permits: u32) {
+        let Some(state) = self.locks.get(lock) else { return };
+        if let Some(details) = state.details.lock().as_mut() {
+            details.shares.acquire(java_id, permits, clock::now(), state.armed_at.get(), &self.locks.holder_room);
+        }
+    }
+}
+
+impl Recorder {
+    /// The exclusive owner is about to release. If this returns true, call [`Self::released`] afterwards.
+    #[inline]
+    pub fn releasing(&mut self, lock: LockHandle) -> bool {
+        let Some(state) = self.manager.locks.get(lock) else { return false };
+        let (now, mode) = (clock::now(), self.manager.mode());
+        let (start, at_least) = state.hold_start();
+        let mut owned = state.owned();
+        self.releases.undo = Some((lock, owned));
+
+        let duration = now - start;
+        let verdict = state.was_contended_since(start).then(|| match mode.exact() {
+            true => Sampling::Exact,
+            false => owned.sampler.judge(duration, now, &mut self.releases.random),
+        });
+        let skipped = verdict == Some(Sampling::Stackless);
+        if skipped {
+            owned.run.start = if owned.run.count == 0 { start } else { owned.run.start };
+            owned.run.held += duration;
+            owned.run.count = owned.run.count.saturating_add(1);
+            owned.released_at = now;
+        }
+        let last = !state.has_waiters();
+        let run = if skipped && !last { None } else { owned.take_run(now) };
+        (owned.acquired_at, owned.released_at) = (Nanos::ZERO, now);
+        state.set_owned(owned);
+        if !mode.locks() {
+            state.force_disarm();
+            return false;
+        }
+        if last {
+            state.try_disarm();
+        }
+        let hold = verdict.filter(|_| !skipped).map(|sampling| hold(duration, at_least, sampling));
+        (run.is_some() || hold.is_some()) && self.defer(Pending { lock, time: now, run, hold })
+    }
+
+    /// The release announced by [`Self::releasing`] did not happen: it was nested, or it failed.
+    pub fn retained(&mut self, lock: LockHandle) {
+        let undo = self.releases.undo.take().filter(|&(undone, _)| undone == lock);
+        if let Some((state, (_, owned))) = self.manager.locks.get(lock).zip(undo) {
+            state.rearm();
+            state.set_owned(owned);
+        }
+        if self.releases.pending.take_if(|pending| pending.lock == lock).is_some() {
+            self.cell.pending_since.store(0, Relaxed);
+        }
+    }
+
+    /// A thread gives back a read lock or permits. If this returns true, call [`Self::released`]
+    /// once it has.
+    pub fn releasing_shared(&mut self, lock: LockHandle, java_id: u64, release: SharedRelease) -> bool {
+        let Some(state) = self.manager.locks.get(lock) else { return false };
+        let mode = self.manager.mode();
+        if !mode.locks() {
+            state.force_disarm();
+            return false;
+        }
+        let mut details = state.details.lock();
+        let Some(shares) = details.as_mut().map(|details| &mut details.shares) else { return false };
+        let (time, armed_at) = (release.time, state.armed_at.get());
+        let start = shares.release(java_id, release, armed_at, state.released_at.get());
+        let oldest = shares.oldest_after(release, armed_at);
+        state.forget_presumed_owner();
+        state.released_at.raise(time);
+        let hold = start.filter(|&(start, _)| state.was_contended_since(start)).map(|(start, at_least)| {
+            let sampling = match mode.exact() {
+                true => Sampling::Exact,
+                false => shares.sampler.judge(time - start, time, &mut self.releases.random),
+            };
+            Hold { shared: true, oldest: time - oldest.unwrap_or(time), ..hold(time - start, at_least, sampling) }
+        });
+        // Holds that began after the last wait explain nothing, so the lock need not wait for them.
+        if oldest.is_none_or(|oldest| oldest > state.last_wait_end.get()) {
+            state.try_disarm();
+        }
+        drop(details);
+        hold.is_some() && self.defer(Pending { lock, time, run: None, hold })
+    }
+
+    /// Completes a release: walks the stack of the calling thread, and writes the record.
+    pub fn released(&mut self, thread: &dyn JavaThread) {
+        self.finish_release(Some(thread));
+    }
+
+    fn defer(&mut self, pending: Pending) -> bool {
+        self.finish_release(None);
+        self.cell.pending_since.store(pending.time.0, Relaxed);
+        self.releases.pending = Some(pending);
+        true
+    }
+
+    /// Without a thread, as when the second step never came, the hold's owner is unknown.
+    pub(crate) fn finish_release(&mut self, thread: Option<&dyn JavaThread>) {
+        let Some(Pending { lock, time, run, mut hold }) = self.releases.pending.take() else { return };
+        let (manager, mode) = (self.manager, self.manager.mode());
+        if let Some(state) = manager.locks.get(lock).filter(|_| mode.locks() && time >= manager.started()) {
+            hold.take_if(|_| thread.is_some_and(|thread| manager.mutes(mode, thread.id())));
+            if let Some((hold, thread)) = hold.as_mut().zip(thread) {
+                if hold.sampling == Sampling::Stackless {
+                    hold.thread = manager.or_unknown(self.capture.thread(&manager.tables, thread));
+                } else {
+                    let site = self.site(thread, mode);
+                    (hold.thread, hold.stack) = (site.thread, site.stack);
+                }
+            }
+            let lock = state.id(manager);
+            let run = run.map(|run| ShortHolds { lock, ..run }.at(time));
+            self.emit(run.into_iter().chain(hold.map(|hold| Hold { lock, ..hold }.at(time))));
+        }
+        self.cell.pending_since.store(0, Relaxed);
+    }
+}

@@ -1,0 +1,56 @@
+//! Lock contention: who is blocked, and who holds the lock meanwhile.
+//!
+//! A lock gets a [`state::LockState`] when a thread first blocks on it. While it is *armed*, the VM
+//! reports every acquisition and release; otherwise it reports none. A waiter arms the lock, and the
+//! first release after which no wait is left unexplained disarms it.
+
+mod holding;
+mod sampler;
+mod shares;
+mod state;
+mod table;
+mod wait_table;
+mod waiting;
+
+use evtrace_format::LockKind;
+pub(crate) use holding::Releases;
+pub use shares::SharedRelease;
+pub use state::LOCK_STATE_BYTES;
+pub(crate) use state::LockState;
+pub(crate) use table::LockTable;
+pub(crate) use wait_table::{OpenWait, WaitTable};
+pub use waiting::{Attempt, Target};
+
+use crate::intern::names;
+use crate::vm::Object;
+
+/// A tracked lock. It stays valid for as long as the lock's object lives, and is never zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LockHandle(pub u32);
+
+/// The way in which an object serves as a lock. One object may have several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LockRole {
+    /// Its monitor.
+    Monitor,
+    /// It is a `java.util.concurrent` synchronizer, or a program's own lock.
+    Synchronizer,
+    /// It is a class, which one thread initialises while the others wait.
+    Initialisation,
+    /// Its monitor guards the linking and initialisation of a class.
+    InitialisationMonitor,
+}
+
+impl LockRole {
+    /// The kind and class under which reports show the lock.
+    fn describe(self, object: &dyn Object) -> (LockKind, String) {
+        let class = names::class(&object.class_name());
+        match self {
+            Self::Monitor => (LockKind::Monitor, class),
+            Self::Synchronizer => (LockKind::Lock, class),
+            Self::Initialisation | Self::InitialisationMonitor => {
+                (LockKind::Monitor, format!("initialisation of {class}"))
+            }
+        }
+    }
+}

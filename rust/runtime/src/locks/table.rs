@@ -1,0 +1,130 @@
+//! From objects to lock states, however the collector moves them.
+//!
+//! An identity hash would be simpler, but installing one changes the hashes that the program sees.
+//! So objects are found by address, and the index is rebuilt when a lookup finds it out of date.
+
+use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
+
+use evtrace_format::{Lock, LockId};
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use super::shares::Holder;
+use super::{LOCK_STATE_BYTES, LockHandle, LockRole, LockState};
+use crate::TraceManager;
+use crate::slab::Slab;
+use crate::vm::{Object, Vm, Weak};
+
+/// A state, its details with a class name, and its place in a half-empty index.
+const LOCK_BYTES: usize = LOCK_STATE_BYTES + 160 + 64;
+
+#[derive(Default)]
+struct Index {
+    by_address: HashMap<(usize, LockRole), (LockHandle, Weak)>,
+    /// The heap epoch for which the addresses hold.
+    epoch: u64,
+    free: Vec<LockHandle>,
+    last_serial: u64,
+}
+
+pub(crate) struct LockTable {
+    states: Slab<LockState>,
+    index: Mutex<Index>,
+    /// For how many more shared holders there is memory.
+    pub(super) holder_room: AtomicIsize,
+    most_holders: isize,
+}
+
+impl LockTable {
+    pub fn new(budget: usize) -> Self {
+        let most_holders = (budget / 8 / size_of::<Holder>()) as isize;
+        let states = Slab::new(budget / 8 * 7 / LOCK_BYTES);
+        Self { states, index: Mutex::default(), holder_room: most_holders.into(), most_holders }
+    }
+
+    #[inline]
+    pub fn get(&self, lock: LockHandle) -> Option<&LockState> {
+        self.states.get(lock.0)
+    }
+
+    /// The armed locks, each with its object and role.
+    pub fn armed(&self) -> Vec<(&LockState, Weak, LockRole)> {
+        let index = self.index.lock();
+        let all = index.by_address.iter().filter_map(|(&(_, role), &(lock, weak))| Some((self.get(lock)?, weak, role)));
+        all.filter(|(state, ..)| state.is_armed()).collect()
+    }
+
+    pub fn disarm_all(&self) {
+        self.states.iter().for_each(|(_, state)| state.force_disarm());
+    }
+
+    pub fn len(&self) -> usize {
+        self.index.lock().by_address.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let holders = (self.most_holders - self.holder_room.load(Relaxed)) as usize;
+        self.states.len() as usize * LOCK_BYTES + holders * size_of::<Holder>()
+    }
+
+    /// Brings the addresses up to date, and frees the states of dead objects.
+    fn refresh(&self, index: &mut Index, vm: &dyn Vm) {
+        let epoch = vm.heap_epoch();
+        if std::mem::replace(&mut index.epoch, epoch) == epoch {
+            return;
+        }
+        for ((_, role), (lock, weak)) in index.by_address.drain().collect::<Vec<_>>() {
+            if let Some(address) = vm.weak_address(weak) {
+                index.by_address.insert((address, role), (lock, weak));
+            } else if let Some(state) = self.get(lock) {
+                vm.release_weak(weak);
+                let holders = state.details.lock().as_ref().map_or(0, |details| details.shares.capacity());
+                self.holder_room.fetch_add(holders as isize, Relaxed);
+                state.assign(None);
+                index.free.push(lock);
+            }
+        }
+    }
+}
+
+impl TraceManager {
+    /// The handle of a lock that is tracked already.
+    pub fn find_lock(&self, object: &dyn Object, role: LockRole) -> Option<LockHandle> {
+        let mut index = self.locks.index.lock();
+        self.locks.refresh(&mut index, &*self.vm);
+        index.by_address.get(&(object.address(), role)).map(|&(lock, _)| lock)
+    }
+
+    /// The handle of a lock, which is tracked from now on if it was not. `None` if there is no room.
+    pub fn track_lock(&self, object: &dyn Object, role: LockRole) -> Option<LockHandle> {
+        let table = &self.locks;
+        let mut index = table.index.lock();
+        table.refresh(&mut index, &*self.vm);
+        let key = (object.address(), role);
+        if let Some(&(lock, _)) = index.by_address.get(&key) {
+            return Some(lock);
+        }
+        let lock = index.free.pop().or_else(|| table.states.push(LockState::new).map(LockHandle))?;
+        let Some(weak) = object.weak() else {
+            index.free.push(lock);
+            return None;
+        };
+        index.last_serial += 1;
+        let (kind, class) = role.describe(object);
+        table.get(lock)?.assign(Some(Lock { serial: index.last_serial, kind, class }));
+        index.by_address.insert(key, (lock, weak));
+        Some(lock)
+    }
+
+    /// The id under which to record a wait for a lock that could not be tracked.
+    pub(crate) fn untracked_lock(&self, object: &dyn Object, role: LockRole) -> LockId {
+        self.statistics.waits_untracked.add(1);
+        let (kind, class) = role.describe(object);
+        self.anonymous_lock(kind, class)
+    }
+
+    /// A lock's state is at this address plus its handle times [`LOCK_STATE_BYTES`].
+    pub fn lock_states_address(&self) -> usize {
+        self.locks.states.base_address()
+    }
+}

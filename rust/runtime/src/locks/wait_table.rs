@@ -1,0 +1,129 @@
+//! The threads that are blocked right now.
+//!
+//! The table is kept between recordings too. That is how a wait from before a recording's start gets
+//! into it, and how the open waits are restated after a loss.
+
+use evtrace_format::{Cause, Event, LockId, Nanos, Outcome, Wait, WaitBegin, WaitId};
+use parking_lot::Mutex;
+
+use super::{LockHandle, LockState};
+use crate::manager::Site;
+use crate::slab::Slab;
+use crate::{TraceManager, clock};
+
+#[derive(Clone, Copy)]
+enum Awaited {
+    Tracked(LockHandle),
+    /// The lock table was full, so the holders go unseen.
+    Untracked(LockId),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct OpenWait {
+    lock: Awaited,
+    pub java_id: u64,
+    pub since: Nanos,
+    /// Unknown until the blocked thread has described itself.
+    pub site: Site,
+    timed: bool,
+    held_shared: bool,
+}
+
+impl OpenWait {
+    pub(super) fn new(lock: Result<LockHandle, LockId>, java_id: u64, attempt: super::Attempt) -> Self {
+        let lock = lock.map_or_else(Awaited::Untracked, Awaited::Tracked);
+        let super::Attempt { failed_at, timed, held_shared } = attempt;
+        Self { lock, java_id, since: failed_at.unwrap_or_else(clock::now), site: Site::default(), timed, held_shared }
+    }
+
+    pub fn state<'a>(&self, manager: &'a TraceManager) -> Option<&'a LockState> {
+        match self.lock {
+            Awaited::Tracked(lock) => manager.locks.get(lock),
+            Awaited::Untracked(_) => None,
+        }
+    }
+
+    pub fn arm(&self, manager: &TraceManager) {
+        self.state(manager).inspect(|state| state.arm(self.since.max(manager.started()), self.held_shared));
+    }
+
+    /// Whether the trace gets the two ends of this wait, rather than the whole of it at its end.
+    pub fn is_split(&self, to_java: bool) -> bool {
+        !to_java && matches!(self.lock, Awaited::Tracked(_))
+    }
+
+    /// Says that the wait is open at `time`.
+    pub fn begin_event(&self, manager: &TraceManager, wait: WaitId, time: Nanos) -> Event {
+        let Site { thread, stack } = self.site;
+        WaitBegin { wait, lock: self.lock_id(manager), thread, stack, timed: self.timed, age: time - self.since }
+            .at(time)
+    }
+
+    /// The part of the wait that lies in the recording, up to `time`.
+    pub fn whole_event(&self, manager: &TraceManager, outcome: Outcome, time: Nanos) -> Event {
+        let (lock, Site { thread, stack }) = (self.lock_id(manager), self.site);
+        let (duration, (waker, waker_stack)) = (time - self.since.max(manager.started()), Default::default());
+        Wait { lock, thread, stack, duration, cause: Cause::Lock, outcome, waker, waker_stack }.at(time)
+    }
+
+    /// The interned ids that must outlive the wait.
+    pub fn ids(&self) -> [u32; 3] {
+        let lock = if let Awaited::Untracked(lock) = self.lock { lock.0 } else { 0 };
+        [self.site.thread.0, self.site.stack.0, lock]
+    }
+
+    fn lock_id(&self, manager: &TraceManager) -> LockId {
+        match self.lock {
+            Awaited::Tracked(lock) => manager.locks.get(lock).map_or(LockId::UNKNOWN, |state| state.id(manager)),
+            Awaited::Untracked(lock) => lock,
+        }
+    }
+}
+
+type Entry = Mutex<Option<OpenWait>>;
+
+const ENTRY_BYTES: usize = size_of::<Entry>() + size_of::<WaitId>();
+
+pub(crate) struct WaitTable {
+    entries: Slab<Entry>,
+    free: Mutex<Vec<WaitId>>,
+}
+
+impl WaitTable {
+    pub fn new(budget: usize) -> Self {
+        Self { entries: Slab::new(budget / ENTRY_BYTES), free: Mutex::default() }
+    }
+
+    /// An unused entry, if there is room.
+    pub(super) fn take(&self) -> Option<WaitId> {
+        let reused = self.free.lock().pop();
+        reused.or_else(|| self.entries.push(|_| Entry::default()).map(WaitId))
+    }
+
+    pub fn give_back(&self, wait: WaitId) {
+        if wait.is_known() {
+            self.free.lock().push(wait);
+        }
+    }
+
+    pub(super) fn entry(&self, wait: WaitId) -> Option<&Entry> {
+        self.entries.get(wait.0)
+    }
+
+    pub fn open(&self) -> impl Iterator<Item = (WaitId, OpenWait)> {
+        self.entries.iter().filter_map(|(number, entry)| Some((WaitId(number), (*entry.lock())?)))
+    }
+
+    /// Forgets the waiters' names and stacks, which the next recording's tables may not have.
+    pub fn forget_sites(&self) {
+        for (_, entry) in self.entries.iter() {
+            if let Some(open) = entry.lock().as_mut() {
+                open.site = Site::default();
+            }
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.entries.len() as usize * ENTRY_BYTES
+    }
+}

@@ -1,0 +1,199 @@
+//! The tracer's state, of which a process has one.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+
+use evtrace_format::{Definition, Lock, LockId, LockKind, Nanos, StackId, ThreadId};
+use parking_lot::Mutex;
+
+use crate::buffers::Pool;
+use crate::config::{Config, ConfigError, Destination};
+use crate::consumer::Consumer;
+use crate::control::Control;
+use crate::intern::{Capture, Tables};
+use crate::locks::{LockTable, WaitTable};
+use crate::parks::Parks;
+use crate::statistics::Statistics;
+use crate::threads::Threads;
+use crate::vm::{JavaThread, Vm};
+use crate::writer::Mailbox;
+
+/// What hooks need to know of the current recording, in one word. Zero while there is none.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mode(u32);
+
+impl Mode {
+    const LOCKS: u32 = 1;
+    const WAITS: u32 = 2;
+    const EXACT: u32 = 4;
+    const JAVA: u32 = 8;
+    const DEPTH_SHIFT: u32 = 16;
+
+    pub fn of(config: &Config) -> Self {
+        let bit = |on: bool, bit: u32| if on { bit } else { 0 };
+        Self(
+            bit(config.events.locks, Self::LOCKS)
+                | bit(config.events.waits, Self::WAITS)
+                | bit(config.exact, Self::EXACT)
+                | bit(config.consumer == Destination::Java, Self::JAVA)
+                | (config.stack_depth as u32) << Self::DEPTH_SHIFT,
+        )
+    }
+
+    pub fn recording(self) -> bool {
+        self.0 != 0
+    }
+
+    pub fn locks(self) -> bool {
+        self.0 & Self::LOCKS != 0
+    }
+
+    pub fn waits(self) -> bool {
+        self.0 & Self::WAITS != 0
+    }
+
+    pub fn exact(self) -> bool {
+        self.0 & Self::EXACT != 0
+    }
+
+    /// A Java consumer gets each thread's events apart, so it is given whole waits, not their ends.
+    pub fn to_java(self) -> bool {
+        self.0 & Self::JAVA != 0
+    }
+
+    pub fn stack_depth(self) -> usize {
+        (self.0 >> Self::DEPTH_SHIFT) as usize
+    }
+}
+
+/// A thread, and where in the code it is.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Site {
+    pub thread: ThreadId,
+    pub stack: StackId,
+}
+
+/// The tracer's state. It is never freed, since daemon threads run on while the JVM exits.
+pub struct TraceManager {
+    pub(crate) vm: Box<dyn Vm>,
+    /// The configuration as the JVM was given it.
+    pub(crate) launch_text: String,
+    pub(crate) launch: Config,
+    mode: AtomicU32,
+    started: AtomicU64,
+    /// The tracer has panicked, and stays off.
+    broken: AtomicBool,
+    pub(crate) control: Mutex<Control>,
+    pub(crate) pool: Pool,
+    pub(crate) threads: Threads,
+    pub(crate) tables: Tables,
+    pub(crate) locks: LockTable,
+    pub(crate) waits: WaitTable,
+    pub(crate) parks: Parks,
+    pub(crate) statistics: Statistics,
+    pub(crate) mailbox: Mailbox,
+    pub(crate) consumer: Consumer,
+}
+
+impl TraceManager {
+    /// An armed tracer with the given `key=value,...` settings. [`Self::launch`] starts it.
+    pub fn new(vm: Box<dyn Vm>, configuration: &str) -> Result<&'static Self, ConfigError> {
+        let launch = Config::default().with(configuration)?;
+        let budget = launch.budget();
+        Ok(Box::leak(Box::new(Self {
+            vm,
+            launch_text: configuration.into(),
+            launch,
+            mode: 0.into(),
+            started: 0.into(),
+            broken: false.into(),
+            control: Mutex::default(),
+            pool: Pool::new(),
+            threads: Threads::default(),
+            tables: Tables::default(),
+            locks: LockTable::new(budget.locks),
+            waits: WaitTable::new(budget.waits),
+            parks: Parks::new(budget.parks),
+            statistics: Statistics::default(),
+            mailbox: Mailbox::default(),
+            consumer: Consumer::new(),
+        })))
+    }
+
+    /// The settings exactly as they were given to [`Self::new`].
+    pub fn configuration(&self) -> &str {
+        &self.launch_text
+    }
+
+    /// Whether a recording is under way.
+    pub fn is_recording(&self) -> bool {
+        self.mode().recording()
+    }
+
+    /// Whether a recording with `consumer=java` is under way.
+    pub fn is_recording_to_java(&self) -> bool {
+        self.mode().to_java()
+    }
+
+    /// Runs `work`. If it panics, or anything has before, tracing is off and the result is `None`.
+    #[inline]
+    pub fn guard<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        if self.broken.load(Ordering::Relaxed) {
+            return None;
+        }
+        catch_unwind(AssertUnwindSafe(work)).inspect_err(|_| self.break_down()).ok()
+    }
+
+    #[cold]
+    fn break_down(&self) {
+        self.set_mode(Mode::default());
+        self.locks.disarm_all();
+        self.parks.wanted.store(0, Ordering::Relaxed);
+        self.set_queues_open(false);
+        if !self.broken.swap(true, Ordering::Relaxed) {
+            self.vm.warn("tracing has stopped after an internal error; the program goes on");
+        }
+    }
+
+    #[inline]
+    pub(crate) fn mode(&self) -> Mode {
+        Mode(self.mode.load(Ordering::SeqCst))
+    }
+
+    pub(crate) fn set_mode(&self, mode: Mode) {
+        self.mode.store(mode.0, Ordering::SeqCst);
+    }
+
+    /// When the current or the last recording began.
+    pub(crate) fn started(&self) -> Nanos {
+        Nanos(self.started.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn set_started(&self, time: Nanos) {
+        self.started.store(time.0, Ordering::Relaxed);
+    }
+
+    /// Whether a thread's events are kept out of the trace, because it consumes the trace.
+    pub(crate) fn mutes(&self, mode: Mode, thread: u64) -> bool {
+        mode.to_java() && self.consumer.is_muted(thread)
+    }
+
+    /// Walks a thread's stack. What the tables have no room for is unknown, and counted.
+    pub(crate) fn site(&self, capture: &mut Capture, thread: &dyn JavaThread, mode: Mode) -> Site {
+        let stack = self.or_unknown(capture.stack(&self.tables, thread, mode.stack_depth()));
+        Site { thread: self.or_unknown(capture.thread(&self.tables, thread)), stack }
+    }
+
+    /// The id of a lock of which only the class is known.
+    pub(crate) fn anonymous_lock(&self, kind: LockKind, class: String) -> LockId {
+        self.or_unknown(self.tables.intern(Definition::Lock(Lock { serial: 0, kind, class })).map(LockId))
+    }
+
+    pub(crate) fn or_unknown<Id: Default>(&self, interned: Option<Id>) -> Id {
+        interned.unwrap_or_else(|| {
+            self.statistics.names_dropped.add(1);
+            self.mailbox.hurry();
+            Id::default()
+        })
+    }
+}

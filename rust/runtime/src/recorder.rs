@@ -1,0 +1,87 @@
+//! One thread's way into the trace. The hooks for each source add their methods to it.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use evtrace_format::{Event, Nanos, limits};
+
+use crate::intern::Capture;
+use crate::locks::Releases;
+use crate::manager::{Mode, Site};
+use crate::statistics::Lost;
+use crate::threads::ThreadCell;
+use crate::vm::JavaThread;
+use crate::{TraceManager, WaitId};
+
+/// Belongs to one operating-system thread, and serves every virtual thread that runs on it.
+pub struct Recorder {
+    pub(crate) manager: &'static TraceManager,
+    pub(crate) cell: Arc<ThreadCell>,
+    /// The Java id of the platform thread.
+    owner: u64,
+    pub(crate) capture: Capture,
+    /// A free entry of the wait table, which saves the next wait a trip to the shared list.
+    pub(crate) spare_wait: WaitId,
+    pub(crate) releases: Releases,
+}
+
+impl Recorder {
+    /// A recorder for the platform thread with this Java id. It takes a buffer when it first needs one.
+    pub fn new(manager: &'static TraceManager, owner: u64) -> Self {
+        let (cell, releases) = (manager.threads.add(), Releases::new(owner));
+        Self { manager, cell, owner, capture: Capture::default(), spare_wait: WaitId::UNKNOWN, releases }
+    }
+
+    /// The tracer that this records for.
+    pub fn manager(&self) -> &'static TraceManager {
+        self.manager
+    }
+
+    pub(crate) fn site(&mut self, thread: &dyn JavaThread, mode: Mode) -> Site {
+        self.manager.site(&mut self.capture, thread, mode)
+    }
+
+    /// Writes events, which stay in this order. With no buffer to be had, they are counted as lost.
+    pub(crate) fn emit(&mut self, events: impl IntoIterator<Item = Event>) {
+        let pool = &self.manager.pool;
+        self.cell.slot.with(|current| {
+            for event in events {
+                if current.as_ref().is_none_or(|buffer| buffer.room() < limits::EVENT_BYTES) {
+                    current.take().into_iter().for_each(|full| pool.filled.push(full));
+                    *current = pool.take(self.owner);
+                    if current.is_none() || pool.is_low() {
+                        self.manager.mailbox.hurry();
+                    }
+                }
+                let Some(buffer) = current else {
+                    self.lose(event.time);
+                    continue;
+                };
+                self.count_event();
+                event.write(Nanos::ZERO, &mut **buffer);
+                buffer.events += 1;
+            }
+        });
+    }
+
+    /// Counts an event for which there was no room.
+    pub(crate) fn lose(&self, time: Nanos) {
+        self.count_event();
+        self.manager.statistics.note_shortage();
+        self.manager.statistics.lose(Lost { since: time, count: 1 });
+    }
+
+    fn count_event(&self) {
+        self.cell.produced.store(self.cell.produced.load(Relaxed) + 1, Relaxed);
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        self.finish_release(None);
+        self.manager.waits.give_back(self.spare_wait);
+        // The buffer is queued while the slot is busy, so that a reclaim cannot pass it by.
+        self.cell.slot.with(|current| current.take().into_iter().for_each(|last| self.manager.pool.filled.push(last)));
+        self.manager.threads.remove(&self.cell);
+    }
+}

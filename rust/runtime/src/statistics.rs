@@ -1,0 +1,111 @@
+//! Counters, and the account of lost events.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use evtrace_format::Nanos;
+use parking_lot::Mutex;
+
+use crate::TraceManager;
+use crate::buffers::BUFFER_BYTES;
+
+#[derive(Default)]
+pub(crate) struct Counter(AtomicU64);
+
+impl Counter {
+    pub fn add(&self, count: u64) {
+        self.0.fetch_add(count, Relaxed);
+    }
+
+    fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+}
+
+/// Events that were lost, and of which the trace has yet to be told.
+#[derive(Clone, Copy)]
+pub(crate) struct Lost {
+    pub since: Nanos,
+    pub count: u64,
+}
+
+const COUNTERS: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Statistics {
+    /// Events that come from the tracer itself, and so from no thread's count.
+    pub produced: Counter,
+    pub written: Counter,
+    pub dropped: Counter,
+    pub bytes_written: Counter,
+    pub chunks_written: Counter,
+    pub buffers_flushed: Counter,
+    pub names_dropped: Counter,
+    pub waits_untracked: Counter,
+    unreported: Mutex<Option<Lost>>,
+    /// Events were lost for want of memory, as opposed to a failed write, which has its own warning.
+    shortage: AtomicBool,
+    /// The counters' values at the last reset.
+    baseline: Mutex<[u64; COUNTERS]>,
+}
+
+impl Statistics {
+    /// Counts events as dropped, and notes that the trace must say so.
+    pub fn lose(&self, lost: Lost) {
+        self.dropped.add(lost.count);
+        self.report_later(lost);
+    }
+
+    pub fn report_later(&self, lost: Lost) {
+        let mut unreported = self.unreported.lock();
+        let merge = |earlier: Lost| Lost { since: earlier.since.min(lost.since), count: earlier.count + lost.count };
+        *unreported = Some(unreported.map_or(lost, merge));
+    }
+
+    pub fn note_shortage(&self) {
+        self.shortage.store(true, Relaxed);
+    }
+
+    pub fn take_shortage(&self) -> bool {
+        self.shortage.swap(false, Relaxed)
+    }
+
+    pub fn take_unreported(&self) -> Option<Lost> {
+        self.unreported.lock().take()
+    }
+}
+
+impl TraceManager {
+    /// The counters since the last reset, then the current sizes, by name.
+    pub fn statistics(&self) -> Vec<(&'static str, u64)> {
+        let baseline = *self.statistics.baseline.lock();
+        let counters = self.counters().into_iter().zip(baseline).map(|((name, now), then)| (name, now - then));
+        let buffers = self.pool.allocated();
+        let memory = buffers * BUFFER_BYTES + self.tables.bytes() + self.locks.bytes() + self.waits.bytes();
+        let sizes = [
+            ("buffers_allocated", buffers),
+            ("threads", self.threads.len()),
+            ("locks", self.locks.len()),
+            ("memory_bytes", memory + self.parks.bytes()),
+        ];
+        counters.chain(sizes.map(|(name, size)| (name, size as u64))).collect()
+    }
+
+    /// Zeroes the counters.
+    pub fn reset_statistics(&self) {
+        *self.statistics.baseline.lock() = self.counters().map(|(_, value)| value);
+    }
+
+    fn counters(&self) -> [(&'static str, u64); COUNTERS] {
+        let statistics = &self.statistics;
+        [
+            ("events_produced", self.threads.produced() + statistics.produced.get()),
+            ("events_written", statistics.written.get()),
+            ("events_dropped", statistics.dropped.get()),
+            ("bytes_written", statistics.bytes_written.get()),
+            ("chunks_written", statistics.chunks_written.get()),
+            ("buffers_flushed", statistics.buffers_flushed.get()),
+            ("names_dropped", statistics.names_dropped.get()),
+            ("waits_untracked", statistics.waits_untracked.get()),
+        ]
+    }
+}

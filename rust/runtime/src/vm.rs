@@ -1,0 +1,132 @@
+//! What the runtime needs from a JVM.
+//!
+//! Names cross this boundary as modified UTF-8, and class names in the JVM's own form (`pkg/Class`).
+//! The runtime takes its own mutexes inside hooks, so [`JavaThread`], [`Object`] and the weak
+//! references of [`Vm`] must never wait for a safepoint.
+
+use evtrace_format::Cause;
+
+use crate::LockRole;
+
+/// One physical frame. Equal values must mean equal source frames, within one [`Walk::epoch`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
+pub struct RawFrame {
+    /// The method or compiled code.
+    pub code: u64,
+    /// The place in it.
+    pub position: u64,
+}
+
+/// The result of [`JavaThread::walk`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Walk {
+    /// How many frames were written.
+    pub frames: usize,
+    /// Whether the outermost frame was reached.
+    pub complete: bool,
+    /// Changes whenever a [`RawFrame`] may have come to mean something else.
+    pub epoch: u64,
+}
+
+/// One call, as the source has it.
+#[derive(Clone, Copy, Debug)]
+pub struct SourceFrame<'a> {
+    /// The class.
+    pub class: &'a [u8],
+    /// The method's name.
+    pub method: &'a [u8],
+    /// The source file, or empty.
+    pub file: &'a [u8],
+    /// The line, or zero.
+    pub line: u32,
+}
+
+/// A platform or virtual thread that stands still: the caller itself, or any thread in a safepoint.
+pub trait JavaThread {
+    /// Its `Thread.threadId()`.
+    fn id(&self) -> u64;
+
+    /// Whether it is a virtual thread.
+    fn is_virtual(&self) -> bool;
+
+    /// A number that changes when its name does, and is cheaper to get. It may also change without cause.
+    fn name_version(&self) -> u64;
+
+    /// Its name.
+    fn name(&self) -> Vec<u8>;
+
+    /// Fills `frames`, innermost first, until it is full or holds more than `depth` source frames.
+    fn walk(&self, frames: &mut [RawFrame], depth: usize) -> Walk;
+
+    /// Shows `each` the source frames of a frame that was just walked, innermost first.
+    fn resolve(&self, frame: RawFrame, each: &mut dyn FnMut(SourceFrame));
+}
+
+/// A reference that does not keep its object alive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Weak(pub usize);
+
+/// A Java object.
+pub trait Object {
+    /// Where it is, until [`Vm::heap_epoch`] changes.
+    fn address(&self) -> usize;
+
+    /// Its class or, for [`LockRole::Initialisation`] and [`LockRole::InitialisationMonitor`], the
+    /// class being initialised.
+    fn class_name(&self) -> Vec<u8>;
+
+    /// A new weak reference to it, if the VM has room for one.
+    fn weak(&self) -> Option<Weak>;
+}
+
+/// Asks who holds a lock.
+#[derive(Clone, Copy, Debug)]
+pub struct OwnerQuery {
+    /// The object.
+    pub object: Weak,
+    /// Which of its locks is meant.
+    pub role: LockRole,
+    /// The answer: the id of the exclusive owner, or zero if there is none or it cannot be found.
+    pub owner: u64,
+}
+
+/// What an idle thread waits in, and the object that it waits on.
+pub type Idle<'a> = (Cause, Option<&'a dyn Object>);
+
+/// The JVM, while every Java thread is stopped.
+pub trait World {
+    /// Answers the queries.
+    fn find_owners(&self, queries: &mut [OwnerQuery]);
+
+    /// Visits the platform threads, the mounted virtual threads, and the other virtual threads that
+    /// [`World::find_owners`] came across.
+    fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>));
+}
+
+/// Services of the JVM as a whole.
+pub trait Vm: Send + Sync {
+    /// Changes whenever objects may have moved or died.
+    fn heap_epoch(&self) -> u64;
+
+    /// Where the object is now, or `None` if it has died.
+    fn weak_address(&self, weak: Weak) -> Option<usize>;
+
+    /// Frees a weak reference.
+    fn release_weak(&self, weak: Weak);
+
+    /// Stops every Java thread, runs `task` on some thread, and lets them go on.
+    fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn World) + Send));
+
+    /// The JVM's name and version.
+    fn description(&self) -> String;
+
+    /// The program's main class or jar.
+    fn program(&self) -> String;
+
+    /// Shows one line to whoever runs the program. It may be called on a thread unknown to the JVM.
+    fn warn(&self, message: &str) {
+        use std::io::Write;
+        let _ = std::io::stderr().write_all(format!("evtrace: warning: {message}\n").as_bytes());
+    }
+}

@@ -1,0 +1,78 @@
+//! Settings as people type them.
+
+use evtrace_runtime::config::{Config, Destination, words_to_list};
+
+fn parse(list: &str) -> Config {
+    Config::default().with(list).unwrap()
+}
+
+fn error(list: &str) -> String {
+    Config::default().with(list).unwrap_err().to_string()
+}
+
+#[test]
+fn case_and_spaces_do_not_matter_but_in_file_names() {
+    let config =
+        parse(" FILE = My Trace.EVT , Precision=EXACT,memory= 2 MB,events=Locks + WAITS,consumer=Java,, x-mine=1,");
+    assert_eq!((config.file.as_str(), config.exact, config.memory), ("My Trace.EVT", true, 2 << 20));
+    assert_eq!((config.events.locks, config.events.waits, config.consumer), (true, true, Destination::Java));
+    assert_eq!(parse(""), Config::default());
+}
+
+#[test]
+fn sizes_take_any_common_unit() {
+    for size in ["1048576", "1048576b", "1024k", "1024 KiB", "1m", "1M", "1mb"] {
+        assert_eq!(parse(&format!("maxsize={size}")).max_size, Some(1 << 20), "{size}");
+    }
+    assert_eq!(parse("maxsize=1g,maxsize=none").max_size, None);
+}
+
+#[test]
+fn quotes_keep_commas_and_outer_spaces() {
+    assert_eq!(parse("file=\"a,b.evt \",stackdepth=3").file, "a,b.evt ");
+    assert_eq!(parse("file=it's.evt").file, "it's.evt");
+}
+
+#[test]
+fn errors_name_the_mistake_and_the_nearest_valid_word() {
+    let cases = [
+        ("stakdepth=3", "unknown key \"stakdepth\"; did you mean \"stackdepth\"?"),
+        ("precision=exakt", "bad value \"exakt\" for precision: did you mean \"exact\"?"),
+        ("events=locks+wait", "did you mean \"waits\"?"),
+        ("stackdepth=0", "from 1 to 65535"),
+        ("memory=lots", "such as 512k"),
+        ("memory=-1", "such as 512k"),
+        ("memory=1", "the least is 16k"),
+        ("memory=99999999999999999999g", "such as 512k"),
+        ("memory=17g", "the most is 16g"),
+        ("file", "file needs a value"),
+        ("file=", "give a file name"),
+        ("file=\"a", "must end with the quote"),
+        ("a\nb=1", "unknown key \"a\\nb\""),
+    ];
+    for (list, expected) in cases {
+        assert!(error(list).contains(expected) && !error(list).contains('\n'), "{list}: {}", error(list));
+    }
+}
+
+#[test]
+fn each_code_in_a_file_name_is_expanded_once() {
+    let name = |pattern: &str| parse(&format!("file=/{pattern}")).path().to_str().unwrap()[1..].to_owned();
+    let pid = std::process::id();
+    assert_eq!(name("é %p-%%p-%%%p-100%"), format!("é {pid}-%p-%{pid}-100%"));
+    assert_eq!(name("%t").replace(|c: char| c.is_ascii_digit(), "0"), "0000-00-00_00-00-00");
+}
+
+#[test]
+fn jcmd_words_are_split_only_before_a_key() {
+    let config = parse(&words_to_list(" file=/my dir/a b.evt  events = locks + waits,stackdepth=9 maxsize=1 m"));
+    assert_eq!((config.file.as_str(), config.events.waits), ("/my dir/a b.evt", true));
+    assert_eq!((config.stack_depth, config.max_size), (9, Some(1 << 20)));
+    assert_eq!(parse(&words_to_list("file=\"a b=c.evt\" stackdepth=2")).file, "a b=c.evt");
+}
+
+#[test]
+fn the_displayed_settings_read_back() {
+    let config = parse("events=all,precision=exact,stackdepth=7,memory=100001,maxsize=3g");
+    assert_eq!(parse(&config.to_string()), config);
+}

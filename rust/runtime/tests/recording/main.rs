@@ -1,0 +1,6 @@
+//! The runtime against a mock JVM.
+
+mod consumer;
+mod lifecycle;
+mod locks;
+mod mock;

@@ -1,0 +1,214 @@
+//! A JVM made of plain values.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+
+use evtrace_format::{Body, Catalog, Event, Item, StackId, Summary, TraceReader};
+use evtrace_runtime::vm::*;
+use evtrace_runtime::{Attempt, LockHandle, LockRole, Outcome, Recorder, Target, TraceManager, WaitId};
+
+/// A thread whose frames, innermost first, are the methods `m<number>`.
+#[derive(Clone)]
+pub struct MockThread(pub u64, pub Vec<u64>);
+
+impl JavaThread for MockThread {
+    fn id(&self) -> u64 {
+        self.0
+    }
+
+    fn is_virtual(&self) -> bool {
+        false
+    }
+
+    fn name_version(&self) -> u64 {
+        0
+    }
+
+    fn name(&self) -> Vec<u8> {
+        format!("t{}", self.0).into()
+    }
+
+    fn walk(&self, frames: &mut [RawFrame], depth: usize) -> Walk {
+        let count = self.1.len().min(frames.len()).min(depth + 1);
+        frames.iter_mut().zip(&self.1[..count]).for_each(|(frame, &code)| *frame = RawFrame { code, position: 0 });
+        Walk { frames: count, complete: count == self.1.len(), epoch: 0 }
+    }
+
+    fn resolve(&self, frame: RawFrame, each: &mut dyn FnMut(SourceFrame)) {
+        each(SourceFrame { class: b"p/C", method: format!("m{}", frame.code).as_bytes(), file: b"C.java", line: 1 });
+    }
+}
+
+#[derive(Default)]
+pub struct Heap {
+    /// By weak reference: the object's address, or zero once it is dead.
+    pub addresses: Mutex<Vec<usize>>,
+    pub epoch: AtomicU64,
+    pub released: AtomicUsize,
+    pub warnings: Mutex<Vec<String>>,
+    /// The thread that holds every lock in a snapshot.
+    pub owner: Mutex<Option<MockThread>>,
+}
+
+pub struct MockObject<'a>(pub &'a Heap, pub usize);
+
+impl Object for MockObject<'_> {
+    fn address(&self) -> usize {
+        self.1
+    }
+
+    fn class_name(&self) -> Vec<u8> {
+        b"p/L".into()
+    }
+
+    fn weak(&self) -> Option<Weak> {
+        let mut addresses = self.0.addresses.lock().unwrap();
+        addresses.push(self.1);
+        Some(Weak(addresses.len() - 1))
+    }
+}
+
+struct MockVm(Arc<Heap>);
+
+impl Vm for MockVm {
+    fn heap_epoch(&self) -> u64 {
+        self.0.epoch.load(SeqCst)
+    }
+
+    fn weak_address(&self, weak: Weak) -> Option<usize> {
+        Some(self.0.addresses.lock().unwrap()[weak.0]).filter(|&address| address != 0)
+    }
+
+    fn release_weak(&self, _: Weak) {
+        self.0.released.fetch_add(1, SeqCst);
+    }
+
+    fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn World) + Send)) {
+        task(self);
+    }
+
+    fn description(&self) -> String {
+        "mock".into()
+    }
+
+    fn program(&self) -> String {
+        "Main".into()
+    }
+
+    fn warn(&self, message: &str) {
+        self.0.warnings.lock().unwrap().push(message.into());
+    }
+}
+
+impl World for MockVm {
+    fn find_owners(&self, queries: &mut [OwnerQuery]) {
+        queries
+            .iter_mut()
+            .for_each(|query| query.owner = self.0.owner.lock().unwrap().as_ref().map_or(0, |owner| owner.0));
+    }
+
+    fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>)) {
+        self.0.owner.lock().unwrap().iter().for_each(|owner| visit(owner, None));
+    }
+}
+
+pub struct Jvm {
+    pub manager: &'static TraceManager,
+    pub heap: Arc<Heap>,
+    pub file: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Jvm {
+    pub fn launch(settings: &str) -> Self {
+        let (folder, heap) = (tempfile::tempdir().unwrap(), Arc::<Heap>::default());
+        let file = folder.path().join("trace.evt");
+        let manager =
+            TraceManager::new(Box::new(MockVm(heap.clone())), &format!("file={},{settings}", file.display())).unwrap();
+        manager.launch().unwrap();
+        Self { manager, heap, file, _folder: folder }
+    }
+
+    pub fn lock(&self, address: usize) -> LockHandle {
+        self.manager.track_lock(&MockObject(&self.heap, address), LockRole::Monitor).unwrap()
+    }
+
+    pub fn thread(&self, id: u64, frames: &[u64]) -> Actor {
+        Actor { recorder: Recorder::new(self.manager, id), thread: MockThread(id, frames.into()) }
+    }
+
+    pub fn statistic(&self, name: &str) -> u64 {
+        self.manager.statistics().into_iter().find(|&(key, _)| key == name).unwrap().1
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        self.heap.warnings.lock().unwrap().clone()
+    }
+
+    pub fn stop(&self) -> Trace {
+        self.manager.stop().unwrap();
+        Trace::read(&self.file)
+    }
+}
+
+pub struct Actor {
+    pub recorder: Recorder,
+    pub thread: MockThread,
+}
+
+impl Actor {
+    pub fn block(&mut self, lock: LockHandle) -> WaitId {
+        self.recorder.begin_wait(&self.thread, Target::Tracked(lock), Attempt::default())
+    }
+
+    pub fn unblock(&mut self, wait: WaitId, outcome: Outcome) {
+        self.recorder.end_wait(&self.thread, wait, outcome);
+    }
+
+    pub fn release(&mut self, lock: LockHandle) {
+        if self.recorder.releasing(lock) {
+            self.recorder.released(&self.thread);
+        }
+    }
+
+    /// Produces two events.
+    pub fn time_out(&mut self, lock: LockHandle) {
+        let wait = self.block(lock);
+        self.unblock(wait, Outcome::TimedOut);
+    }
+}
+
+pub struct Trace {
+    pub events: Vec<Event>,
+    pub catalog: Catalog,
+    pub summary: Summary,
+    pub recordings: usize,
+}
+
+impl Trace {
+    pub fn read(file: &std::path::Path) -> Self {
+        let mut catalog = Catalog::default();
+        let mut reader = TraceReader::open(std::fs::File::open(file).unwrap(), &mut catalog).unwrap();
+        let items: Vec<_> = std::iter::from_fn(|| reader.next(&mut catalog)).collect();
+        let events = items.iter().filter_map(|item| if let Item::Event(event) = item { Some(*event) } else { None });
+        let recordings = items.iter().filter(|item| matches!(item, Item::Start(_))).count();
+        Self { events: events.collect(), catalog, summary: reader.summary().clone(), recordings }
+    }
+
+    pub fn kinds(&self) -> Vec<&'static str> {
+        self.events.iter().map(|event| event.body.name()).collect()
+    }
+
+    pub fn holds(&self) -> Vec<evtrace_format::Hold> {
+        self.events
+            .iter()
+            .filter_map(|event| if let Body::Hold(hold) = event.body { Some(hold) } else { None })
+            .collect()
+    }
+
+    /// The name of a stack's innermost method.
+    pub fn top(&self, stack: StackId) -> &str {
+        &self.catalog.method(self.catalog.stack(stack).unwrap().frames[0].method).unwrap().name
+    }
+}
