@@ -1,0 +1,17 @@
+//! Any text as settings, in the flag's syntax and in jcmd's.
+
+#![no_main]
+
+use evtrace_runtime::config::{Config, words_to_list};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    for list in [text, &words_to_list(text)] {
+        match Config::default().with(list) {
+            Ok(config) => {
+                config.path();
+                assert_eq!(config.with(&config.to_string()), Ok(config));
+            }
+            Err(error) => assert!(!error.to_string().contains('\n')),
+        }
+    }
+});

@@ -1,0 +1,88 @@
+//! What the blame algorithm finds.
+
+use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, StackId, ThreadId};
+
+/// To whom some time is charged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Owner {
+    /// The lock was free, and the waiter not yet running.
+    Handoff,
+    /// No thread ended this wait for work.
+    Nobody,
+    /// A thread and its stack. Either may be unknown.
+    Thread(ThreadId, StackId),
+}
+
+impl Owner {
+    /// The trace does not tell who held the lock, or whether anyone did.
+    pub const UNKNOWN: Self = Self::Thread(ThreadId::UNKNOWN, StackId::UNKNOWN);
+}
+
+/// The part of a wait that is charged to one owner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Share {
+    /// The owner.
+    pub owner: Owner,
+    /// The time.
+    pub time: Nanos,
+    /// Whether the owner is estimated from a sample.
+    pub sampled: bool,
+}
+
+/// One wait, with its time divided among the owners.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Blocked<'a> {
+    /// The lock, or the blocker.
+    pub lock: LockId,
+    /// The waiting thread.
+    pub thread: ThreadId,
+    /// Its stack.
+    pub stack: StackId,
+    /// What it waited in.
+    pub cause: Cause,
+    /// When the wait began, or the recording if that was later.
+    pub start: Nanos,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// These add up to the length of the wait. An owner may appear more than once.
+    pub shares: &'a [Share],
+}
+
+/// Holds of one length, during which some thread was blocked.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Held {
+    /// The lock.
+    pub lock: LockId,
+    /// The length of the hold, or the mean length of a run of short ones.
+    pub duration: Nanos,
+    /// How many holds.
+    pub count: u64,
+    /// Whether the hold began, unseen, before anyone waited.
+    pub at_least: bool,
+}
+
+/// A thread in a deadlock. It is blocked on a lock that the next thread in the cycle holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeadlockLink {
+    /// The thread.
+    pub thread: ThreadId,
+    /// Its stack.
+    pub stack: StackId,
+    /// The lock.
+    pub lock: LockId,
+}
+
+/// Receives the results of [`Blame`](super::Blame).
+pub trait Observer {
+    /// A wait is fully explained. Waits do not come in the order of their times.
+    fn blocked(&mut self, wait: &Blocked, catalog: &Catalog);
+
+    /// A lock was held while a thread was blocked on it.
+    fn held(&mut self, _hold: &Held, _catalog: &Catalog) {}
+
+    /// A recording ended with these threads in a deadlock.
+    fn deadlock(&mut self, _cycle: &[DeadlockLink], _catalog: &Catalog) {}
+}

@@ -1,0 +1,109 @@
+//! Blame where the trace is sampled, lossy or unfinished.
+
+use evtrace_analysis::{Aspect, Blame, Blocked, DeadlockLink, Observer, Source, Table};
+use evtrace_format::*;
+
+/// Thread `n` is called `t<n>` and always has the stack `C.m<n>`. There are two locks.
+fn catalog() -> Catalog {
+    let mut catalog = Catalog::default();
+    for n in 1..=4 {
+        let method = catalog.add_method(Method { class: "C".into(), name: format!("m{n}"), file: String::new() });
+        catalog.add_stack(Stack { frames: vec![Frame { method, line: 1 }], truncated: false });
+        catalog.add_thread(Thread { java_id: n, name: format!("t{n}"), is_virtual: false });
+        catalog.add_lock(Lock { serial: n.min(2), kind: LockKind::Monitor, class: "L".into() });
+    }
+    catalog
+}
+
+fn begin(thread: u32, lock: u32, age: u64) -> WaitBegin {
+    let (wait, stack) = (WaitId(thread), StackId(thread));
+    WaitBegin { wait, lock: LockId(lock), thread: ThreadId(thread), stack, timed: false, age: Nanos(age) }
+}
+
+fn end(thread: u32, outcome: Outcome) -> WaitEnd {
+    WaitEnd { wait: WaitId(thread), outcome }
+}
+
+fn hold(thread: u32, duration: u64) -> Hold {
+    let (lock, thread, stack, duration, oldest) =
+        (LockId(1), ThreadId(thread), StackId(thread), Nanos(duration), Nanos(0));
+    Hold {
+        lock,
+        thread,
+        stack,
+        duration,
+        at_least: false,
+        shared: false,
+        unfinished: false,
+        sampling: Sampling::Exact,
+        oldest,
+    }
+}
+
+fn run(events: &[Event], observer: &mut dyn Observer) {
+    let (catalog, mut blame) = (catalog(), Blame::new(Source::Locks, true));
+    for item in events.iter().copied().map(Item::Event).chain([Item::End(Nanos(1000))]) {
+        blame.feed(&item, &catalog, observer);
+    }
+}
+
+fn rows(aspects: &[Aspect], events: &[Event]) -> Vec<String> {
+    let mut table = Table::new(aspects);
+    run(events, &mut table);
+    assert_eq!(table.rows().iter().map(|row| row.time.0).sum::<u64>(), table.total().0);
+    table.rows().iter().map(|row| format!("{} {}", row.key.join(" "), row.time.0)).collect()
+}
+
+#[test]
+fn skipped_holds_go_to_the_latest_sample_and_never_to_the_waiter() {
+    let run = ShortHolds { lock: LockId(1), age: Nanos(100), span: Nanos(90), held: Nanos(60), count: 9 };
+    let events = |sampled: u32| {
+        let sample = Hold { sampling: Sampling::Sample, ..hold(sampled, 5) }.at(Nanos(5));
+        let long = hold(3, 20).at(Nanos(30));
+        [sample, begin(1, 1, 0).at(Nanos(10)), long, run.at(Nanos(130)), end(1, Outcome::Acquired).at(Nanos(130))]
+    };
+    let aspects = [Aspect::Owner, Aspect::OwnerMethod];
+    assert_eq!(rows(&aspects, &events(2)), ["t2 C.m2 60", "[handoff] [handoff] 40", "t3 C.m3 20"]);
+    assert_eq!(rows(&aspects, &events(1))[0], "[unknown] C.m1 60");
+}
+
+#[test]
+fn after_a_loss_free_time_is_unknown_and_a_wait_that_is_not_restated_ends() {
+    let events = [
+        begin(1, 1, 0).at(Nanos(0)),
+        begin(2, 1, 0).at(Nanos(0)),
+        Loss { span: Nanos(50), count: 2 }.at(Nanos(50)),
+        begin(2, 1, 100).at(Nanos(100)),
+        hold(3, 80).at(Nanos(200)),
+        end(2, Outcome::Acquired).at(Nanos(210)),
+    ];
+    assert_eq!(
+        rows(&[Aspect::Thread, Aspect::Owner], &events),
+        ["t2 [unknown] 120", "t2 t3 80", "t1 [unknown] 50", "t2 [handoff] 10"]
+    );
+}
+
+#[test]
+fn an_unfinished_wait_without_a_known_owner_is_no_handoff() {
+    let events = [begin(1, 1, 0).at(Nanos(0)), hold(2, 100).at(Nanos(100))];
+    assert_eq!(rows(&[Aspect::Owner], &events), ["[unknown] 900", "t2 100"]);
+}
+
+#[test]
+fn only_a_cycle_of_untimed_waits_is_a_deadlock() {
+    struct Cycles(Vec<Vec<u32>>);
+    impl Observer for Cycles {
+        fn blocked(&mut self, _: &Blocked, _: &Catalog) {}
+        fn deadlock(&mut self, cycle: &[DeadlockLink], _: &Catalog) {
+            self.0.push(cycle.iter().map(|link| link.thread.0).collect());
+        }
+    }
+    for (timed, expected) in [(false, vec![vec![2, 3]]), (true, vec![])] {
+        let holds = |thread, lock| Hold { lock: LockId(lock), unfinished: true, ..hold(thread, 1000) }.at(Nanos(1000));
+        let waits =
+            [begin(1, 1, 0), begin(2, 2, 0), WaitBegin { timed, ..begin(3, 1, 0) }].map(|begin| begin.at(Nanos(0)));
+        let mut cycles = Cycles(Vec::new());
+        run(&[&waits[..], &[holds(2, 1), holds(3, 2)]].concat(), &mut cycles);
+        assert_eq!(cycles.0, expected);
+    }
+}

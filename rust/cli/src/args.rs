@@ -1,0 +1,106 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use evtrace_analysis::Aspect;
+
+/// Records lock contention in the JVM, and names the code that caused it.
+#[derive(Parser)]
+#[command(name = "evtrace", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a Java program with tracing on
+    #[command(after_help = "Example:\n  evtrace record -o app.evt -- build/jdk/bin/java -jar app.jar")]
+    Record(RecordArgs),
+    /// Show who waited, and whose code made them wait
+    #[command(
+        after_help = "Examples:\n  evtrace report app.evt\n  evtrace report app.evt --by owner-stack --top 5\n  \
+        evtrace report app.evt --by lock,owner --format json"
+    )]
+    Report(ReportArgs),
+    /// List the raw events in time order
+    Print(PrintArgs),
+    /// Describe a trace
+    Info(InfoArgs),
+}
+
+#[derive(Args)]
+pub struct RecordArgs {
+    /// The trace to write [default: evtrace-PID.evt]
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<String>,
+    /// What to record: locks, waits or all, joined by + or commas [default: locks]
+    #[arg(long, value_name = "LIST")]
+    pub events: Option<String>,
+    /// The java launcher and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "JAVA")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// The traces, which may be gzipped; - is standard input
+    #[arg(required = true, value_name = "TRACE")]
+    pub traces: Vec<PathBuf>,
+    /// Blocking on locks, or waits for work
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Event::Locks)]
+    pub event: Event,
+    /// Make one table, with a row for each combination of these aspects
+    #[arg(long, value_name = "ASPECT,...", value_delimiter = ',', ignore_case = true, value_parser = aspect())]
+    pub by: Vec<Aspect>,
+    /// Show only the largest N rows [default: up to 5 locks, or 20 rows in a table; all in JSON and CSV]
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
+    /// The form of the output
+    #[arg(long, value_enum, ignore_case = true, default_value_t = ReportFormat::Table)]
+    pub format: ReportFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Event {
+    Locks,
+    Waits,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum ReportFormat {
+    Table,
+    Json,
+    Csv,
+}
+
+#[derive(Args)]
+pub struct PrintArgs {
+    /// The trace, which may be gzipped; - is standard input
+    pub trace: PathBuf,
+    /// The form of the output
+    #[arg(long, value_enum, ignore_case = true, default_value_t = PrintFormat::Text)]
+    pub format: PrintFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum PrintFormat {
+    Text,
+    Jsonl,
+}
+
+#[derive(Args)]
+pub struct InfoArgs {
+    /// The trace, which may be gzipped; - is standard input
+    pub trace: PathBuf,
+}
+
+fn aspect() -> impl TypedValueParser<Value = Aspect> {
+    PossibleValuesParser::new(Aspect::ALL.map(|(name, _)| name)).try_map(|given: String| {
+        let known = Aspect::ALL.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(&given));
+        known.map(|(_, aspect)| aspect).ok_or("not an aspect")
+    })
+}

@@ -1,0 +1,83 @@
+//! Numbers, times and columns for people to read.
+
+use std::io::{self, Write};
+
+use evtrace_format::Nanos;
+use unicode_width::UnicodeWidthStr;
+
+/// Escapes whatever could break a line or steer a terminal. Names come from the traced program.
+pub fn printable(text: &str) -> String {
+    let mut printable = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+            printable.extend(character.escape_default());
+        } else {
+            printable.push(character);
+        }
+    }
+    printable
+}
+
+/// A duration to three digits.
+pub fn duration(Nanos(nanos): Nanos) -> String {
+    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    let Some((scale, unit)) = units.into_iter().find(|(scale, _)| nanos as f64 >= scale * 0.9995) else {
+        return format!("{nanos} ns");
+    };
+    let value = nanos as f64 / scale;
+    let decimals = [9.995, 99.95].iter().filter(|&&bound| value < bound).count();
+    format!("{value:.decimals$} {unit}")
+}
+
+pub fn percent(part: Nanos, whole: Nanos) -> String {
+    format!("{:.1}%", 100.0 * part.0 as f64 / whole.0.max(1) as f64)
+}
+
+/// A number with its thousands apart.
+pub fn number(value: u64) -> String {
+    if value < 1000 { value.to_string() } else { format!("{},{:03}", number(value / 1000), value % 1000) }
+}
+
+/// A number of things, as in `1 wait` or `2,000 waits`.
+pub fn count(value: u64, thing: &str) -> String {
+    format!("{} {thing}{}", number(value), if value == 1 { "" } else { "s" })
+}
+
+/// A time on the trace's clock, as a date and time in UTC.
+pub fn wall_time(time: Nanos, wall_offset: i64) -> String {
+    let timestamp = jiff::Timestamp::from_nanosecond(i128::from(time.0) + i128::from(wall_offset));
+    timestamp.map_or_else(|_| "?".into(), |timestamp| format!("{timestamp:.9}"))
+}
+
+/// Writes rows in columns. The first `numeric` columns are aligned to the right.
+pub fn write_columns(out: &mut dyn Write, indent: &str, rows: &[Vec<String>], numeric: usize) -> io::Result<()> {
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
+    for row in &rows {
+        let mut line = String::from(indent);
+        for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+            let padding = " ".repeat(width - cell.width());
+            line += &if column < numeric { format!("{padding}{cell}  ") } else { format!("{cell}{padding}  ") };
+        }
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_have_three_digits() {
+        let shown = [0, 999, 1_000, 12_345, 999_499, 999_999, 1_234_567_890_000].map(|nanos| duration(Nanos(nanos)));
+        assert_eq!(shown, ["0 ns", "999 ns", "1.00 µs", "12.3 µs", "999 µs", "1.00 ms", "1235 s"]);
+    }
+
+    #[test]
+    fn counts_read_well() {
+        assert_eq!([count(1, "wait"), count(1_002_003, "wait")], ["1 wait", "1,002,003 waits"]);
+    }
+}

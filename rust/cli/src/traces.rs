@@ -1,0 +1,45 @@
+//! Reads the traces that a command is given, and warns of what they lack.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use evtrace_format::{Catalog, Item, OpenError, Summary};
+
+use crate::failure::{Failure, tell};
+use crate::text::count;
+
+/// Shows `visit` each item of the trace at `path`, where `-` is standard input.
+pub fn read(
+    path: &Path,
+    catalog: &mut Catalog,
+    mut visit: impl FnMut(&Item, &Catalog) -> io::Result<()>,
+) -> Result<Summary, Failure> {
+    let is_stdin = path == Path::new("-");
+    let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
+    let input = if is_stdin {
+        Ok(Box::new(io::stdin()) as Box<dyn Read>)
+    } else {
+        File::open(path).map(|file| Box::new(file) as _)
+    };
+    let opened = input.map_err(OpenError::Io).and_then(|input| evtrace_analysis::open(input, catalog));
+    let mut reader = opened.map_err(|error| Failure::Input(format!("{name}: {error}")))?;
+    while let Some(item) = reader.next(catalog) {
+        visit(&item, catalog)?;
+    }
+
+    let summary = reader.summary().clone();
+    for warning in &summary.warnings {
+        tell(&format!("warning: {name}: {warning}"));
+    }
+    if summary.dropped_events > 0 {
+        tell(&format!("warning: {name}: the tracer dropped {}", count(summary.dropped_events, "event")));
+    }
+    if summary.unknown_events > 0 {
+        tell(&format!(
+            "warning: {name}: skipped {} that only a newer evtrace reads",
+            count(summary.unknown_events, "event")
+        ));
+    }
+    Ok(summary)
+}

@@ -1,0 +1,244 @@
+//! The command as its users run it, on small traces that are made here.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use evtrace_format::*;
+use serde_json::{Value, json};
+
+const ODD_NAME: &str = "=😀\0;\"a,\nb\u{1b}[31m";
+
+struct Outcome {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+/// Runs evtrace with `input` as its standard input.
+fn evtrace(args: &str, input: &[u8]) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_evtrace"));
+    let mut child = command
+        .args(args.split(' '))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let _ = child.stdin.take().unwrap().write_all(input);
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn report(args: &str, input: &[u8]) -> Value {
+    serde_json::from_str(&evtrace(&format!("report - --format json {args}"), input).stdout).unwrap()
+}
+
+fn trace(events: &[Event]) -> Vec<u8> {
+    let method = |class: &str, name: &str| {
+        Definition::Method(Method { class: class.into(), name: name.into(), file: "A.java".into() })
+    };
+    let stack = |methods: &[u32]| {
+        let frames = methods.iter().map(|&id| Frame { method: MethodId(id), line: 10 * id }).collect();
+        Definition::Stack(Stack { frames, truncated: methods.len() == 1 })
+    };
+    let definitions = vec![
+        method("A", "f"),
+        method("A", "g"),
+        method("java.util.concurrent.locks.ReentrantLock", "unlock"),
+        stack(&[3, 1, 2]),
+        stack(&[2]),
+        Definition::Thread(Thread { java_id: 1, name: "owner-12".into(), is_virtual: false }),
+        Definition::Thread(Thread { java_id: 2, name: ODD_NAME.into(), is_virtual: false }),
+        Definition::Lock(Lock { serial: 3, kind: LockKind::Lock, class: "p.L".into() }),
+    ];
+    let (mut records, mut encoder) = (Vec::new(), Encoder::default());
+    let (wall_offset, settings) = (86_400_000_000_000, "events=locks".into());
+    ChunkInfo { end: Nanos(1000), last: true, wall_offset, settings, ..ChunkInfo::default() }.write(&mut records);
+    events.iter().for_each(|&event| encoder.write(event, &definitions, &mut records));
+    [chunk::FILE_HEADER.to_vec(), chunk::seal(&records)].concat()
+}
+
+/// Two waits, of 100 ns (70 behind `A.f`, 30 free) and of 50 ns (all behind `A.f`).
+fn two_waits() -> Vec<u8> {
+    let (wait, lock, zero) = (WaitId(1), LockId(8), Nanos::ZERO);
+    let begin = WaitBegin { wait, lock, thread: ThreadId(7), stack: StackId(5), timed: false, age: zero };
+    let (thread, stack, sampling) = (ThreadId(6), StackId(4), Sampling::Exact);
+    let hold = Hold {
+        lock,
+        thread,
+        stack,
+        duration: Nanos(70),
+        at_least: false,
+        shared: false,
+        unfinished: false,
+        sampling,
+        oldest: zero,
+    };
+    let end = WaitEnd { wait, outcome: evtrace_format::Outcome::Acquired };
+    trace(&[
+        begin.at(zero),
+        hold.at(Nanos(70)),
+        end.at(Nanos(100)),
+        begin.at(Nanos(200)),
+        hold.at(Nanos(250)),
+        end.at(Nanos(250)),
+    ])
+}
+
+#[test]
+fn json_follows_the_contract() {
+    let report = report("--by owner-method", &two_waits());
+    assert_eq!(
+        [&report["total_ns"], &report["dropped_events"], &report["truncated"]],
+        [&json!(150), &json!(0), &json!(false)]
+    );
+    let rows = json!([
+        {"key": ["A.f"], "blocked_ns": 120, "count": 2, "p50_ns": 50, "p99_ns": 70, "max_ns": 70},
+        {"key": ["[handoff]"], "blocked_ns": 30, "count": 1, "p50_ns": 30, "p99_ns": 30, "max_ns": 30},
+    ]);
+    assert_eq!(report["rows"], rows);
+}
+
+#[test]
+fn every_aspect_has_its_key() {
+    let by = "owner-stack,lock,lock-class,kind,thread,method,stack,owner,owner-method,owner-line,owner-caller";
+    let report = report(&format!("--top 1 --by {by}"), &two_waits());
+    let owner_stack = "A.g:20;A.f:10;java.util.concurrent.locks.ReentrantLock.unlock:30";
+    let key = json!([
+        owner_stack,
+        "p.L#3",
+        "p.L",
+        "lock",
+        ODD_NAME,
+        "A.g",
+        "[truncated];A.g:20",
+        "owner-12",
+        "A.f",
+        "A.f(A.java:10)",
+        "A.g(A.java:20)"
+    ]);
+    assert_eq!((&report["rows"][0]["key"], report["rows"].as_array().unwrap().len()), (&key, 1));
+    assert_eq!(report["total_ns"], 150);
+}
+
+#[test]
+fn csv_has_the_default_aspects() {
+    let expected = "lock-class,method,owner-method,blocked_ns,count,p50_ns,p99_ns,max_ns\np.L,A.g,A.f,120,2,50,70,70\np.L,A.g,[handoff],30,1,30,30,30\n";
+    assert_eq!(evtrace("report - --format csv", &two_waits()).stdout, expected);
+}
+
+#[test]
+fn the_overview_names_both_sides() {
+    let text = evtrace("report -", &two_waits()).stdout;
+    for part in [
+        "1. p.L#3 (lock): 150 ns, 100.0%",
+        "2 holds with waiters: p50 70 ns",
+        "80.0%",
+        "A.f(A.java:10)",
+        "A.g(A.java:20)",
+    ] {
+        assert!(text.contains(part), "{part} in\n{text}");
+    }
+}
+
+#[test]
+fn names_break_no_row_and_steer_no_terminal() {
+    for (args, lines) in [("report - --by thread", 4), ("print -", 6), ("print - --format jsonl", 6)] {
+        let text = evtrace(args, &two_waits()).stdout;
+        assert!(text.lines().count() == lines && !text.contains(['\0', '\u{1b}']), "{text}");
+    }
+    let csv = evtrace("report - --by thread --format csv", &two_waits()).stdout;
+    let rows: Vec<_> = csv::Reader::from_reader(csv.as_bytes()).into_records().map(Result::unwrap).collect();
+    assert!(rows.len() == 1 && rows[0][0].starts_with("'=😀") && &rows[0][1] == "150");
+}
+
+#[test]
+fn print_has_wall_clock_times() {
+    let text = evtrace("print - --format jsonl", &two_waits()).stdout;
+    let hold: Value = serde_json::from_str(text.lines().nth(1).unwrap()).unwrap();
+    assert_eq!(
+        [&hold["time"], &hold["type"], &hold["duration_ns"]],
+        [&json!("1970-01-02T00:00:00.000000070Z"), &json!("hold"), &json!(70)]
+    );
+}
+
+#[test]
+fn no_contention_is_said_in_words() {
+    assert!(evtrace("report -", &trace(&[])).stdout.starts_with("No contention"));
+    assert!(evtrace("report - --event waits", &trace(&[])).stderr.contains("record with events=waits"));
+}
+
+#[test]
+fn gzip_is_read_even_when_it_is_cut() {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(&two_waits()).unwrap();
+    let gzip = gzip.finish().unwrap();
+    assert_eq!(report("--by lock", &gzip), report("--by lock", &two_waits()));
+    let cut = report("--by lock", &gzip[..gzip.len() - 4]);
+    assert_eq!([&cut["total_ns"], &cut["truncated"]], [&json!(150), &json!(true)]);
+}
+
+#[test]
+fn a_cut_or_lossy_trace_succeeds_with_a_warning() {
+    let cut = evtrace("report - --format json", &two_waits()[..40]);
+    assert!(cut.status == 0 && cut.stderr.contains("cut off") && cut.stdout.contains("\"truncated\":true"));
+    let lossy = evtrace("report -", &trace(&[Loss { span: Nanos(5), count: 1200 }.at(Nanos(1))]));
+    assert!(
+        lossy.status == 0 && lossy.stdout.contains("dropped 1,200 events") && !lossy.stdout.contains("No contention")
+    );
+}
+
+#[test]
+fn several_traces_add_up_but_keep_their_locks_apart() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, two_waits()).unwrap();
+    let both = report(&format!("{} --by lock", file.path().display()), &two_waits());
+    assert_eq!(
+        [&both["total_ns"], &both["rows"][0]["key"], &both["rows"][1]["key"]],
+        [&json!(300), &json!(["p.L#2.3"]), &json!(["p.L#3"])]
+    );
+}
+
+#[test]
+fn unreadable_input_is_named_and_exits_1() {
+    let cases: [(&str, &[u8], &str); 4] = [
+        ("report /no/such.evt", b"", "evtrace: /no/such.evt: no such file\n"),
+        ("info -", b"", "evtrace: standard input: the file is empty\n"),
+        ("report -", b"FLR\0\0\x02\0\x01", "evtrace: standard input: not an evtrace trace: it is a JFR recording\n"),
+        ("print /", b"", "evtrace: /: Is a directory (os error 21)\n"),
+    ];
+    for (args, input, message) in cases {
+        let outcome = evtrace(args, input);
+        assert_eq!((outcome.status, outcome.stdout.as_str(), outcome.stderr.as_str()), (1, "", message));
+    }
+}
+
+#[test]
+fn wrong_usage_exits_2() {
+    for (args, hint) in [
+        ("report - --by owner-stak", "owner-stack"),
+        ("record -- mvn test", "not a java launcher"),
+        ("report", "TRACE"),
+    ] {
+        let outcome = evtrace(args, b"");
+        assert!(outcome.status == 2 && outcome.stderr.contains(hint), "{args}: {}", outcome.stderr);
+    }
+}
+
+/// A trace that a release has written must give the same answers in every later one.
+#[test]
+fn released_format_versions_still_open() {
+    let trace = include_bytes!("fixtures/version-1.0.evt");
+    let expected = [
+        ("locks", include_str!("fixtures/version-1.0-locks.csv")),
+        ("waits", include_str!("fixtures/version-1.0-waits.csv")),
+    ];
+    for (event, csv) in expected {
+        let outcome = evtrace(
+            &format!("report - --event {event} --by lock,kind,thread,line,owner,owner-stack --format csv"),
+            trace,
+        );
+        assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str()), (csv, ""));
+    }
+}
