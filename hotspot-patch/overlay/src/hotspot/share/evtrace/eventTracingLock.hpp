@@ -1,0 +1,31 @@
+/*
+ * Copyright (c) 2026, the evtrace authors.
+ * SPDX-License-Identifier: GPL-2.0-only
+ */
+
+#ifndef SHARE_EVTRACE_EVENTTRACINGLOCK_HPP
+#define SHARE_EVTRACE_EVENTTRACINGLOCK_HPP
+
+#include "runtime/atomic.hpp"
+#include "utilities/globalDefinitions.hpp"
+
+// A view of the runtime's state for one contended lock. See LOCK_STATE_BYTES on the Rust side.
+class EventTracingLock {
+  volatile uint32_t _word;
+  uint32_t          _handle;
+  volatile uint64_t _acquired_at;
+
+ public:
+  static const size_t stride = 128;
+  // In the first byte. While it is set, the lock's acquisitions and releases must be reported.
+  static const int armed_bit = 1;
+
+  // Null for the handle zero.
+  static EventTracingLock* from_handle(uint32_t handle);
+
+  uint32_t handle() const { return _handle; }
+  bool is_armed() const { return (Atomic::load(&_word) & armed_bit) != 0; }
+  bool wants_acquisition() const { return is_armed() && Atomic::load(&_acquired_at) == 0; }
+};
+
+#endif // SHARE_EVTRACE_EVENTTRACINGLOCK_HPP

@@ -1,0 +1,63 @@
+/*
+ * Copyright (c) 2026, the evtrace authors.
+ * SPDX-License-Identifier: GPL-2.0-only
+ */
+
+#include "evtrace/eventTracingBridge.hpp"
+#include "evtrace/eventTracingLock.hpp"
+#include "evtrace/eventTracingObject.hpp"
+#include "gc/shared/oopStorage.hpp"
+#include "memory/universe.hpp"
+#include "oops/access.inline.hpp"
+#include "oops/symbol.hpp"
+#include "runtime/safepoint.hpp"
+
+EventTracingLock* EventTracingLock::from_handle(uint32_t handle) {
+  return handle == 0 ? nullptr : reinterpret_cast<EventTracingLock*>(evtrace::lock_states_address() + handle * stride);
+}
+
+namespace evtrace {
+
+static oop* slot_of(size_t weak) {
+  return reinterpret_cast<oop*>(weak);
+}
+
+oop Object::resolve(size_t weak) {
+  return NativeAccess<ON_PHANTOM_OOP_REF>::oop_load(slot_of(weak));
+}
+
+size_t object_address(const Object& object) {
+  return cast_from_oop<size_t>(object.obj());
+}
+
+Bytes object_class_name(const Object& object) {
+  const Symbol* name = object.klass()->name();
+  return Bytes(name->bytes(), name->utf8_length());
+}
+
+// Not a WeakHandle, which ends the VM if there is no memory for it.
+size_t object_weak(const Object& object) {
+  oop* slot = Universe::vm_weak()->allocate();
+  if (slot != nullptr) {
+    NativeAccess<ON_PHANTOM_OOP_REF>::oop_store(slot, object.obj());
+  }
+  return reinterpret_cast<size_t>(slot);
+}
+
+// Even a concurrent collector begins to move or to clear only after a pause, and until the next
+// pause its load barrier always gives the same address for an object.
+uint64_t vm_heap_epoch() {
+  return SafepointSynchronize::safepoint_id();
+}
+
+size_t vm_weak_address(size_t weak) {
+  const oop obj = NativeAccess<ON_PHANTOM_OOP_REF | AS_NO_KEEPALIVE>::oop_load(slot_of(weak));
+  return cast_from_oop<size_t>(obj);
+}
+
+void vm_release_weak(size_t weak) {
+  NativeAccess<ON_PHANTOM_OOP_REF>::oop_store(slot_of(weak), nullptr);
+  Universe::vm_weak()->release(slot_of(weak));
+}
+
+} // namespace evtrace

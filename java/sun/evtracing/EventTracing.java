@@ -1,0 +1,186 @@
+package sun.evtracing;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * Controls the JVM's event tracing.
+ *
+ * <p>Unless the JVM was started with {@code -XX:+EnableEventTracing}, {@link #isEnabled()} is false,
+ * and every other method throws an {@link IllegalStateException} that names that flag.
+ */
+public final class EventTracing {
+    private static final boolean ENABLED = registerNatives();
+
+    private EventTracing() {}
+
+    /** {@return whether the JVM was started with {@code -XX:+EnableEventTracing}} */
+    public static boolean isEnabled() {
+        return ENABLED;
+    }
+
+    /** {@return whether a recording is under way} */
+    public static boolean isRecording() {
+        return isRecordingTo(false) || isRecordingTo(true);
+    }
+
+    /**
+     * Starts a recording with the settings of {@code -XX:EventTracingConfiguration}.
+     *
+     * @throws IllegalStateException if one is under way
+     * @throws UncheckedIOException if its file cannot be written
+     */
+    public static void start() {
+        start("");
+    }
+
+    /**
+     * Starts a recording.
+     *
+     * @param settings a list such as {@code "file=app.evt,events=all"}, which overrides those of
+     *     {@code -XX:EventTracingConfiguration} for this recording
+     * @throws IllegalArgumentException if a key or value is wrong
+     * @throws IllegalStateException if a recording is under way
+     * @throws UncheckedIOException if its file cannot be written
+     */
+    public static void start(String settings) {
+        try {
+            startRecording(settings);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    /**
+     * Stops the recording. On return its file is complete, or all its buffers are in the flush queue.
+     *
+     * @throws IllegalStateException if no recording is under way
+     */
+    public static void stop() {
+        stopRecording();
+    }
+
+    /**
+     * Writes the recording so far to a file of its own, and goes on recording.
+     *
+     * @param file the trace to write, which is replaced if it exists
+     * @throws IllegalStateException if no recording to a file is under way
+     * @throws UncheckedIOException if the file cannot be written
+     */
+    public static void dump(Path file) {
+        try {
+            dumpRecording(file.toString());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
+    }
+
+    /**
+     * Returns once the events so far are in the file or in the flush queue.
+     *
+     * @throws IllegalStateException if no recording is under way
+     */
+    public static void flush() {
+        reclaimBuffers(false);
+    }
+
+    /**
+     * In a safepoint, takes every thread's part-filled buffer, and passes it on to the file or the
+     * flush queue.
+     *
+     * @param untilConsumed whether to wait until a Java consumer has given all those buffers back,
+     *     or the recording has stopped
+     * @throws IllegalStateException if no recording is under way, or if the consumer itself asks to wait
+     */
+    public static native void reclaimBuffers(boolean untilConsumed);
+
+    /** {@return the queue in which buffers of events await the program, with {@code consumer=java}} */
+    public static TraceBufferQueue flushQueue() {
+        return new TraceBufferQueue(queueHandle(true));
+    }
+
+    /** {@return the queue through which buffers go back to the JVM} */
+    public static TraceBufferQueue freeQueue() {
+        return new TraceBufferQueue(queueHandle(false));
+    }
+
+    /**
+     * Returns the current thread's park sequence number, for {@link #writeGroupEvent}. From the
+     * first call on, it goes up by one with each park of this thread during a recording.
+     *
+     * @return the number of the thread's next park
+     */
+    public static long parkSequence() {
+        return currentParkSequence();
+    }
+
+    /**
+     * Records the current thread's parks since {@code parkSequence} as one acquisition of a lock,
+     * and blames it on the threads that unparked it. This is how a lock built on {@code LockSupport}
+     * gets into the reports. It does nothing if there were no parks, or nothing is being recorded.
+     *
+     * @param parkSequence what {@link #parkSequence()} returned before the first park
+     * @param lock the lock, which the thread has just acquired
+     */
+    public static native void writeGroupEvent(long parkSequence, Object lock);
+
+    /** {@return the value of {@code -XX:EventTracingConfiguration} as it was given, or null if it is empty} */
+    public static native String getConfiguration();
+
+    /** {@return the tracer's counters and sizes by name, such as {@code events_dropped}} */
+    public static Map<String, Double> statistics() {
+        Map<String, Double> statistics = new TreeMap<>();
+        putNativeStatistics(statistics);
+        return Collections.unmodifiableMap(statistics);
+    }
+
+    /** Sets the counters among the {@link #statistics()} to zero. */
+    public static void resetStatistics() {
+        resetNativeStatistics();
+    }
+
+    /** Makes the buffers queued from now on define again the stacks, threads and locks that they refer to. */
+    public static void resetMetadata() {
+        resetNativeMetadata();
+    }
+
+    // The JVM checks every handle. With the flag off, it binds all of these to a function that throws.
+
+    private static native boolean registerNatives();
+
+    static native TraceBuffer dequeueBuffer(long queue, boolean wait);
+
+    static native void enqueueBuffer(long queue, long buffer);
+
+    static native void resetAndEnqueueBuffer(long queue, long buffer);
+
+    static native void freeBuffer(long buffer);
+
+    static native long queueCount(long queue);
+
+    static native void putNativeStatistics(Map<String, Double> statistics);
+
+    static native void resetNativeStatistics();
+
+    static native void resetNativeMetadata();
+
+    /** Keeps a thread's own activity out of the trace, or lets it in again. */
+    static native void setReader(long threadId, boolean reading);
+
+    /** Whether a recording is under way that goes to Java, or one that goes to a file. */
+    static native boolean isRecordingTo(boolean java);
+
+    private static native long queueHandle(boolean flush);
+
+    private static native long currentParkSequence();
+
+    private static native void startRecording(String settings) throws IOException;
+
+    private static native void dumpRecording(String file) throws IOException;
+
+    private static native void stopRecording();
+}

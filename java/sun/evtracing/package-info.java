@@ -1,0 +1,9 @@
+/**
+ * Event tracing from inside the traced JVM, which must run with {@code -XX:+EnableEventTracing}.
+ *
+ * <p>{@link sun.evtracing.EventTracing} starts, stops and dumps recordings. With
+ * {@code consumer=java}, an {@link sun.evtracing.EventStream} delivers the events as records.
+ * {@link sun.evtracing.TraceReaderThread}, {@link sun.evtracing.TraceBufferQueue} and
+ * {@link sun.evtracing.TraceBuffer} are the layer beneath it, for programs that want the bytes.
+ */
+package sun.evtracing;

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+//
+// What a JVM provides to the Rust runtime. src/ffi.rs documents each function.
+
+#ifndef EVTRACE_VM_H
+#define EVTRACE_VM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Declared by hand, so that a JVM needs no more of cxx than the generated header.
+namespace rust {
+inline namespace cxxbridge1 {
+template <typename T> class Slice;
+}
+}
+
+namespace evtrace {
+
+// Defined by the JVM.
+class Object;
+class Subject;
+class World;
+
+// Defined by the generated header.
+enum class Idle : uint8_t;
+enum class Role : uint8_t;
+struct OwnerQuery;
+struct RawFrame;
+struct SourceFrame;
+struct Task;
+struct Walk;
+
+using Bytes = rust::Slice<const uint8_t>;
+
+uint64_t subject_id(const Subject& subject);
+bool subject_is_virtual(const Subject& subject);
+uint64_t subject_name_version(const Subject& subject);
+size_t subject_name(const Subject& subject, rust::Slice<uint8_t> name);
+Walk subject_walk(const Subject& subject, rust::Slice<RawFrame> frames, size_t depth);
+bool subject_resolve(const Subject& subject, RawFrame frame, int32_t& cursor, SourceFrame& source);
+Idle subject_idle(const Subject& subject);
+const Object* subject_blocker(const Subject& subject);
+
+size_t object_address(const Object& object);
+Bytes object_class_name(const Object& object);
+size_t object_weak(const Object& object);
+
+void world_find_owners(const World& world, rust::Slice<OwnerQuery> queries);
+size_t world_thread_count(const World& world);
+const Subject& world_thread(const World& world, size_t index);
+
+uint64_t vm_heap_epoch();
+size_t vm_weak_address(size_t weak);
+void vm_release_weak(size_t weak);
+void vm_at_safepoint(Task& task);
+uint64_t vm_current_thread_id();
+void vm_write_group(uint64_t sequence, size_t object);
+
+} // namespace evtrace
+
+#endif // EVTRACE_VM_H

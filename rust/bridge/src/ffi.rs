@@ -1,0 +1,189 @@
+//! The boundary between the JVM's C++ and the runtime. Only numbers, plain structs, slices and
+//! references cross it. Lock handles and wait ids are zero where there is none.
+
+pub(crate) use bridge::*;
+
+use crate::hooks::*;
+use crate::lifecycle::*;
+use crate::upcalls::{Task, run_task};
+
+#[cxx::bridge(namespace = "evtrace")]
+mod bridge {
+    /// See `evtrace_runtime::LockRole`.
+    #[repr(u8)]
+    enum Role {
+        Monitor,
+        Synchronizer,
+        Initialisation,
+        InitialisationMonitor,
+    }
+
+    /// See `evtrace_runtime::Attempt`. Here a time of zero means now.
+    struct Attempt {
+        failed_at: u64,
+        timed: bool,
+        held_shared: bool,
+    }
+
+    /// How a wait for a lock ended. The numbers are those of the trace format.
+    #[repr(u8)]
+    enum Outcome {
+        Failed = 0,
+        Acquired = 1,
+        AcquiredShared = 2,
+        TimedOut = 3,
+        Interrupted = 4,
+    }
+
+    /// What a thread that has no work waits in.
+    #[repr(u8)]
+    enum Idle {
+        No,
+        Park,
+        Wait,
+    }
+
+    #[repr(u8)]
+    enum Command {
+        Start,
+        Dump,
+        Stop,
+        Status,
+    }
+
+    /// Whether a request succeeded, and the length of the text that was written for the user.
+    struct Reply {
+        ok: bool,
+        length: usize,
+    }
+
+    // These four mirror the types of the same names in `evtrace_runtime::vm`.
+
+    #[derive(Clone, Copy)]
+    struct RawFrame {
+        code: u64,
+        position: u64,
+    }
+
+    struct Walk {
+        frames: usize,
+        complete: bool,
+        epoch: u64,
+    }
+
+    #[derive(Default)]
+    struct SourceFrame<'a> {
+        class_name: &'a [u8],
+        method: &'a [u8],
+        file: &'a [u8],
+        line: u32,
+    }
+
+    struct OwnerQuery {
+        weak: usize,
+        role: Role,
+        owner: u64,
+    }
+
+    // The life of the tracer. Nothing else may be called unless `initialize` has succeeded.
+    // `command` and `shut_down` block, so the caller must be in a state that lets a safepoint pass.
+    extern "Rust" {
+        fn initialize(configuration: &[u8], jvm: &[u8], program: &[u8], error: &mut [u8]) -> Reply;
+        fn command(command: Command, arguments: &[u8], text: &mut [u8]) -> Reply;
+        fn shut_down();
+        /// Binds the natives of `sun.evtracing.EventTracing`, given a `JNIEnv*` and a `jclass`.
+        unsafe fn register_natives(env: usize, class_reference: usize) -> bool;
+        fn lock_states_address() -> usize;
+        fn wants_parks_address() -> usize;
+
+        type Task<'a>;
+        unsafe fn run_task<'a>(task: &mut Task<'a>, world: &World);
+    }
+
+    // The hooks. See the methods of the same names on `Recorder` and `TraceManager`.
+    extern "Rust" {
+        type Recorder;
+        fn recorder_new(owner: u64) -> *mut Recorder;
+        unsafe fn recorder_delete(recorder: *mut Recorder);
+
+        fn track_lock(object: &Object, role: Role) -> u32;
+        fn find_lock(object: &Object, role: Role) -> u32;
+
+        fn begin_wait(
+            self: &mut Recorder,
+            thread: &Subject,
+            lock: u32,
+            object: &Object,
+            role: Role,
+            attempt: Attempt,
+        ) -> u32;
+        fn begin_wait_for(self: &mut Recorder, thread_id: u64, lock: u32, object: &Object, role: Role) -> u32;
+        fn describe_wait(self: &mut Recorder, thread: &Subject, wait: u32);
+        fn end_wait(self: &mut Recorder, thread: &Subject, wait: u32, outcome: Outcome);
+
+        fn acquired(lock: u32);
+        fn acquired_shared(lock: u32, thread_id: u64, permits: u32);
+        fn releasing(self: &mut Recorder, lock: u32) -> bool;
+        fn releasing_shared(
+            self: &mut Recorder,
+            lock: u32,
+            thread_id: u64,
+            time: u64,
+            permits: u32,
+            taken: u32,
+            owned: bool,
+        ) -> bool;
+        fn retained(self: &mut Recorder, lock: u32);
+        fn released(self: &mut Recorder, thread: &Subject);
+
+        /// The subject says what it waits in, and on.
+        fn begin_park(self: &mut Recorder, thread: &Subject);
+        fn end_park(self: &mut Recorder, thread: &Subject);
+        fn wake(self: &mut Recorder, thread: &Subject, sleeper_id: u64);
+        fn write_group(self: &mut Recorder, thread: &Subject, sequence: u64, object: &Object);
+    }
+
+    // What the JVM provides. See the traits in `evtrace_runtime::vm`.
+    unsafe extern "C++" {
+        include!("evtrace_vm.h");
+
+        /// A Java thread that stands still.
+        type Subject;
+        fn subject_id(subject: &Subject) -> u64;
+        fn subject_is_virtual(subject: &Subject) -> bool;
+        fn subject_name_version(subject: &Subject) -> u64;
+        fn subject_name(subject: &Subject, name: &mut [u8]) -> usize;
+        fn subject_walk(subject: &Subject, frames: &mut [RawFrame], depth: usize) -> Walk;
+        /// Gives the next source frame of a frame that was just walked. `cursor` starts at zero.
+        unsafe fn subject_resolve<'a>(
+            subject: &'a Subject,
+            frame: RawFrame,
+            cursor: &mut i32,
+            source: &mut SourceFrame<'a>,
+        ) -> bool;
+        fn subject_idle(subject: &Subject) -> Idle;
+        /// What an idle subject waits on, or null. It lives as long as the subject.
+        fn subject_blocker(subject: &Subject) -> *const Object;
+
+        type Object;
+        fn object_address(object: &Object) -> usize;
+        fn object_class_name(object: &Object) -> &[u8];
+        /// Zero if there is no room.
+        fn object_weak(object: &Object) -> usize;
+
+        type World;
+        unsafe fn world_find_owners(world: &World, queries: &mut [OwnerQuery]);
+        fn world_thread_count(world: &World) -> usize;
+        fn world_thread(world: &World, index: usize) -> &Subject;
+
+        fn vm_heap_epoch() -> u64;
+        /// Zero if the object has died.
+        unsafe fn vm_weak_address(weak: usize) -> usize;
+        unsafe fn vm_release_weak(weak: usize);
+        /// Calls `run_task` in a safepoint.
+        fn vm_at_safepoint(task: &mut Task);
+        fn vm_current_thread_id() -> u64;
+        /// Calls `write_group` for the calling thread, given a `jobject`.
+        unsafe fn vm_write_group(sequence: u64, object: usize);
+    }
+}

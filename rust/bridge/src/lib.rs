@@ -1,0 +1,10 @@
+//! The static library that a patched JVM links.
+//!
+//! `ffi.rs` is the whole boundary. `hooks.rs` and `lifecycle.rs` are the calls in, and `upcalls.rs`
+//! the calls back. No panic crosses it: each call in runs under
+//! [`TraceManager::guard`](evtrace_runtime::TraceManager::guard).
+
+mod ffi;
+mod hooks;
+mod lifecycle;
+mod upcalls;

@@ -1,0 +1,89 @@
+//! Calls from the JVM that start, steer and stop the tracer.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use evtrace_runtime::config::{Config, words_to_list};
+use evtrace_runtime::{ControlError, TraceManager};
+
+use crate::ffi::{Command, Reply};
+use crate::upcalls::{Jvm, NativesHost};
+
+static MANAGER: OnceLock<&'static TraceManager> = OnceLock::new();
+
+pub(crate) fn manager() -> Option<&'static TraceManager> {
+    MANAGER.get().copied()
+}
+
+/// Runs `work` if there is a tracer and it has not panicked.
+#[inline]
+pub(crate) fn guarded<R: Default>(work: impl FnOnce(&'static TraceManager) -> R) -> R {
+    manager().and_then(|manager| manager.guard(|| work(manager))).unwrap_or_default()
+}
+
+pub(crate) fn initialize(configuration: &[u8], jvm: &[u8], program: &[u8], error: &mut [u8]) -> Reply {
+    let launched = std::panic::catch_unwind(|| {
+        let vm =
+            Jvm { description: String::from_utf8_lossy(jvm).into(), program: String::from_utf8_lossy(program).into() };
+        let manager = TraceManager::new(Box::new(vm), settings(configuration)?)?;
+        MANAGER.get_or_init(|| manager).launch().map(|()| String::new())
+    });
+    reply(launched.ok(), error)
+}
+
+pub(crate) fn command(command: Command, arguments: &[u8], text: &mut [u8]) -> Reply {
+    reply(guarded(|manager| Some(run(manager, command, arguments))), text)
+}
+
+fn run(manager: &'static TraceManager, command: Command, arguments: &[u8]) -> Result<String, ControlError> {
+    let list = words_to_list(settings(arguments)?);
+    let target = |file: Option<PathBuf>| file.map_or("a Java consumer".into(), |file| file.display().to_string());
+    Ok(match command {
+        Command::Start => format!("Started recording to {}\n", target(manager.start(&list)?)),
+        Command::Dump => {
+            let file = Config::dump_path(&list)?;
+            manager.dump(&file)?;
+            format!("Dumped the recording to {}\n", file.display())
+        }
+        _ if !list.trim().is_empty() => return Err(ControlError::State("this command takes no arguments")),
+        Command::Stop => format!("Stopped recording to {}\n", target(manager.stop()?)),
+        _ => manager.status(),
+    })
+}
+
+pub(crate) fn shut_down() {
+    guarded(TraceManager::shut_down);
+}
+
+/// # Safety
+/// As for [`evtrace_natives::register`].
+pub(crate) unsafe fn register_natives(env: usize, class_reference: usize) -> bool {
+    let (env, class) =
+        (std::ptr::with_exposed_provenance_mut(env), std::ptr::with_exposed_provenance_mut(class_reference));
+    // SAFETY: the caller vouches for both.
+    unsafe { evtrace_natives::register(&NativesHost, env, class) }
+}
+
+pub(crate) fn lock_states_address() -> usize {
+    manager().map_or(0, TraceManager::lock_states_address)
+}
+
+pub(crate) fn wants_parks_address() -> usize {
+    manager().map_or(0, TraceManager::wants_parks_address)
+}
+
+fn settings(bytes: &[u8]) -> Result<&str, ControlError> {
+    str::from_utf8(bytes).map_err(|_| ControlError::State("the settings are not valid UTF-8"))
+}
+
+/// Copies as much of the answer as fits. `None` stands for a panic.
+fn reply(result: Option<Result<String, ControlError>>, out: &mut [u8]) -> Reply {
+    let (ok, text) = match result {
+        Some(Ok(text)) => (true, text),
+        Some(Err(error)) => (false, error.to_string()),
+        None => (false, "tracing has stopped after an internal error".into()),
+    };
+    let length = (0..=text.len().min(out.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+    out[..length].copy_from_slice(&text.as_bytes()[..length]);
+    Reply { ok, length }
+}

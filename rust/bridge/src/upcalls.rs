@@ -1,0 +1,176 @@
+//! The runtime's view of the JVM, in terms of the bridge.
+
+use std::mem::offset_of;
+
+use evtrace_natives::{Host, sys};
+use evtrace_runtime::vm::{self, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, Weak};
+use evtrace_runtime::{Cause, LockRole, TraceManager};
+use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
+
+use crate::ffi::{self, Role, Subject};
+use crate::lifecycle::{guarded, manager};
+
+assert_eq_size!(ffi::RawFrame, RawFrame);
+assert_eq_align!(ffi::RawFrame, RawFrame);
+const_assert_eq!(offset_of!(ffi::RawFrame, position), offset_of!(RawFrame, position));
+
+/// Enough for the longest name that a trace keeps.
+const NAME_BYTES: usize = 2048;
+
+impl From<Role> for LockRole {
+    fn from(role: Role) -> Self {
+        match role {
+            Role::Monitor => Self::Monitor,
+            Role::Initialisation => Self::Initialisation,
+            Role::InitialisationMonitor => Self::InitialisationMonitor,
+            _ => Self::Synchronizer,
+        }
+    }
+}
+
+impl From<LockRole> for Role {
+    fn from(role: LockRole) -> Self {
+        match role {
+            LockRole::Monitor => Self::Monitor,
+            LockRole::Synchronizer => Self::Synchronizer,
+            LockRole::Initialisation => Self::Initialisation,
+            LockRole::InitialisationMonitor => Self::InitialisationMonitor,
+        }
+    }
+}
+
+impl Subject {
+    pub(crate) fn idle(&self) -> Option<Idle<'_>> {
+        let cause = match ffi::subject_idle(self) {
+            ffi::Idle::Park => Cause::Park,
+            ffi::Idle::Wait => Cause::Wait,
+            _ => return None,
+        };
+        // SAFETY: the blocker is null, or lives as long as the subject.
+        let blocker = unsafe { ffi::subject_blocker(self).as_ref() };
+        Some((cause, blocker.map(|blocker| blocker as &dyn vm::Object)))
+    }
+}
+
+impl JavaThread for Subject {
+    fn id(&self) -> u64 {
+        ffi::subject_id(self)
+    }
+
+    fn is_virtual(&self) -> bool {
+        ffi::subject_is_virtual(self)
+    }
+
+    fn name_version(&self) -> u64 {
+        ffi::subject_name_version(self)
+    }
+
+    fn name(&self) -> Vec<u8> {
+        let mut name = vec![0; NAME_BYTES];
+        let length = ffi::subject_name(self, &mut name);
+        name.truncate(length);
+        name
+    }
+
+    fn walk(&self, frames: &mut [RawFrame], depth: usize) -> Walk {
+        // SAFETY: the two frame types have the same layout, as asserted above, and any bits are valid.
+        let frames = unsafe { std::slice::from_raw_parts_mut(frames.as_mut_ptr().cast(), frames.len()) };
+        let ffi::Walk { frames, complete, epoch } = ffi::subject_walk(self, frames, depth);
+        Walk { frames, complete, epoch }
+    }
+
+    fn resolve(&self, RawFrame { code, position }: RawFrame, each: &mut dyn FnMut(SourceFrame)) {
+        let (mut cursor, mut source) = (0, ffi::SourceFrame::default());
+        // SAFETY: the runtime resolves only frames that it has just walked, and which are still on the stack.
+        while unsafe { ffi::subject_resolve(self, ffi::RawFrame { code, position }, &mut cursor, &mut source) } {
+            each(SourceFrame { class: source.class_name, method: source.method, file: source.file, line: source.line });
+        }
+    }
+}
+
+impl vm::Object for ffi::Object {
+    fn address(&self) -> usize {
+        ffi::object_address(self)
+    }
+
+    fn class_name(&self) -> Vec<u8> {
+        ffi::object_class_name(self).to_vec()
+    }
+
+    fn weak(&self) -> Option<Weak> {
+        Some(ffi::object_weak(self)).filter(|&weak| weak != 0).map(Weak)
+    }
+}
+
+impl vm::World for ffi::World {
+    fn find_owners(&self, queries: &mut [OwnerQuery]) {
+        let ask = |query: &OwnerQuery| ffi::OwnerQuery { weak: query.object.0, role: query.role.into(), owner: 0 };
+        let mut asked: Vec<_> = queries.iter().map(ask).collect();
+        // SAFETY: the references are those of tracked locks, and none is released during a safepoint.
+        unsafe { ffi::world_find_owners(self, &mut asked) };
+        queries.iter_mut().zip(asked).for_each(|(query, answer)| query.owner = answer.owner);
+    }
+
+    fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>)) {
+        for thread in (0..ffi::world_thread_count(self)).map(|index| ffi::world_thread(self, index)) {
+            visit(thread, thread.idle());
+        }
+    }
+}
+
+/// Work for a safepoint.
+pub(crate) struct Task<'a>(&'a mut (dyn FnMut(&dyn vm::World) + Send));
+
+pub(crate) fn run_task(task: &mut Task, world: &ffi::World) {
+    guarded(|_| task.0(world));
+}
+
+pub(crate) struct Jvm {
+    pub description: String,
+    pub program: String,
+}
+
+impl Vm for Jvm {
+    fn heap_epoch(&self) -> u64 {
+        ffi::vm_heap_epoch()
+    }
+
+    fn weak_address(&self, weak: Weak) -> Option<usize> {
+        // SAFETY: the runtime passes only references from `object_weak` that it has not released.
+        Some(unsafe { ffi::vm_weak_address(weak.0) }).filter(|&address| address != 0)
+    }
+
+    fn release_weak(&self, weak: Weak) {
+        // SAFETY: the reference came from `object_weak`, and the runtime releases each once.
+        unsafe { ffi::vm_release_weak(weak.0) };
+    }
+
+    fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn vm::World) + Send)) {
+        ffi::vm_at_safepoint(&mut Task(task));
+    }
+
+    fn description(&self) -> String {
+        self.description.clone()
+    }
+
+    fn program(&self) -> String {
+        self.program.clone()
+    }
+}
+
+pub(crate) struct NativesHost;
+
+impl Host for NativesHost {
+    fn manager(&self) -> &'static TraceManager {
+        manager().expect("the natives are registered only once there is a tracer")
+    }
+
+    fn current_thread_id(&self) -> u64 {
+        ffi::vm_current_thread_id()
+    }
+
+    unsafe fn write_group(&self, sequence: u64, object: sys::jobject) {
+        // SAFETY: the caller vouches for the reference.
+        unsafe { ffi::vm_write_group(sequence, object.expose_provenance()) };
+    }
+}

@@ -1,0 +1,46 @@
+//! The native methods behind `sun.evtracing.EventTracing`, for any JVM.
+//!
+//! They run in the JVM's native state, where they may block without holding up a safepoint.
+
+mod failure;
+mod methods;
+
+use std::sync::OnceLock;
+
+use evtrace_runtime::TraceManager;
+use jni::EnvUnowned;
+use jni::objects::JClass;
+pub use jni::sys;
+
+/// What the natives need from a front end, beyond JNI.
+pub trait Host: Sync {
+    /// The tracer.
+    fn manager(&self) -> &'static TraceManager;
+
+    /// The `Thread.threadId()` of the calling thread, which may be virtual.
+    fn current_thread_id(&self) -> u64;
+
+    /// Calls [`Recorder::write_group`](evtrace_runtime::Recorder::write_group) for the calling thread.
+    ///
+    /// # Safety
+    /// `object` must be a live, non-null JNI reference of the calling thread.
+    unsafe fn write_group(&self, sequence: u64, object: sys::jobject);
+}
+
+static HOST: OnceLock<&'static dyn Host> = OnceLock::new();
+
+/// Binds the natives of `class`. If that fails, the result is false and an exception is pending.
+///
+/// # Safety
+/// `env` must be the calling thread's, in a native method, and `class` a live reference to a class.
+pub unsafe fn register(host: &'static dyn Host, env: *mut sys::JNIEnv, class: sys::jclass) -> bool {
+    HOST.get_or_init(|| host);
+    // SAFETY: the caller vouches for `env`.
+    let mut env = unsafe { EnvUnowned::from_raw(env) };
+    failure::native(&mut env, |env, _| {
+        // SAFETY: the caller vouches for `class`, and each function in the table has the signature
+        // that it is listed with.
+        unsafe { env.register_native_methods(JClass::from_raw(env, class), &methods::table())? };
+        Ok(true)
+    })
+}
