@@ -1,0 +1,76 @@
+# shellcheck shell=bash
+# Paths, messages and package installation, for every script.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+CACHE=$(realpath -m "${EVTRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/evtrace}")
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/cargo}
+PATH=$PATH:$HOME/.cargo/bin
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
+
+bad_usage() {
+  printf '%s: %s; see %s --help\n' "${0##*/}" "$*" "$0" >&2
+  exit 2
+}
+
+have() { command -v "$1" >/dev/null; }
+
+require_platform() {
+  [[ $(uname -sm) == "Linux x86_64" ]] ||
+    die "the patched JDK needs Linux on x86-64, and this is $(uname -sm); use such a machine or virtual machine"
+  [[ $CACHE != *[[:space:]]* ]] ||
+    die "OpenJDK cannot be built under a path with spaces; set EVTRACE_CACHE to another folder than '$CACHE'"
+  mkdir -p "$CACHE" 2>/dev/null && [[ -w $CACHE ]] || die "cannot write to $CACHE; set EVTRACE_CACHE to another folder"
+}
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  if ! have apt-get; then
+    say "This is no Debian system, so nothing is installed. The build needs the equivalents of: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    have sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; } ||
+      die "packages are missing, and installing them needs root. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing ${missing[*]}"
+  # One unreachable repository makes the update fail, though the rest may be all that is needed.
+  "${as_root[@]}" apt-get -qq update >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" \
+    >"$CACHE/install.log" 2>&1 || die "could not install ${missing[*]}; see $CACHE/install.log"
+}
+
+require_rust() {
+  local wanted found
+  wanted=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' "$ROOT/Cargo.toml")
+  found=$(cargo --version 2>/dev/null | cut -d' ' -f2) || true
+  [[ -n $found ]] || die "cargo is missing; install Rust $wanted or later with rustup, then run this again"
+  printf '%s\n' "$wanted" "$found" | sort -CV || die "Rust $found is too old; run 'rustup update' to get $wanted or later"
+}
+
+# Where the patched copy of the OpenJDK tree $1 is, and its builds.
+work_folder() { echo "$CACHE/work/$(sha256sum <<<"$1" | cut -c 1-12)"; }
+
+# Holds a lock on a file until this script ends, so that two runs do not share a folder.
+lock() {
+  local descriptor
+  exec {descriptor}>"$1"
+  flock -n "$descriptor" || {
+    say "Waiting for another run that uses ${1%/*}"
+    flock "$descriptor"
+  }
+}

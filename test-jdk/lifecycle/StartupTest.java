@@ -1,0 +1,111 @@
+/*
+ * @test
+ * @summary The flag off leaves no mark, bad settings stop the JVM with one line, and file names expand once
+ * @library /lib
+ * @build Check Contender Duel Json Threads Tool Trace
+ * @run main StartupTest
+ */
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+public class StartupTest {
+    public static void main(String[] args) throws Exception {
+        flagOff();
+        refused("stakdepth=3", "\"stackdepth\"");
+        refused("precision=sloppy", "\"sloppy\"");
+        refused("file=no/such/folder/a.evt", "no/such/folder/a.evt");
+        refused("file=.", "Is a directory");
+        fileNames();
+        sameHashes();
+        record();
+    }
+
+    /** Prints the names of the process's threads. */
+    public static final class ThreadNames {
+        private ThreadNames() {}
+
+        public static void main(String[] args) throws Exception {
+            Contender.duel();
+            try (Stream<Path> threads = Files.list(Path.of("/proc/self/task"))) {
+                for (Path thread : threads.toList()) {
+                    try {
+                        System.out.print(Files.readString(thread.resolve("comm")));
+                    } catch (java.io.IOException ended) {
+                        // It is gone.
+                    }
+                }
+            }
+        }
+    }
+
+    private static void flagOff() throws Exception {
+        Tool.Result off = Tool.run("java", ThreadNames.class).succeeded();
+        Tool.Result armed = new Tool(Tool.traced("start=manual", ThreadNames.class)).finish().succeeded();
+        Check.that(!(off.out() + off.err() + armed.out() + armed.err()).contains("evtrace"), List.of(off, armed));
+        try (Stream<Path> files = Files.list(Path.of(""))) {
+            Check.that(files.noneMatch(file -> file.toString().endsWith(".evt")), "a trace was written");
+        }
+        Tool on = new Tool(Tool.command("java", "-XX:+EnableEventTracing", ThreadNames.class));
+        Check.contains(on.finish().succeeded().out(), "evtrace writer");
+        Contender.check(new Trace("evtrace-" + on.process.pid() + ".evt"));
+    }
+
+    private static void refused(String settings, String reason) throws Exception {
+        Tool.Result result = new Tool(Tool.traced(settings, Contender.class)).finish();
+        Check.equal(List.of(1, "", 1L), List.of(result.status(), result.out(), result.err().lines().count()));
+        Check.contains(result.err(), reason);
+    }
+
+    private static void fileNames() throws Exception {
+        List<Tool> both = List.of(new Tool(Tool.traced("file=é %%p %p.evt", Contender.class)),
+                new Tool(Tool.traced("file=é %%p %p.evt", Contender.class)));
+        for (Tool jvm : both) {
+            jvm.finish().succeeded();
+            Contender.check(new Trace("é %p " + jvm.process.pid() + ".evt"));
+        }
+        Tool first = new Tool(Tool.traced("file=shared.evt", Contender.class, "linger")).awaitOutput();
+        refused("file=shared.evt", "another recording");
+        first.process.destroy();
+        first.finish();
+        Contender.check(new Trace("shared.evt"));
+    }
+
+    /** Prints the next identity hash of a thread, after it has been blocked. */
+    public static final class Hash {
+        private Hash() {}
+
+        public static void main(String[] args) throws Exception {
+            Object lock = new Object();
+            Check.Action use = () -> {
+                synchronized (lock) {
+                    Duel.hold();
+                }
+            };
+            Duel.run(Thread.ofPlatform(), use, () -> {
+                int before = new Object().hashCode();
+                use.run();
+                System.out.println(new Object().hashCode() - before);
+            });
+        }
+    }
+
+    /** With this flag the hashes count up, so any that the tracer took would show. */
+    private static void sameHashes() throws Exception {
+        Object[] program = {"-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=3", Hash.class};
+        Check.equal(Tool.run("java", program).out(), new Tool(Tool.traced("file=hash.evt", program)).finish().out());
+    }
+
+    private static void record() throws Exception {
+        List<String> command = new ArrayList<>(Tool.command("evtrace", "record", "-o", "a,%p.evt", "--events", "locks,waits", "--"));
+        command.addAll(Tool.command("java", "-XX:EventTracingConfiguration=stackdepth=9", Contender.class, "exit"));
+        Tool.Result result = new Tool(command).finish();
+        Check.equal(List.of(3, "contended\n"), List.of(result.status(), result.out()));
+        Contender.check(new Trace("a,%p.evt"));
+        Check.contains(Tool.run("evtrace", "info", "a,%p.evt").out(), "events=locks+waits,precision=adaptive,stackdepth=9");
+        Check.equal(2, Tool.run("evtrace", "record", "--events", "lokcs", "--", Tool.path("java"), "-version").status());
+    }
+}
