@@ -28,7 +28,8 @@ require_platform() {
     die "the patched JDK needs Linux on x86-64, and this is $(uname -sm); use such a machine or virtual machine"
   [[ $CACHE != *[[:space:]]* ]] ||
     die "OpenJDK cannot be built under a path with spaces; set EVTRACE_CACHE to another folder than '$CACHE'"
-  mkdir -p "$CACHE" 2>/dev/null && [[ -w $CACHE ]] || die "cannot write to $CACHE; set EVTRACE_CACHE to another folder"
+  mkdir -p "$CACHE" 2>/dev/null || true
+  [[ -w $CACHE ]] || die "cannot write to $CACHE; set EVTRACE_CACHE to another folder"
 }
 
 # Installs those of the named Debian packages that are missing.
@@ -43,7 +44,7 @@ install_packages() {
   done
   ((${#missing[@]})) || return 0
   if ((EUID != 0)); then
-    have sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; } ||
+    sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v 2>/dev/null; } ||
       die "packages are missing, and installing them needs root. As root, run: apt-get install ${missing[*]}"
     as_root=(sudo)
   fi

@@ -10,14 +10,14 @@ BUILD_PACKAGES=(
 
 # Debian's tarball lacks the bundled copies of these libraries.
 CONFIGURE_OPTIONS=(
-  --with-{zlib,libjpeg,giflib,libpng,lcms,harfbuzz,freetype}=system
+  --with-{zlib,libjpeg,giflib,libpng,lcms,harfbuzz,freetype}"=system"
   --with-native-debug-symbols=none --disable-warnings-as-errors --enable-headless-only
   --with-version-pre= --with-version-opt=evtrace
 )
 
 # Fills $2 with the upstream files of $1 that we change, patched, and with the files that we add.
 stage_changes() {
-  local source=$1 stage=$2 patch file problem
+  local source=$1 stage=$2 patch file log
   rm -rf "$stage"
   mkdir -p "$stage"
   for patch in "$ROOT"/hotspot-patch/patches/*.patch; do
@@ -25,10 +25,11 @@ stage_changes() {
       [[ -f $source/$file ]] || die "${patch##*/} does not apply: $source has no $file. Use the source of OpenJDK 25.0.x"
       [[ -f $stage/$file ]] || install -D -m 644 "$source/$file" "$stage/$file"
     done < <(sed -n 's|^+++ b/||p' "$patch")
-    problem=$(patch -d "$stage" -p1 --forward --batch --fuzz=0 --no-backup-if-mismatch --reject-file=- <"$patch" 2>&1 |
-      awk '/^patching file/ { file = $3 } /FAILED|Reversed/ { print file; exit }') || true
-    [[ -z $problem ]] || die "${patch##*/} does not apply to $source/$problem." \
-      "Use an unpatched OpenJDK 25.0.x (tested: $TESTED_JDK_VERSION), or adapt the patch"
+    if ! log=$(patch -d "$stage" -p1 --forward --batch --fuzz=0 --no-backup-if-mismatch --reject-file=- <"$patch" 2>&1); then
+      file=$(awk '/^patching file/ { file = $3 } /FAILED|Reversed/ { print file; exit }' <<<"$log")
+      die "${patch##*/} does not apply to $source/$file." \
+        "Use an unpatched OpenJDK 25.0.x (tested: $TESTED_JDK_VERSION), or adapt the patch"
+    fi
   done
   cp -R "$ROOT/hotspot-patch/overlay/." "$stage"
 

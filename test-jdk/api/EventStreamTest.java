@@ -87,7 +87,7 @@ public class EventStreamTest {
             stream.flush();
             stream.flush();
         }
-        Check.that(seen(TraceEvent.LockWait.class).findAny().isPresent() && !EVENTS.toString().contains("evtrace reader"), EVENTS);
+        Check.that(seen(TraceEvent.LockWait.class).findAny().isPresent() && !EVENTS.toString().contains("ReentrantLock"), EVENTS);
     }
 
     private static void stalledListener() throws Exception {

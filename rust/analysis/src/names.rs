@@ -101,6 +101,7 @@ fn implements_lock(Method { class, name, .. }: &Method, synchronizer: Option<&st
     const VERBS: [&str; 6] = ["lock", "unlock", "trylock", "acquire", "tryacquire", "release"];
     let in_jdk = MACHINERY.iter().any(|prefix| class.starts_with(prefix))
         || class == "java.lang.Object" && (name.starts_with("wait") || name.starts_with("notify"))
+        || class == "java.lang.VirtualThread" && name.contains("park")
         || class == "java.util.concurrent.ForkJoinPool" && name.ends_with("anagedBlock");
     // A program's lock is its synchronizer, and the locking methods of the class around that.
     let wraps = |synchronizer: &str| {

@@ -91,6 +91,7 @@ impl TraceManager {
         self.pool.set_budget(budget.buffers);
         self.tables.set_budget(budget.definitions);
         self.discard_leftovers();
+        self.waits.forget_sites();
         self.set_started(clock::now());
         self.set_queues_open(true);
         self.parks.start(config.events.waits);
@@ -182,7 +183,6 @@ impl TraceManager {
         self.set_mode(Mode::default());
         self.parks.wanted.store(0, Relaxed);
         self.locks.disarm_all();
-        self.waits.forget_sites();
     }
 
     /// Drops what a thread wrote just too late for the last recording.

@@ -114,7 +114,7 @@ impl WaitTable {
         self.entries.iter().filter_map(|(number, entry)| Some((WaitId(number), (*entry.lock())?)))
     }
 
-    /// Forgets the waiters' names and stacks, which the next recording's tables may not have.
+    /// Forgets the waiters' names and stacks, which are those of an earlier recording.
     pub fn forget_sites(&self) {
         for (_, entry) in self.entries.iter() {
             if let Some(open) = entry.lock().as_mut() {

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::SeqCst;
 
 use evtrace_format::{Body, Sampling};
@@ -145,6 +146,6 @@ fn full_tables_make_room_but_keep_what_open_waits_need() {
         .iter()
         .filter_map(|event| if let Body::WaitBegin(begin) = event.body { Some(begin) } else { None });
     let tops: Vec<_> = begins.map(|begin| trace.top(begin.stack)).collect();
-    assert_eq!(tops.iter().filter(|&&top| top != "m7").count(), 1000);
+    assert_eq!(tops.iter().collect::<HashSet<_>>().len(), 1001);
     assert_eq!(tops.last(), Some(&"m7"));
 }
