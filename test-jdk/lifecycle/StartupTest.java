@@ -20,7 +20,7 @@ public class StartupTest {
         refused("file=no/such/folder/a.evt", "no/such/folder/a.evt");
         refused("file=.", "Is a directory");
         fileNames();
-        sameHashes();
+        takesNoHash();
         record();
     }
 
@@ -74,7 +74,7 @@ public class StartupTest {
         Contender.check(new Trace("shared.evt"));
     }
 
-    /** Prints the next identity hash of a thread, after it has been blocked. */
+    /** Checks that a contended lock has no identity hash until the program asks for one. */
     public static final class Hash {
         private Hash() {}
 
@@ -85,18 +85,14 @@ public class StartupTest {
                     Duel.hold();
                 }
             };
-            Duel.run(Thread.ofPlatform(), use, () -> {
-                int before = new Object().hashCode();
-                use.run();
-                System.out.println(new Object().hashCode() - before);
-            });
+            Duel.run(Thread.ofPlatform(), use, use);
+            Check.that(new Object().hashCode() < lock.hashCode(), "the lock had a hash already");
         }
     }
 
-    /** With this flag the hashes count up, so any that the tracer took would show. */
-    private static void sameHashes() throws Exception {
-        Object[] program = {"-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=3", Hash.class};
-        Check.equal(Tool.run("java", program).out(), new Tool(Tool.traced("file=hash.evt", program)).finish().out());
+    /** With this flag the hashes count up, so one that the tracer took would show. */
+    private static void takesNoHash() throws Exception {
+        new Tool(Tool.traced("file=hash.evt", "-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=3", Hash.class)).finish().succeeded();
     }
 
     private static void record() throws Exception {

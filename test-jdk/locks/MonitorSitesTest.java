@@ -43,6 +43,7 @@ public class MonitorSitesTest {
             check(builder, BLOCK_THROWS, "throwingBlockSection(" + Check.lineOf("throwing exit"), "throwing block call");
             // Compiled code leaves a method through one exit for all its exceptions, so there is no line.
             check(builder, METHOD_THROWS, "throwingMethodSection(", "throwing method call");
+            blockedBeforeTheRecording(builder);
         }
         Check.that(TIER == 0 || isCompiled(), "outer() has lost its code, so the duels ran in the interpreter");
     }
@@ -53,6 +54,16 @@ public class MonitorSitesTest {
         Trace.Report report = trace.by("thread,owner,line,owner-line,owner-caller");
         report.checkDuel("waiter", "owner", Check.lineOf("block entry"), exit, "outer(" + Check.lineOf(call));
         Check.equal(List.of(), report.rows("waiter", "owner", "", "nestedSection"));
+    }
+
+    /** Such a waiter's stack is taken late: for a virtual thread, from frames that are in the heap. */
+    private static void blockedBeforeTheRecording(Thread.Builder builder) throws Exception {
+        Thread waiter;
+        synchronized (LOCK) {
+            waiter = Threads.awaitBlocked(Threads.start(builder, "waiter", () -> outer(BLOCK)));
+            Trace.of(() -> Threads.sleep(50)).by("thread,line").checkDuel("waiter", Check.lineOf("block entry"));
+        }
+        waiter.join();
     }
 
     private static boolean isCompiled() throws Exception {

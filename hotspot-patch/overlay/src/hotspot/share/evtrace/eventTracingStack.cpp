@@ -89,7 +89,8 @@ Walk Subject::walk_frozen(rust::Slice<RawFrame> frames, size_t depth) const {
   if (!Continuation::has_last_Java_frame(continuation, &fr, &map)) {
     return list.result(false);
   }
-  for (; !Continuation::is_continuation_entry_frame(fr, &map); fr = fr.sender(&map)) {
+  // The top frame may be the stub through which compiled code blocked. Stubs have no method.
+  for (; fr.is_runtime_frame() || !Continuation::is_continuation_entry_frame(fr, &map); fr = fr.sender(&map)) {
     if (list.is_full()) {
       return list.result(false);
     }
