@@ -127,7 +127,7 @@ impl<R: Read> TraceReader<R> {
         }
         match &mut self.recording {
             Some(recording) => {
-                if info.sequence != recording.sequence + 1 {
+                if info.sequence - recording.sequence > 1 {
                     self.held_back.push(Loss { span: info.start - recording.end, count: 0 }.at(recording.end));
                 }
                 (recording.sequence, recording.end) = (info.sequence, info.end);

@@ -26,6 +26,10 @@ const PERIOD: Duration = Duration::from_millis(800);
 /// Keeps the writer from spinning while a stalled consumer leaves the pool empty.
 const SHORTEST_PERIOD: Duration = Duration::from_millis(2);
 
+/// Restating the open waits and evicting names take time in proportion to the tables, and eviction
+/// holds up the hooks. Unasked, the writer rests from them for this many times as long as they took.
+const UPKEEP_REST: u32 = 10;
+
 /// Where the events go.
 trait Outlet: Send {
     /// Takes the events of the thread with the Java id `owner`, or the tracer's own if that is zero.
@@ -85,12 +89,13 @@ impl Writer {
     fn run(mut self) {
         let manager = self.manager;
         self.outlet.flush(manager.started());
-        let mut began = Instant::now();
+        let (mut began, mut next_upkeep) = (Instant::now(), Instant::now());
         loop {
             let command = manager.mailbox.receive(Instant::now() + SHORTEST_PERIOD, began + PERIOD);
             began = Instant::now();
             if let Some(Command::Finish(snapshot, reply)) = command {
-                self.collect(Some(snapshot.time));
+                self.collect();
+                self.report_loss(snapshot.time);
                 self.add(snapshot.events);
                 self.outlet.finish(snapshot.time);
                 // The file is closed, and free for the next recording, before anyone is told.
@@ -98,7 +103,14 @@ impl Writer {
                 let _ = reply.send(());
                 return;
             }
-            let settled = self.collect(None);
+            let settled = self.collect();
+            if command.is_none() && began < next_upkeep {
+                // The chunk must not call settled what a loss that is yet to be told may precede.
+                self.outlet.flush(Nanos::ZERO);
+                continue;
+            }
+            let upkeep = Instant::now();
+            self.report_loss(clock::now());
             self.outlet.flush(settled);
             match command {
                 Some(Command::Flush(reply)) => _ = reply.send(()),
@@ -106,11 +118,12 @@ impl Writer {
                 _ => {}
             }
             manager.tables.end_cycle(|| self.ids_in_use());
+            next_upkeep = Instant::now() + (upkeep.elapsed() * UPKEEP_REST).min(PERIOD / 2);
         }
     }
 
-    /// Passes on all that the threads have written. `end` is given if the recording has stopped.
-    fn collect(&mut self, end: Option<Nanos>) -> Nanos {
+    /// Passes on all that the threads have written. Returns the time before which nothing is left.
+    fn collect(&mut self) -> Nanos {
         let manager = self.manager;
         let settled = manager.threads.reclaim(&manager.pool);
         for buffer in (0..manager.pool.filled.len()).map_while(|_| manager.pool.filled.pop()) {
@@ -120,8 +133,13 @@ impl Writer {
             manager.statistics.buffers_flushed.add(1);
             self.outlet.take(owner, &mut events.into_iter());
         }
+        settled
+    }
+
+    /// Tells the trace and the user of the events lost until `now`.
+    fn report_loss(&mut self, now: Nanos) {
+        let manager = self.manager;
         let lost = manager.statistics.take_unreported();
-        let now = end.unwrap_or_else(clock::now);
         if lost.is_some() || self.always_restate {
             self.restate_waits(now);
         }
@@ -131,7 +149,6 @@ impl Writer {
         if manager.statistics.take_shortage() && !std::mem::replace(&mut self.warned_of_loss, true) {
             manager.vm.warn("events are being dropped: the tracer's memory is full; raise memory=, or consume faster");
         }
-        settled
     }
 
     fn restate_waits(&mut self, time: Nanos) {
