@@ -179,7 +179,7 @@ impl TraceManager {
         written.map(|()| recording.path).ok_or(STALLED)
     }
 
-    fn end_hooks(&self) {
+    pub(crate) fn end_hooks(&self) {
         self.set_mode(Mode::default());
         self.parks.wanted.store(0, Relaxed);
         self.locks.disarm_all();

@@ -146,9 +146,7 @@ impl TraceManager {
 
     #[cold]
     fn break_down(&self) {
-        self.set_mode(Mode::default());
-        self.locks.disarm_all();
-        self.parks.wanted.store(0, Ordering::Relaxed);
+        self.end_hooks();
         self.set_queues_open(false);
         if !self.broken.swap(true, Ordering::Relaxed) {
             self.vm.warn("tracing has stopped after an internal error; the program goes on");

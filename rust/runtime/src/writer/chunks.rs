@@ -5,7 +5,7 @@ use std::io;
 use evtrace_format::{ChunkInfo, Encoder, Event, Nanos, chunk, limits};
 
 use super::file::{FileCopy, TraceFile};
-use super::{Outlet, account, loss_events};
+use super::{Outlet, account, unreported_loss};
 use crate::config::Config;
 use crate::snapshot::Snapshot;
 use crate::{TraceManager, clock};
@@ -118,11 +118,10 @@ impl Outlet for Chunks {
     }
 
     fn finish(&mut self, time: Nanos) {
-        let statistics = &self.manager.statistics;
         // What was lost in this last round is told too. On a full disk, that may be all that fits.
-        self.staged.extend(statistics.take_unreported().into_iter().flat_map(|lost| loss_events(lost, time)));
+        self.staged.extend(unreported_loss(self.manager, time));
         if !self.write_staged(time, |info| info.last = true) {
-            self.staged.extend(statistics.take_unreported().into_iter().flat_map(|lost| loss_events(lost, time)));
+            self.staged.extend(unreported_loss(self.manager, time));
             self.write_staged(time, |info| info.last = true);
         }
     }

@@ -179,6 +179,11 @@ fn loss_events(lost: Lost, now: Nanos) -> impl Iterator<Item = Event> {
     counts.map(move |count| Loss { span: now - since, count }.at(since))
 }
 
+/// The notice of whatever has been lost since the last one.
+fn unreported_loss(manager: &TraceManager, now: Nanos) -> impl Iterator<Item = Event> + use<> {
+    manager.statistics.take_unreported().into_iter().flat_map(move |lost| loss_events(lost, now))
+}
+
 /// Books events as written or, if they could not be, as lost.
 fn account(manager: &TraceManager, events: &[Event], written: bool) {
     let statistics = &manager.statistics;
