@@ -5,7 +5,6 @@
 run_jtreg() {
   local jdk=$1 results=$2 home
   home=$(jtreg_home)
-  rm -rf "$results"
   # The locale lets tests pass file names and arguments that are not ASCII.
   LC_ALL=C.UTF-8 "$ROOT/build/jdk/bin/java" -jar "$home/lib/jtreg.jar" -agentvm -automatic -ignore:quiet \
     -testjdk:"$jdk" -compilejdk:"$ROOT/build/jdk" -w "$results/work" -r "$results/report" -e:LC_ALL "${@:3}"
@@ -15,6 +14,7 @@ run_jtreg() {
 run_our_tests() {
   local jdk=$1 results=$ROOT/build/jtreg native=$ROOT/build/native source status=0
   shift
+  rm -rf "$results"
   mkdir -p "$native"
   for source in "$ROOT"/test-jdk/native/*.c; do
     gcc -shared -fPIC -Wall -Wextra -Werror -I"$ROOT"/build/jdk/include{,/linux} -o "$native/$(basename "$source" .c).so" "$source"

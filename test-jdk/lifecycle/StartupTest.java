@@ -21,6 +21,7 @@ public class StartupTest {
         refused("file=.", "Is a directory");
         fileNames();
         takesNoHash();
+        deprecatedLockingModes();
         record();
     }
 
@@ -93,6 +94,15 @@ public class StartupTest {
     /** With this flag the hashes count up, so one that the tracer took would show. */
     private static void takesNoHash() throws Exception {
         new Tool(Tool.traced("file=hash.evt", "-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=3", Hash.class)).finish().succeeded();
+    }
+
+    /** Their compiled code reports no release, so a wait would be blamed on nobody. */
+    private static void deprecatedLockingModes() throws Exception {
+        for (String mode : List.of("LockingMode=0", "LockingMode=1")) {
+            Tool.Result result = new Tool(Tool.traced("file=mode.evt", "-XX:" + mode, Contender.class)).finish();
+            Check.contains(result.succeeded().err(), "evtrace: warning: monitors are not traced with " + mode);
+            Check.equal(List.of(), new Trace("mode.evt").by("kind").rows("monitor"));
+        }
     }
 
     private static void record() throws Exception {

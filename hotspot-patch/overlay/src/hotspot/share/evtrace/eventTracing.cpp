@@ -8,6 +8,7 @@
 #include "classfile/systemDictionary.hpp"
 #include "evtrace/eventTracing.hpp"
 #include "evtrace/eventTracingBridge.hpp"
+#include "evtrace/eventTracingMonitors.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
 #include "oops/klass.hpp"
@@ -18,11 +19,6 @@
 #include "runtime/java.hpp"
 #include "runtime/vm_version.hpp"
 #include "utilities/defaultStream.hpp"
-
-static void refuse_to_start(const char* reason) {
-  jio_fprintf(defaultStream::error_stream(), "evtrace: %s\n", reason);
-  vm_exit(1);
-}
 
 // The main class or jar, without the arguments, which may hold secrets.
 static evtrace::Bytes program() {
@@ -42,8 +38,8 @@ void EventTracing::initialize() {
     FLAG_SET_ERGO(EnableEventTracing, false);
     return;
   }
-  if (LockingMode != LM_LIGHTWEIGHT) {
-    refuse_to_start("-XX:+EnableEventTracing needs the default LockingMode");
+  if (!EventTracingMonitors::are_traceable()) {
+    jio_fprintf(defaultStream::error_stream(), "evtrace: warning: monitors are not traced with LockingMode=%d\n", LockingMode);
   }
 
   stringStream jvm;
@@ -52,7 +48,8 @@ void EventTracing::initialize() {
   const evtrace::Reply reply = evtrace::initialize(evtrace::bytes_of(EventTracingConfiguration),
                                                    evtrace::bytes_of(jvm.base()), program(), error.room());
   if (!reply.ok) {
-    refuse_to_start(error.of(reply));
+    jio_fprintf(defaultStream::error_stream(), "evtrace: %s\n", error.of(reply));
+    vm_exit(1);
   }
 }
 

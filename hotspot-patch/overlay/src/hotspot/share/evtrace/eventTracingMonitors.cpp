@@ -21,6 +21,9 @@ static Subject subject(JavaThread* current, bool resuming) {
 
 // The wait is that of the current thread, unless other_thread is the id of another.
 uint32_t EventTracingMonitors::begin_wait(JavaThread* current, ObjectMonitor* monitor, bool resuming, int64_t other_thread) {
+  if (!are_traceable()) {
+    return 0;
+  }
   const oop obj = monitor->object();
   const Klass* const initializing = EventTracingInitMark::class_guarded_by(current, obj);
   const evtrace::Role role = initializing == nullptr ? evtrace::Role::Monitor : evtrace::Role::InitialisationMonitor;

@@ -24,6 +24,9 @@ class EventTracingMonitors : AllStatic {
   static void finish_leaf_exit(JavaThread* current, intptr_t* sp, intptr_t* fp, address pc);
 
  public:
+  // The deprecated locking modes have compiled code of their own, which reports no release.
+  static bool are_traceable() { return LockingMode == LM_LIGHTWEIGHT; }
+
   static ByteSize lock_offset() { return byte_offset_of(ObjectMonitor, _traced_lock); }
   static ObjectWaiter* first_blocked(const ObjectMonitor* monitor) { return monitor->_entry_list; }
 
