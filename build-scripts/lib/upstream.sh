@@ -22,7 +22,7 @@ failed_tests() { awk '$2 != "Passed." && $2 != "Not" { print $1 }' "$1/report/te
 run_suite() {
   local jdk=$1 results=$2 suite=$3
   run_jtreg "$jdk" "$results" -dir:"$UPSTREAM_SOURCE/test/$suite" -exclude:"$UPSTREAM_SOURCE/test/$suite/ProblemList.txt" \
-    -nativepath:"$UPSTREAM_BUILD/support/test/${suite%/jtreg}/jtreg/native/lib" -concurrency:"$(nproc)" -timeoutFactor:4 \
+    -nativepath:"$UPSTREAM_BUILD/images/test/${suite%/jtreg}/jtreg/native" -concurrency:"$(nproc)" -timeoutFactor:4 \
     -verbose:summary -retain:fail,error -keywords:'!headful & !stress' "${@:4}" >>"$results.log" 2>&1 || true
   [[ -f $results/report/text/summary.txt ]] || die "jtreg did not run; see $results.log"
 }
@@ -48,7 +48,7 @@ run_upstream_tests() {
   stock=${STOCK_JDK:-$(boot_jdk)}
   keep_results_of "$jdk" "$results"
   say "Building the tests' native libraries"
-  make -C "$UPSTREAM_BUILD" build-test-{hotspot,jdk}-jtreg-native >"$results/native.log" 2>&1 ||
+  make -C "$UPSTREAM_BUILD" test-image-{hotspot-jtreg,jdk-jtreg,lib}-native >"$results/native.log" 2>&1 ||
     die "that failed; see $results/native.log"
 
   for suite in hotspot/jtreg jdk; do
