@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::{Lock, LockId, Method, MethodId, Stack, StackId, Thread, ThreadId};
+use crate::{Lock, LockId, Method, MethodId, Stack, StackId, TextId, Thread, ThreadId};
 
 #[derive(Debug)]
 struct Pool<T> {
@@ -50,6 +50,11 @@ impl Catalog {
     /// The method with this id.
     pub fn method(&self, id: MethodId) -> Option<&Method> {
         self.methods.get(id.0)
+    }
+
+    /// The text with this id.
+    pub fn text(&self, id: TextId) -> Option<&str> {
+        self.methods.get(id.0).map(|text| text.name.as_str())
     }
 
     /// The stack with this id.

@@ -11,7 +11,7 @@ pub const MAGIC: [u8; 8] = *b"EVTRACE\0";
 pub const MAJOR_VERSION: u16 = 1;
 
 /// The magic number, then the major and minor version as little-endian `u16`.
-pub const FILE_HEADER: [u8; 12] = *b"EVTRACE\0\x01\0\0\0";
+pub const FILE_HEADER: [u8; 12] = *b"EVTRACE\0\x01\0\x01\0";
 
 pub(crate) const CHUNK_MAGIC: [u8; 4] = *b"EVch";
 pub(crate) const ENVELOPE_BYTES: usize = 20;
@@ -113,12 +113,24 @@ impl Envelope {
         }
     }
 
-    /// The records in the bytes that follow this envelope.
-    pub fn open(&self, stored: &[u8]) -> Result<Vec<u8>, Malformed> {
+    /// Checks the bytes that follow this envelope.
+    pub fn open(&self, stored: &[u8]) -> Result<Payload, Malformed> {
         if crc32fast::hash(stored) != self.checksum {
             return Err(Malformed("a chunk fails its checksum"));
         }
-        miniz_oxide::inflate::decompress_to_vec_with_limit(stored, self.record_bytes)
+        Ok(Payload { stored: stored.into(), record_bytes: self.record_bytes })
+    }
+}
+
+/// A chunk's records, still compressed.
+pub(crate) struct Payload {
+    stored: Vec<u8>,
+    pub record_bytes: usize,
+}
+
+impl Payload {
+    pub fn inflate(&self) -> Result<Vec<u8>, Malformed> {
+        miniz_oxide::inflate::decompress_to_vec_with_limit(&self.stored, self.record_bytes)
             .ok()
             .filter(|records| records.len() == self.record_bytes)
             .ok_or(Malformed("a chunk does not decompress to the size that it claims"))

@@ -1,76 +1,99 @@
-//! Turns one chunk's records into events whose ids refer to a catalog.
+//! Turns one chunk's records into definitions and events.
 
 use crate::chunk::INFO_TAG;
 use crate::definition::{LOCK_TAG, METHOD_TAG, STACK_TAG, THREAD_TAG};
 use crate::schema::FIRST_EVENT_TAG;
 use crate::{
-    Catalog, ChunkInfo, Event, IdMap, Lock, LockId, Malformed, Method, MethodId, Nanos, Record, Records, Stack,
-    StackId, Thread, ThreadId,
+    Body, Catalog, ChunkInfo, Definition, Event, IdMap, Lock, LockId, Malformed, Method, MethodId, Nanos, Record,
+    Records, Stack, StackId, Thread, ThreadId,
 };
 
+/// Few events are shorter than this.
+const USUAL_RECORD_BYTES: usize = 7;
+
+/// A chunk on its own. The ids in it are the chunk's, until [`LocalIds`] translates them.
 pub(crate) struct Chunk {
     pub info: ChunkInfo,
+    /// Id `n` is at index `n - 1`. `None` is of a kind that this version does not know.
+    pub definitions: Vec<Option<Definition>>,
+    /// In time order.
     pub events: Vec<Event>,
     /// Events of types that this version does not know.
     pub skipped: u64,
+    /// Events that the tracer says it could not write.
+    pub dropped: u64,
 }
 
-pub(crate) fn decode(records: &[u8], catalog: &mut Catalog) -> Result<Chunk, Malformed> {
-    let mut records = Records::new(records);
-    let first = records.next().transpose()?.filter(|record| record.tag == INFO_TAG);
-    let info = ChunkInfo::read(&mut first.ok_or(Malformed("a chunk does not begin with its description"))?.body)?;
-    let mut chunk = Chunk { info, events: Vec::new(), skipped: 0 };
-    let mut ids = LocalIds::default();
-    let mut time = Nanos::ZERO;
-    for record in records {
-        let record = record?;
-        if record.tag < FIRST_EVENT_TAG {
-            ids.define(record, catalog)?;
-        } else if let Some(mut event) = Event::read(record, &mut time)? {
-            event.body.remap(&mut ids);
-            chunk.events.push(event);
-        } else {
-            chunk.skipped += 1;
+impl Chunk {
+    pub fn decode(bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut records = Records::new(bytes);
+        let first = records.next().transpose()?.filter(|record| record.tag == INFO_TAG);
+        let info = ChunkInfo::read(&mut first.ok_or(Malformed("a chunk does not begin with its description"))?.body)?;
+        let events = Vec::with_capacity(bytes.len() / USUAL_RECORD_BYTES);
+        let mut chunk = Self { info, definitions: Vec::new(), events, skipped: 0, dropped: 0 };
+        let (mut time, mut partial) = (Nanos::ZERO, Stack::default());
+        for record in records {
+            let record = record?;
+            if record.tag < FIRST_EVENT_TAG {
+                chunk.define(record, &mut partial)?;
+            } else if let Some(event) = Event::read(record, &mut time)? {
+                if let Body::Loss(loss) = event.body {
+                    chunk.dropped += u64::from(loss.count);
+                }
+                chunk.events.push(event);
+            } else {
+                chunk.skipped += 1;
+            }
         }
+        Ok(chunk)
     }
-    Ok(chunk)
+
+    /// `partial` is a stack that continues from the record before.
+    fn define(&mut self, mut record: Record, partial: &mut Stack) -> Result<(), Malformed> {
+        let body = &mut record.body;
+        if body.varint()? != self.definitions.len() as u64 + 1 {
+            return Err(Malformed("definitions are not numbered in order"));
+        }
+        self.definitions.push(match record.tag {
+            METHOD_TAG => Some(Definition::Method(Method::read(body)?)),
+            THREAD_TAG => Some(Definition::Thread(Thread::read(body)?)),
+            LOCK_TAG => Some(Definition::Lock(Lock::read(body)?)),
+            STACK_TAG if !partial.read_part(body)? => return Ok(()),
+            STACK_TAG => Some(Definition::Stack(std::mem::take(partial))),
+            _ => None,
+        });
+        Ok(())
+    }
 }
 
 /// From a chunk's ids to the catalog's. An id that is not defined, or is of another kind, is unknown.
 #[derive(Default)]
-struct LocalIds {
+pub(crate) struct LocalIds {
     /// The defining tag and the catalog's id; id `n` is at index `n - 1`.
     defined: Vec<(u64, u32)>,
-    /// A stack that continues in the next record.
-    partial: Stack,
 }
 
 impl LocalIds {
-    fn define(&mut self, mut record: Record, catalog: &mut Catalog) -> Result<(), Malformed> {
-        let body = &mut record.body;
-        if body.varint()? != self.defined.len() as u64 + 1 {
-            return Err(Malformed("definitions are not numbered in order"));
+    /// Adds a chunk's definitions to the catalog.
+    pub fn new(definitions: Vec<Option<Definition>>, catalog: &mut Catalog) -> Self {
+        let mut ids = Self::default();
+        for definition in definitions {
+            let defined = match definition {
+                Some(Definition::Method(method)) => (METHOD_TAG, catalog.add_method(method).0),
+                Some(Definition::Thread(thread)) => (THREAD_TAG, catalog.add_thread(thread).0),
+                Some(Definition::Lock(lock)) => (LOCK_TAG, catalog.add_lock(lock).0),
+                Some(Definition::Stack(mut stack)) => {
+                    stack.frames.iter_mut().for_each(|frame| frame.method = ids.method(frame.method));
+                    (STACK_TAG, catalog.add_stack(stack).0)
+                }
+                None => (0, 0),
+            };
+            ids.defined.push(defined);
         }
-        let id = match record.tag {
-            METHOD_TAG => catalog.add_method(Method::read(body)?).0,
-            THREAD_TAG => catalog.add_thread(Thread::read(body)?).0,
-            LOCK_TAG => catalog.add_lock(Lock::read(body)?).0,
-            STACK_TAG => {
-                if !self.partial.read_part(body)? {
-                    return Ok(());
-                }
-                let mut stack = std::mem::take(&mut self.partial);
-                for frame in &mut stack.frames {
-                    frame.method = MethodId(self.find(METHOD_TAG, frame.method.0));
-                }
-                catalog.add_stack(stack).0
-            }
-            _ => 0,
-        };
-        self.defined.push((record.tag, id));
-        Ok(())
+        ids
     }
 
+    #[inline]
     fn find(&self, tag: u64, id: u32) -> u32 {
         match self.defined.get((id as usize).wrapping_sub(1)) {
             Some(&(defined_as, id)) if defined_as == tag => id,
@@ -80,15 +103,23 @@ impl LocalIds {
 }
 
 impl IdMap for LocalIds {
+    #[inline]
     fn thread(&mut self, id: ThreadId) -> ThreadId {
         ThreadId(self.find(THREAD_TAG, id.0))
     }
 
+    #[inline]
     fn stack(&mut self, id: StackId) -> StackId {
         StackId(self.find(STACK_TAG, id.0))
     }
 
+    #[inline]
     fn lock(&mut self, id: LockId) -> LockId {
         LockId(self.find(LOCK_TAG, id.0))
+    }
+
+    #[inline]
+    fn method(&mut self, id: MethodId) -> MethodId {
+        MethodId(self.find(METHOD_TAG, id.0))
     }
 }

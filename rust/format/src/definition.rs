@@ -56,7 +56,7 @@ pub struct Stack {
 /// A thread under one of its names.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Thread {
-    /// Its `Thread.threadId()`.
+    /// Its `Thread.threadId()`. One of the JVM's own threads that has none gets a number from 2^62 up.
     pub java_id: u64,
     /// Its name, which may be empty.
     pub name: String,
@@ -86,6 +86,13 @@ pub enum Definition {
     Thread(Thread),
     /// A lock.
     Lock(Lock),
+}
+
+impl Definition {
+    /// A text, which is kept as a method that has only a name.
+    pub fn text(text: String) -> Self {
+        Self::Method(Method { class: String::new(), name: text, file: String::new() })
+    }
 }
 
 impl Method {
@@ -155,6 +162,19 @@ impl Thread {
 }
 
 impl Lock {
+    /// Added to the serial number of a mutex within the JVM. Its `class` is its name.
+    pub const VM_SERIAL: u64 = 1 << 48;
+
+    /// Whether this is a mutex within the JVM.
+    pub fn is_vm_lock(&self) -> bool {
+        self.serial >= Self::VM_SERIAL
+    }
+
+    /// The word that reports use for its sort.
+    pub fn kind_name(&self) -> &'static str {
+        if self.is_vm_lock() { "vm" } else { self.kind.name() }
+    }
+
     pub(crate) fn write(&self, id: u32, out: &mut Vec<u8>) {
         put_record(out, LOCK_TAG, |body| {
             body.put_varint(id.into());

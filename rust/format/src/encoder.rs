@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use foldhash::HashMap;
 
-use crate::{Definition, Event, IdMap, LockId, Nanos, StackId, ThreadId};
+use crate::{Definition, Event, IdMap, LockId, MethodId, Nanos, StackId, ThreadId};
 
 /// Where an [`Encoder`] looks up the ids in the events that it is given.
 pub trait Definitions {
@@ -92,5 +92,9 @@ impl<S: Definitions> IdMap for Defining<'_, S> {
 
     fn lock(&mut self, id: LockId) -> LockId {
         LockId(self.define(id.0))
+    }
+
+    fn method(&mut self, id: MethodId) -> MethodId {
+        MethodId(self.define(id.0))
     }
 }

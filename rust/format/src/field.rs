@@ -1,7 +1,7 @@
 //! The types that an event's field may have. Each is one varint.
 
 use crate::wire::Cursor;
-use crate::{LockId, Malformed, Nanos, StackId, ThreadId, WaitId, limits};
+use crate::{LockId, Malformed, MethodId, Nanos, StackId, TextId, ThreadId, WaitId, limits};
 
 /// Translates the ids in an event from one numbering to another.
 pub trait IdMap {
@@ -11,6 +11,16 @@ pub trait IdMap {
     fn stack(&mut self, id: StackId) -> StackId;
     /// The new id of a lock.
     fn lock(&mut self, id: LockId) -> LockId;
+
+    /// The new id of a method.
+    fn method(&mut self, _: MethodId) -> MethodId {
+        MethodId::UNKNOWN
+    }
+
+    /// The new id of a text, which is numbered with the methods.
+    fn text(&mut self, id: TextId) -> TextId {
+        TextId(self.method(MethodId(id.0)).0)
+    }
 }
 
 /// A field's value, for code that shows any event without knowing its type.
@@ -32,10 +42,22 @@ pub enum Value {
     Lock(LockId),
 }
 
+/// What any field holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Datum {
+    /// One of the kinds that the events of locks and waits have.
+    Value(Value),
+    /// A method.
+    Method(MethodId),
+    /// A text.
+    Text(TextId),
+}
+
 pub(crate) trait Field: Copy {
     fn to_wire(self) -> u64;
     fn read(cursor: &mut Cursor) -> Result<Self, Malformed>;
-    fn value(self) -> Value;
+    fn datum(self) -> Datum;
 
     fn remap(self, _: &mut impl IdMap) -> Self {
         self
@@ -47,12 +69,28 @@ impl Field for u32 {
         self.into()
     }
 
+    #[inline(always)]
     fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
         cursor.u32()
     }
 
-    fn value(self) -> Value {
-        Value::Number(self.into())
+    fn datum(self) -> Datum {
+        Datum::Value(Value::Number(self.into()))
+    }
+}
+
+impl Field for u64 {
+    fn to_wire(self) -> u64 {
+        self
+    }
+
+    #[inline(always)]
+    fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
+        cursor.varint()
+    }
+
+    fn datum(self) -> Datum {
+        Datum::Value(Value::Number(self))
     }
 }
 
@@ -61,12 +99,13 @@ impl Field for bool {
         self.into()
     }
 
+    #[inline(always)]
     fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
         Ok(cursor.varint()? != 0)
     }
 
-    fn value(self) -> Value {
-        Value::Flag(self)
+    fn datum(self) -> Datum {
+        Datum::Value(Value::Flag(self))
     }
 }
 
@@ -75,12 +114,13 @@ impl Field for Nanos {
         self.0
     }
 
+    #[inline(always)]
     fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
         Some(cursor.varint()?).filter(|&ns| ns < limits::NANOS).map(Nanos).ok_or(Malformed("a time is out of range"))
     }
 
-    fn value(self) -> Value {
-        Value::Duration(self)
+    fn datum(self) -> Datum {
+        Datum::Value(Value::Duration(self))
     }
 }
 
@@ -89,28 +129,30 @@ impl Field for WaitId {
         self.0.into()
     }
 
+    #[inline(always)]
     fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
         cursor.u32().map(Self)
     }
 
-    fn value(self) -> Value {
-        Value::Number(self.0.into())
+    fn datum(self) -> Datum {
+        Datum::Value(Value::Number(self.0.into()))
     }
 }
 
 macro_rules! reference_fields {
-    ($($id:ident: $variant:ident, $method:ident;)*) => {$(
+    ($($id:ident: $datum:expr, $method:ident;)*) => {$(
         impl Field for $id {
             fn to_wire(self) -> u64 {
                 self.0.into()
             }
 
-            fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
+            #[inline(always)]
+    fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
                 cursor.u32().map(Self)
             }
 
-            fn value(self) -> Value {
-                Value::$variant(self)
+            fn datum(self) -> Datum {
+                $datum(self)
             }
 
             fn remap(self, map: &mut impl IdMap) -> Self {
@@ -121,9 +163,11 @@ macro_rules! reference_fields {
 }
 
 reference_fields! {
-    ThreadId: Thread, thread;
-    StackId: Stack, stack;
-    LockId: Lock, lock;
+    ThreadId: |id| Datum::Value(Value::Thread(id)), thread;
+    StackId: |id| Datum::Value(Value::Stack(id)), stack;
+    LockId: |id| Datum::Value(Value::Lock(id)), lock;
+    MethodId: Datum::Method, method;
+    TextId: Datum::Text, text;
 }
 
 /// Declares an enum that is a field. A number from a newer writer reads as the first alternative.
@@ -164,8 +208,8 @@ macro_rules! choice {
                 cursor.varint().map(Self::from_number)
             }
 
-            fn value(self) -> $crate::Value {
-                $crate::Value::Name(self.name())
+            fn datum(self) -> $crate::Datum {
+                $crate::Datum::Value($crate::Value::Name(self.name()))
             }
         }
     };
@@ -208,16 +252,26 @@ macro_rules! events {
                 }
             }
 
-            /// Shows `visit` the name and value of each field, in order.
+            /// Like [`Self::for_each_datum`], but leaves out the methods and texts.
             pub fn for_each_field(&self, mut visit: impl FnMut(&'static str, $crate::Value)) {
+                self.for_each_datum(|name, datum| {
+                    if let $crate::Datum::Value(value) = datum {
+                        visit(name, value);
+                    }
+                });
+            }
+
+            /// Shows `visit` the name and contents of each field, in order.
+            pub fn for_each_datum(&self, mut visit: impl FnMut(&'static str, $crate::Datum)) {
                 match self {
                     $(Self::$name(body) => {
-                        $(visit(stringify!($field), body.$field.value());)*
+                        $(visit(stringify!($field), body.$field.datum());)*
                     })*
                 }
             }
 
             /// Replaces each id by what `map` makes of it.
+            #[inline]
             pub fn remap(&mut self, map: &mut impl $crate::IdMap) {
                 match self {
                     $(Self::$name(body) => {
@@ -240,6 +294,7 @@ macro_rules! events {
                 }
             }
 
+            #[inline]
             fn read_fields(tag: u64, cursor: &mut $crate::wire::Cursor) -> Result<Option<Self>, $crate::Malformed> {
                 Ok(match tag {
                     $($tag => Some(Self::$name($name { $($field: Field::read(cursor)?,)* })),)*

@@ -29,6 +29,8 @@ ids! {
     ThreadId,
     /// Refers to a [`Lock`](crate::Lock).
     LockId,
+    /// Refers to a [text](crate::Definition::text), such as the name of a class or of a compiler phase.
+    TextId,
     /// Ties the events of one wait together. It is used again once that wait has ended.
     WaitId,
 }
@@ -55,12 +57,14 @@ impl Nanos {
 impl Add for Nanos {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
 }
 
 impl AddAssign for Nanos {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
@@ -69,6 +73,7 @@ impl AddAssign for Nanos {
 impl Sub for Nanos {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }

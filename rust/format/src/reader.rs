@@ -1,11 +1,12 @@
 //! Reads a trace as one stream of events in time order.
 
-use std::collections::VecDeque;
 use std::io::Read;
 
-use crate::decoder::{Chunk, decode};
+use crate::decoder::{Chunk, LocalIds};
+use crate::merge::Merge;
+use crate::prefetch::Prefetch;
 use crate::scanner::Scanner;
-use crate::{Body, Catalog, ChunkInfo, Event, Loss, Nanos, OpenError, Warning};
+use crate::{Catalog, ChunkInfo, Event, Loss, Nanos, OpenError, Warning};
 
 /// A thread can be descheduled between reading the clock and writing its event, so events are
 /// held back for this long past the time that a chunk calls settled.
@@ -62,12 +63,19 @@ struct Recording {
 }
 
 /// Reads a trace from start to end, in bounded memory. Damage becomes warnings, never an error.
+///
+/// Large chunks are decoded ahead of time, on other threads.
 pub struct TraceReader<R> {
-    scanner: Scanner<R>,
+    chunks: Prefetch<R>,
     recording: Option<Recording>,
-    /// Sorted by time. A later chunk may still have earlier events.
-    held_back: Vec<Event>,
-    ready: VecDeque<Item>,
+    /// The first chunk of a recording, while the one before it is being ended.
+    postponed: Option<Chunk>,
+    events: Merge,
+    /// No further event is expected before this time.
+    settled: Nanos,
+    start: Option<Box<ChunkInfo>>,
+    /// The recording ends at this time, once its events have been given out.
+    end: Option<Nanos>,
     summary: Summary,
     done: bool,
 }
@@ -77,16 +85,32 @@ impl<R: Read> TraceReader<R> {
     pub fn open(input: R, catalog: &mut Catalog) -> Result<Self, OpenError> {
         let (scanner, version) = Scanner::open(input)?;
         catalog.begin_trace();
-        let summary = Summary { version, ..Summary::default() };
-        Ok(Self { scanner, recording: None, held_back: Vec::new(), ready: VecDeque::new(), summary, done: false })
+        let (recording, postponed, events, settled, start, end) = Default::default();
+        let (chunks, summary) = (Prefetch::new(scanner), Summary { version, ..Summary::default() });
+        Ok(Self { chunks, recording, postponed, events, settled, start, end, summary, done: false })
     }
 
     /// The next item. What its ids stand for is in `catalog`.
+    #[inline]
     pub fn next(&mut self, catalog: &mut Catalog) -> Option<Item> {
-        while self.ready.is_empty() && !self.done {
+        loop {
+            if self.start.is_some() {
+                return self.start.take().map(Item::Start);
+            }
+            let overfull = self.end.is_none() && self.events.len() > MOST_HELD_BACK;
+            if let Some(event) = self.events.pop_before(if overfull { Nanos(u64::MAX) } else { self.settled }) {
+                return Some(Item::Event(event));
+            }
+            if let Some(end) = self.end.take() {
+                // A dump ends at its snapshot, though its recording went on.
+                self.events = Merge::default();
+                return Some(Item::End(end));
+            }
+            if self.done {
+                return None;
+            }
             self.read_more(catalog);
         }
-        self.ready.pop_front()
     }
 
     /// Complete once [`Self::next`] has returned `None`.
@@ -94,13 +118,10 @@ impl<R: Read> TraceReader<R> {
         &self.summary
     }
 
+    #[cold]
     fn read_more(&mut self, catalog: &mut Catalog) {
-        let offset = self.scanner.offset();
-        match self.scanner.next() {
-            Some(Ok(records)) => match decode(&records, catalog) {
-                Ok(chunk) => self.add(chunk),
-                Err(reason) => self.warn(Warning::Damaged { offset, reason }),
-            },
+        match self.postponed.take().map(Ok).or_else(|| self.chunks.next()) {
+            Some(Ok(chunk)) => self.add(chunk, catalog),
             Some(Err(warning)) => self.warn(warning),
             None => {
                 self.done = true;
@@ -110,54 +131,44 @@ impl<R: Read> TraceReader<R> {
                 self.end_recording();
             }
         }
-        self.summary.bytes = self.scanner.offset();
+        self.summary.bytes = self.chunks.offset();
     }
 
-    fn add(&mut self, Chunk { info, events, skipped }: Chunk) {
-        self.summary.chunks += 1;
-        self.summary.unknown_events += skipped;
-        for event in &events {
-            if let Body::Loss(loss) = event.body {
-                self.summary.dropped_events += u64::from(loss.count);
-            }
-        }
-        if self.recording.as_ref().is_some_and(|recording| info.sequence <= recording.sequence) {
+    fn add(&mut self, chunk: Chunk, catalog: &mut Catalog) {
+        if self.recording.as_ref().is_some_and(|recording| chunk.info.sequence <= recording.sequence) {
             self.warn(Warning::CutOff);
             self.end_recording();
+            self.postponed = Some(chunk);
+            return;
         }
+        let Chunk { info, definitions, events, skipped, dropped } = chunk;
+        self.summary.chunks += 1;
+        self.summary.unknown_events += skipped;
+        self.summary.dropped_events += dropped;
         match &mut self.recording {
             Some(recording) => {
                 if info.sequence - recording.sequence > 1 {
-                    self.held_back.push(Loss { span: info.start - recording.end, count: 0 }.at(recording.end));
+                    let loss = Loss { span: info.start - recording.end, count: 0 };
+                    self.events.add(vec![loss.at(recording.end)], LocalIds::default());
                 }
                 (recording.sequence, recording.end) = (info.sequence, info.end);
             }
             None => {
                 self.recording = Some(Recording { sequence: info.sequence, start: info.start, end: info.end });
-                self.ready.push_back(Item::Start(Box::new(info.clone())));
+                self.start = Some(Box::new(info.clone()));
             }
         }
-        self.held_back.extend(events);
-        self.held_back.sort_by_key(|event| event.time);
+        self.events.add(events, LocalIds::new(definitions, catalog));
+        self.settled = info.settled - SLACK;
         if info.last {
             self.end_recording();
-        } else {
-            let settled = self.held_back.partition_point(|event| event.time < info.settled - SLACK);
-            self.release(settled.max(self.held_back.len().saturating_sub(MOST_HELD_BACK)));
         }
-    }
-
-    fn release(&mut self, count: usize) {
-        self.ready.extend(self.held_back.drain(..count).map(Item::Event));
     }
 
     fn end_recording(&mut self) {
         let Some(Recording { start, end, .. }) = self.recording.take() else { return };
-        // A dump ends at its snapshot, though its recording went on.
-        self.release(self.held_back.partition_point(|event| event.time <= end));
-        self.held_back.clear();
         self.summary.duration += end - start;
-        self.ready.push_back(Item::End(end));
+        (self.settled, self.end) = (end + Nanos(1), Some(end));
     }
 
     fn warn(&mut self, warning: Warning) {

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use crate::chunk::{CHUNK_MAGIC, ENVELOPE_BYTES, Envelope, FILE_HEADER, MAGIC, MAJOR_VERSION};
+use crate::chunk::{CHUNK_MAGIC, ENVELOPE_BYTES, Envelope, FILE_HEADER, MAGIC, MAJOR_VERSION, Payload};
 use crate::{Malformed, OpenError, Warning};
 
 const READ_BYTES: usize = 64 << 10;
@@ -55,14 +55,14 @@ impl<R: Read> Scanner<R> {
         self.offset
     }
 
-    /// The next chunk's records, or a warning about what stands in their place.
-    pub fn next(&mut self) -> Option<Result<Vec<u8>, Warning>> {
+    /// The next chunk's payload, or a warning about what stands in their place.
+    pub fn next(&mut self) -> Option<Result<Payload, Warning>> {
         if self.peek(1).is_empty() {
             return self.error.take().map(|error| Err(Warning::Unreadable(error.to_string())));
         }
         let offset = self.offset;
         let reason = match self.read_chunk() {
-            Ok(Some(records)) => return Some(Ok(records)),
+            Ok(Some(payload)) => return Some(Ok(payload)),
             Ok(None) => None,
             Err(reason) => Some(reason),
         };
@@ -72,7 +72,7 @@ impl<R: Read> Scanner<R> {
         Some(Err(reason.map_or(Warning::CutOff, |reason| Warning::Damaged { offset, reason })))
     }
 
-    fn read_chunk(&mut self) -> Result<Option<Vec<u8>>, Malformed> {
+    fn read_chunk(&mut self) -> Result<Option<Payload>, Malformed> {
         let Ok(envelope) = self.peek(ENVELOPE_BYTES).try_into() else { return Ok(None) };
         let envelope = Envelope::parse(envelope)?;
         let length = ENVELOPE_BYTES + envelope.stored_bytes;
@@ -80,9 +80,9 @@ impl<R: Read> Scanner<R> {
         if chunk.len() < length {
             return Ok(None);
         }
-        let records = envelope.open(&chunk[ENVELOPE_BYTES..])?;
+        let payload = envelope.open(&chunk[ENVELOPE_BYTES..])?;
         self.skip(length);
-        Ok(Some(records))
+        Ok(Some(payload))
     }
 
     fn find_next_chunk(&mut self) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::field::{Field, choice, events};
 use crate::wire::Length;
-use crate::{LockId, Malformed, Nanos, Record, Sink, StackId, ThreadId, WaitId, limits};
+use crate::{LockId, Malformed, MethodId, Nanos, Record, Sink, StackId, TextId, ThreadId, WaitId, limits};
 
 choice! {
     /// How a wait ended.
@@ -109,7 +109,8 @@ events! {
         oldest: Nanos,
     }
 
-    /// A run of short exclusive holds that were timed, but not recorded one by one.
+    /// A run of short exclusive holds that were not recorded one by one. On a very hot lock, `held`
+    /// and `count` are estimated from a part of them.
     ShortHolds = 20 "short-holds" {
         /// The lock.
         lock: LockId,
@@ -170,6 +171,110 @@ events! {
         /// How many, or zero if a damaged chunk hides the number.
         count: u32,
     }
+
+    /// A sample of a thread that may hold a lock for which others wait.
+    Activity = 24 "activity" {
+        /// The thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+        /// For how long it has been there: a thread that sleeps or reads is sampled when it returns.
+        duration: Nanos,
+    }
+
+    /// A safepoint ends, during which some lock was contended.
+    Pause = 25 "pause" {
+        /// What the JVM did in it.
+        operation: TextId,
+        /// Its length, with the time that it took to stop the threads.
+        duration: Nanos,
+        /// Whether it was the garbage collector's.
+        gc: bool,
+    }
+
+    /// A sampled object is allocated.
+    Allocation = 26 "allocation" {
+        /// The thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+        /// The object's class.
+        class: TextId,
+        /// The object's size in bytes.
+        size: u64,
+        /// The mean number of bytes between samples, or zero if every object is one.
+        interval: u64,
+        /// Whether the object lies in the thread's allocation buffer.
+        in_tlab: bool,
+        /// The number in its [`Collected`] event, or zero if there was no room to track it.
+        object: u32,
+    }
+
+    /// A sampled object is found to be gone.
+    Collected = 27 "collected" {
+        /// The number that its [`Allocation`] gave it.
+        object: u32,
+    }
+
+    /// A thread was running Java code.
+    MethodSample = 28 "method-sample" {
+        /// The thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+        /// For how many ticks of the timer this stands: more than one if the thread was slow to answer.
+        count: u32,
+        /// The time between ticks.
+        interval: Nanos,
+    }
+
+    /// A just-in-time compilation ends. Its phases and inlining decisions come before.
+    Compilation = 29 "compilation" {
+        /// The JVM's number for it.
+        compilation: u32,
+        /// The compiler's name.
+        compiler: TextId,
+        /// The tier, from 1 to 4.
+        tier: u32,
+        /// What was compiled.
+        method: MethodId,
+        /// Whether the code is entered in a running loop.
+        osr: bool,
+        /// How long it took.
+        duration: Nanos,
+        /// Whether it produced code.
+        succeeded: bool,
+        /// If it did not, why.
+        failure: TextId,
+    }
+
+    /// A phase of a compilation ends.
+    CompilerPhase = 30 "compiler-phase" {
+        /// The compilation.
+        compilation: u32,
+        /// The phase's name.
+        phase: TextId,
+        /// Within how many other phases it lies.
+        level: u32,
+        /// How long it took, those within it included.
+        duration: Nanos,
+    }
+
+    /// A compiler decides whether to inline a call.
+    Inlining = 31 "inlining" {
+        /// The compilation.
+        compilation: u32,
+        /// The method that has the call.
+        caller: MethodId,
+        /// The call's bytecode index.
+        bci: u32,
+        /// The method called.
+        callee: MethodId,
+        /// The decision.
+        inlined: bool,
+        /// The compiler's reason.
+        reason: TextId,
+    }
 }
 
 /// Tags from this one up are events, and begin with a time.
@@ -199,6 +304,7 @@ impl Event {
 
     /// Decodes a record whose time is counted from `base`, and moves `base` to that time.
     /// Gives `None` for a record that is not an event of a known type.
+    #[inline(always)]
     pub fn read(mut record: Record, base: &mut Nanos) -> Result<Option<Self>, Malformed> {
         if record.tag < FIRST_EVENT_TAG {
             return Ok(None);

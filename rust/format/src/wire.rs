@@ -18,6 +18,7 @@ pub trait Sink {
 }
 
 impl Sink for Vec<u8> {
+    #[inline]
     fn put(&mut self, byte: u8) {
         self.push(byte);
     }
@@ -30,13 +31,23 @@ impl Sink for Length {
     fn put(&mut self, _: u8) {
         self.0 += 1;
     }
+
+    #[inline]
+    fn put_varint(&mut self, value: u64) {
+        self.0 += u64::from((value | 1).ilog2() / 7 + 1);
+    }
 }
 
-/// Appends a string, cut at a character boundary if it is over the limit.
+/// As many whole characters of `text` as fit into `bytes`.
+pub fn shorten(text: &str, bytes: usize) -> &str {
+    (0..=text.len().min(bytes)).rev().find_map(|end| text.get(..end)).unwrap_or_default()
+}
+
+/// Appends a string, shortened if it is over the limit.
 pub(crate) fn put_string(out: &mut Vec<u8>, text: &str) {
-    let end = (0..=text.len().min(limits::STRING_BYTES)).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
-    out.put_varint(end as u64);
-    out.extend_from_slice(&text.as_bytes()[..end]);
+    let text = shorten(text, limits::STRING_BYTES);
+    out.put_varint(text.len() as u64);
+    out.extend_from_slice(text.as_bytes());
 }
 
 /// Appends a record whose body `fill` writes.
@@ -53,19 +64,18 @@ pub(crate) fn put_record(out: &mut Vec<u8>, tag: u64, fill: impl FnOnce(&mut Vec
 pub(crate) struct Cursor<'a>(pub &'a [u8]);
 
 impl<'a> Cursor<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn varint(&mut self) -> Result<u64, Malformed> {
-        let mut value = 0;
-        for (index, &byte) in self.0.iter().take(10).enumerate() {
-            value |= u64::from(byte & 0x7f) << (7 * index);
-            if byte < 0x80 {
-                self.0 = &self.0[index + 1..];
-                return Ok(value);
-            }
-        }
-        Err(Malformed("a record ends in the middle of a field"))
+        let value;
+        (value, self.0) = match *self.0 {
+            [only @ ..0x80, ref rest @ ..] => (only.into(), rest),
+            [low, high @ ..0x80, ref rest @ ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, rest),
+            _ => long_varint(self.0).ok_or(Malformed("a record ends in the middle of a field"))?,
+        };
+        Ok(value)
     }
 
+    #[inline(always)]
     pub fn u32(&mut self) -> Result<u32, Malformed> {
         u32::try_from(self.varint()?).map_err(|_| Malformed("a number is out of range"))
     }
@@ -76,6 +86,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A length, and that many bytes.
+    #[inline(always)]
     fn counted(&mut self, limit: usize, too_long: &'static str) -> Result<&'a [u8], Malformed> {
         let length = self.varint()?;
         if length > limit as u64 {
@@ -85,6 +96,18 @@ impl<'a> Cursor<'a> {
         self.0 = rest;
         Ok(bytes)
     }
+}
+
+#[inline]
+fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
+    let mut value = 0;
+    for (index, &byte) in bytes.iter().take(10).enumerate() {
+        value |= u64::from(byte & 0x7f) << (7 * index);
+        if byte < 0x80 {
+            return Some((value, &bytes[index + 1..]));
+        }
+    }
+    None
 }
 
 /// One undecoded record.
@@ -106,6 +129,7 @@ impl<'a> Records<'a> {
         Self(Cursor(bytes))
     }
 
+    #[inline(always)]
     fn read(&mut self) -> Result<Record<'a>, Malformed> {
         let start = self.0.0;
         let tag = self.0.varint()?;
@@ -120,6 +144,7 @@ impl<'a> Records<'a> {
 impl<'a> Iterator for Records<'a> {
     type Item = Result<Record<'a>, Malformed>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         (!self.0.0.is_empty()).then(|| self.read().inspect_err(|_| self.0 = Cursor(&[])))
     }

@@ -180,3 +180,19 @@ fn the_largest_event_fits_its_limit() {
         assert!(out.len() <= limits::EVENT_BYTES);
     }
 }
+
+#[test]
+fn large_chunks_that_are_decoded_ahead_keep_their_order_and_their_damage() {
+    const EVENTS: u64 = 5_000;
+    let chunk = |number: u64| {
+        let events: Vec<_> = (0..EVENTS).map(|i| begin(number as u32, i * 500 / EVENTS)).collect();
+        let records = records(number, number == 5, &events, 1);
+        seal(&records[..records.len() - usize::from(number == 3)])
+    };
+    let (events, summary, _) = read(&file(&(0..6).map(chunk).collect::<Vec<_>>()));
+    assert_eq!((begins(&events), summary.chunks, summary.warnings.len()), (5 * EVENTS, 5, 1));
+    let order = events.iter().filter_map(|event| {
+        if let Body::WaitBegin(begin) = event.body { Some((event.time, begin.wait)) } else { None }
+    });
+    assert!(order.is_sorted());
+}
