@@ -8,11 +8,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import sun.evtracing.TraceEvent.Allocation;
+import sun.evtracing.TraceEvent.Collected;
+import sun.evtracing.TraceEvent.Compilation;
+import sun.evtracing.TraceEvent.CompilerPhase;
+import sun.evtracing.TraceEvent.Inlining;
 import sun.evtracing.TraceEvent.LockHold;
 import sun.evtracing.TraceEvent.LockInfo;
 import sun.evtracing.TraceEvent.LockWait;
 import sun.evtracing.TraceEvent.Loss;
+import sun.evtracing.TraceEvent.MethodSample;
 import sun.evtracing.TraceEvent.Outcome;
+import sun.evtracing.TraceEvent.OwnerActivity;
+import sun.evtracing.TraceEvent.Pause;
 import sun.evtracing.TraceEvent.ShortHolds;
 import sun.evtracing.TraceEvent.Stack;
 import sun.evtracing.TraceEvent.ThreadInfo;
@@ -31,6 +39,15 @@ final class EventDecoder {
     private static final int WAIT = 21;
     private static final int GROUP_PART = 22;
     private static final int LOSS = 23;
+    private static final int ACTIVITY = 24;
+    private static final int PAUSE = 25;
+    private static final int ALLOCATION = 26;
+    private static final int COLLECTED = 27;
+    private static final int METHOD_SAMPLE = 28;
+    private static final int COMPILATION = 29;
+    private static final int COMPILER_PHASE = 30;
+    private static final int INLINING = 31;
+    static final long VM_SERIAL = 1L << 48;
     private static final int STACK_TRUNCATED = 1;
     private static final int STACK_CONTINUES = 2;
     private static final int SAMPLE = 1;
@@ -76,10 +93,14 @@ final class EventDecoder {
         switch (tag) {
             case METHOD -> definitions.put(id, new Method(string(), string(), string()));
             case THREAD -> definitions.put(id, new ThreadInfo(number(), string(), flag()));
-            case LOCK -> definitions.put(id, new LockInfo(number(), LOCK_KINDS.get((int) number()), string()));
+            case LOCK -> defineLock(id, number(), LOCK_KINDS.get((int) number()), string());
             case STACK -> defineStack(id, number());
             default -> {}
         }
+    }
+
+    private void defineLock(long id, long serial, String kind, String className) {
+        definitions.put(id, new LockInfo(serial, serial >= VM_SERIAL ? "vm" : kind, className));
     }
 
     private void defineStack(long id, long flags) {
@@ -110,6 +131,15 @@ final class EventDecoder {
                 Duration span = duration();
                 listener.accept(new Loss(time + span.toNanos(), span, number()));
             }
+            case ACTIVITY -> listener.accept(activity(time, thread(), stack()));
+            case PAUSE -> listener.accept(pause(time, text()));
+            case ALLOCATION ->
+                listener.accept(new Allocation(time, thread(), stack(), text(), number(), number(), flag(), number()));
+            case COLLECTED -> listener.accept(new Collected(time, number()));
+            case METHOD_SAMPLE -> listener.accept(methodSample(time, thread(), stack(), number()));
+            case COMPILATION -> listener.accept(compilation(time, small(), text(), small(), method(), flag()));
+            case COMPILER_PHASE -> listener.accept(phase(time, small(), text(), small()));
+            case INLINING -> listener.accept(new Inlining(time, small(), method(), small(), method(), flag(), text()));
             default -> {}
         }
     }
@@ -127,6 +157,28 @@ final class EventDecoder {
         return cause == CAUSE_LOCK
                 ? new LockWait(time, duration, lock, thread, stack, outcome)
                 : new WorkWait(time, duration, lock, thread, stack, outcome, thread(), stack());
+    }
+
+    private TraceEvent activity(long time, ThreadInfo thread, Stack stack) {
+        return new OwnerActivity(time, duration(), thread, stack);
+    }
+
+    private TraceEvent pause(long time, String operation) {
+        return new Pause(time, duration(), operation, flag());
+    }
+
+    private TraceEvent methodSample(long time, ThreadInfo thread, Stack stack, long count) {
+        return new MethodSample(time, duration().multipliedBy(count), thread, stack, count);
+    }
+
+    private TraceEvent compilation(long time, int id, String compiler, int tier, String method, boolean osr) {
+        Duration duration = duration();
+        boolean succeeded = flag();
+        return new Compilation(time, duration, id, compiler, tier, method, osr, succeeded, succeeded ? "" : text());
+    }
+
+    private TraceEvent phase(long time, int id, String name, int level) {
+        return new CompilerPhase(time, duration(), id, name, level);
     }
 
     /** A group becomes one wait, and a hold for each unparker. Its parts all have the time of its end. */
@@ -160,6 +212,20 @@ final class EventDecoder {
 
     private Stack stack() {
         return reference(Stack.class, Stack.UNKNOWN);
+    }
+
+    private String text() {
+        return reference(Method.class, Method.UNKNOWN).name();
+    }
+
+    private String method() {
+        Method method = reference(Method.class, Method.UNKNOWN);
+        boolean hasClass = method != Method.UNKNOWN && !method.className().isEmpty();
+        return hasClass ? method.className() + "." + method.name() : method.name();
+    }
+
+    private int small() {
+        return (int) number();
     }
 
     private <T> T reference(Class<T> type, T unknown) {

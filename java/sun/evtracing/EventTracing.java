@@ -174,6 +174,15 @@ public final class EventTracing {
     /** Whether a recording is under way that goes to Java, or one that goes to a file. */
     static native boolean isRecordingTo(boolean java);
 
+    static native void setAllocationInterval(long bytes);
+
+    /** Null is all threads. */
+    static native void chooseAllocatingThreads(long[] threadIds);
+
+    static native void writeCompilerPhase(int compileId, String name, int level, long startNanos);
+
+    static native void writeInlining(int compileId, String caller, int bci, String callee, boolean inlined, String reason);
+
     private static native long queueHandle(boolean flush);
 
     private static native long currentParkSequence();

@@ -43,7 +43,8 @@ public interface TraceEvent {
             implements TraceEvent {}
 
     /**
-     * A run of short holds of a hot lock, which were timed but not recorded one by one.
+     * A run of short holds of a hot lock, which were not recorded one by one. On a very hot lock,
+     * {@code held} and {@code count} are estimated from a part of them.
      *
      * @param endNanos when the last of them ended
      * @param duration the time from the start of the first
@@ -78,6 +79,136 @@ public interface TraceEvent {
             implements TraceEvent {}
 
     /**
+     * A sample of a thread that held a lock on which another was blocked, or had just let it go.
+     *
+     * @param endNanos when it was taken
+     * @param duration for how long the thread had been there: one that sleeps or reads is sampled as it returns
+     * @param thread the thread
+     * @param stack where it was
+     */
+    record OwnerActivity(long endNanos, Duration duration, ThreadInfo thread, Stack stack) implements TraceEvent {}
+
+    /**
+     * The JVM stopped all threads while some lock was contended.
+     *
+     * @param endNanos when it let them go on
+     * @param duration the length of the pause, with the time that it took to stop them
+     * @param operation what it did meanwhile
+     * @param gc whether that was garbage collection
+     */
+    record Pause(long endNanos, Duration duration, String operation, boolean gc) implements TraceEvent {}
+
+    /** An event that has no length. */
+    interface Moment extends TraceEvent {
+        /** {@return zero} */
+        @Override
+        default Duration duration() {
+            return Duration.ZERO;
+        }
+    }
+
+    /**
+     * A sampled object was allocated. These come with {@code events=alloc}.
+     *
+     * @param endNanos when
+     * @param thread by which thread
+     * @param stack where
+     * @param className the name of its class, such as {@code byte[]}
+     * @param size its size in bytes
+     * @param interval the mean number of bytes between samples at the time
+     * @param inTlab whether it lies in the thread's allocation buffer
+     * @param object its number in a later {@link Collected}; zero if there was no room to track it
+     */
+    record Allocation(
+            long endNanos,
+            ThreadInfo thread,
+            Stack stack,
+            String className,
+            long size,
+            long interval,
+            boolean inTlab,
+            long object)
+            implements Moment {
+        /** {@return for how many objects of its size this sample stands} */
+        public double weight() {
+            return interval == 0 ? 1 : -1 / Math.expm1(-(double) size / interval);
+        }
+    }
+
+    /**
+     * A sampled object is gone. That is noticed at the first sample after the collection, or when the
+     * recording stops.
+     *
+     * @param endNanos when it was noticed
+     * @param object the number that its {@link Allocation} gave it
+     */
+    record Collected(long endNanos, long object) implements Moment {}
+
+    /**
+     * A thread was running Java code. These come with {@code events=methods}.
+     *
+     * @param endNanos when it answered the timer
+     * @param duration the time for which this sample stands
+     * @param thread the thread
+     * @param stack where it was
+     * @param count for how many ticks this stands: more than one if the thread was slow to answer
+     */
+    record MethodSample(long endNanos, Duration duration, ThreadInfo thread, Stack stack, long count)
+            implements TraceEvent {}
+
+    /**
+     * A just-in-time compilation ended. These come with {@code events=compiler}, each after its phases
+     * and decisions.
+     *
+     * @param endNanos when
+     * @param duration how long it took
+     * @param compileId the JVM's number for it
+     * @param compiler the compiler's name
+     * @param tier the tier, from 1 to 4
+     * @param method what was compiled, as {@code pkg.Class.method}
+     * @param osr whether the code is entered in a running loop
+     * @param succeeded whether it produced code
+     * @param failure if it did not, why; otherwise empty
+     */
+    record Compilation(
+            long endNanos,
+            Duration duration,
+            int compileId,
+            String compiler,
+            int tier,
+            String method,
+            boolean osr,
+            boolean succeeded,
+            String failure)
+            implements TraceEvent {}
+
+    /**
+     * A phase of a compilation ended.
+     *
+     * @param endNanos when
+     * @param duration how long it took, the phases within it included
+     * @param compileId the compilation
+     * @param name its name
+     * @param level within how many other phases it lies
+     */
+    record CompilerPhase(long endNanos, Duration duration, int compileId, String name, int level)
+            implements TraceEvent {}
+
+    /**
+     * A compiler decided whether to inline a call.
+     *
+     * @param endNanos when
+     * @param compileId the compilation
+     * @param caller the method that has the call, as {@code pkg.Class.method}
+     * @param bci the call's bytecode index
+     * @param callee the method called
+     * @param inlined the decision
+     * @param reason the compiler's reason
+     */
+    record Inlining(long endNanos, int compileId, String caller, int bci, String callee, boolean inlined, String reason)
+            implements Moment {}
+
+    /**
      * Events were dropped for want of buffers.
      *
      * @param endNanos the end of the time in which that happened
@@ -110,8 +241,9 @@ public interface TraceEvent {
      * A lock.
      *
      * @param serial tells it from every other lock in the JVM; zero if only the class is known
-     * @param kind {@code "monitor"}, {@code "lock"}, or {@code "blocker"} for what is no lock
-     * @param className the name of the object's class
+     * @param kind {@code "monitor"}, {@code "lock"}, {@code "vm"} for a mutex of the JVM, or {@code "blocker"}
+     *     for what is no lock
+     * @param className the name of the object's class, or of the mutex
      */
     record LockInfo(long serial, String kind, String className) {
         /** A lock that the trace does not tell. */
@@ -120,7 +252,8 @@ public interface TraceEvent {
         /** {@return the lock as reports name it} */
         @Override
         public String toString() {
-            return serial == 0 ? className : className + "#" + serial;
+            long number = serial % EventDecoder.VM_SERIAL;
+            return number == 0 ? className : className + "#" + number;
         }
     }
 

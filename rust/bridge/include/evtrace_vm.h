@@ -27,9 +27,11 @@ enum class Idle : uint8_t;
 enum class Role : uint8_t;
 struct OwnerQuery;
 struct RawFrame;
+struct Recorder;
 struct SourceFrame;
 struct Task;
 struct Walk;
+struct WantedOwner;
 
 using Bytes = rust::Slice<const uint8_t>;
 
@@ -49,12 +51,16 @@ size_t object_weak(const Object& object);
 void world_find_owners(const World& world, rust::Slice<OwnerQuery> queries);
 size_t world_thread_count(const World& world);
 const Subject& world_thread(const World& world, size_t index);
+void world_restart_allocation_sampling(const World& world);
 
 uint64_t vm_heap_epoch();
 size_t vm_weak_address(size_t weak);
 void vm_release_weak(size_t weak);
 void vm_at_safepoint(Task& task);
+bool vm_start_ticker();
+void vm_request_samples(bool methods, rust::Slice<WantedOwner> owners, bool unnamed_owner);
 uint64_t vm_current_thread_id();
+Recorder* vm_current_recorder();
 void vm_write_group(uint64_t sequence, size_t object);
 
 } // namespace evtrace

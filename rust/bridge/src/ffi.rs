@@ -5,6 +5,7 @@ pub(crate) use bridge::*;
 
 use crate::hooks::*;
 use crate::lifecycle::*;
+use crate::sources::*;
 use crate::upcalls::{Task, run_task};
 
 #[cxx::bridge(namespace = "evtrace")]
@@ -57,7 +58,7 @@ mod bridge {
         length: usize,
     }
 
-    // These four mirror the types of the same names in `evtrace_runtime::vm`.
+    // The rest mirror the types of the same names in `evtrace_runtime`.
 
     #[derive(Clone, Copy)]
     struct RawFrame {
@@ -85,6 +86,41 @@ mod bridge {
         owner: u64,
     }
 
+    struct WantedOwner {
+        id: u32,
+        found: bool,
+    }
+
+    struct NamedThread<'a> {
+        id: u64,
+        name: &'a [u8],
+        is_virtual: bool,
+    }
+
+    struct MethodName<'a> {
+        class_name: &'a [u8],
+        name: &'a [u8],
+    }
+
+    struct Compiled<'a> {
+        id: u32,
+        compiler: &'a [u8],
+        tier: u32,
+        method: MethodName<'a>,
+        osr: bool,
+        start: u64,
+        succeeded: bool,
+        failure: &'a [u8],
+    }
+
+    struct Decision<'a> {
+        caller: MethodName<'a>,
+        bci: u32,
+        callee: MethodName<'a>,
+        inlined: bool,
+        reason: &'a [u8],
+    }
+
     // The life of the tracer. Nothing else may be called unless `initialize` has succeeded.
     // `command` and `shut_down` block, so the caller must be in a state that lets a safepoint pass.
     extern "Rust" {
@@ -95,6 +131,10 @@ mod bridge {
         unsafe fn register_natives(env: usize, class_reference: usize) -> bool;
         fn lock_states_address() -> usize;
         fn wants_parks_address() -> usize;
+        fn mode_address() -> usize;
+        fn absent_owners_address() -> usize;
+        /// It never returns.
+        fn run_ticker();
 
         type Task<'a>;
         unsafe fn run_task<'a>(task: &mut Task<'a>, world: &World);
@@ -103,7 +143,7 @@ mod bridge {
     // The hooks. See the methods of the same names on `Recorder` and `TraceManager`.
     extern "Rust" {
         type Recorder;
-        fn recorder_new(owner: u64) -> *mut Recorder;
+        fn recorder_new(owner: u64, for_vm_locks: bool) -> *mut Recorder;
         unsafe fn recorder_delete(recorder: *mut Recorder);
 
         fn track_lock(object: &Object, role: Role) -> u32;
@@ -120,8 +160,9 @@ mod bridge {
         fn begin_wait_for(self: &mut Recorder, thread_id: u64, lock: u32, object: &Object, role: Role) -> u32;
         fn describe_wait(self: &mut Recorder, thread: &Subject, wait: u32);
         fn end_wait(self: &mut Recorder, thread: &Subject, wait: u32, outcome: Outcome);
+        fn still_blocked(lock: u32, owner_id: u64);
 
-        fn acquired(lock: u32);
+        fn acquired(lock: u32, thread_id: u64);
         fn acquired_shared(lock: u32, thread_id: u64, permits: u32);
         fn releasing(self: &mut Recorder, lock: u32) -> bool;
         fn releasing_shared(
@@ -141,6 +182,25 @@ mod bridge {
         fn end_park(self: &mut Recorder, thread: &Subject);
         fn wake(self: &mut Recorder, thread: &Subject, sleeper_id: u64);
         fn write_group(self: &mut Recorder, thread: &Subject, sequence: u64, object: &Object);
+
+        fn sample_owner(self: &mut Recorder, thread: &Subject, asked_at: u64);
+        fn remounted(self: &mut Recorder, thread: &Subject, may_be_unnamed: bool);
+        fn sample_method(self: &mut Recorder, thread: &Subject, ticks: u32);
+        fn pause(self: &mut Recorder, start: u64, operation: &[u8], gc: bool);
+
+        fn bytes_until_sample(self: &mut Recorder) -> u64;
+        fn sample_allocation(self: &mut Recorder, thread: &Subject, object: &Object, size: u64, in_tlab: bool);
+
+        fn register_phase(number: u32, name: &[u8]);
+        fn compiled(self: &mut Recorder, compiled: &Compiled);
+        fn phase(self: &mut Recorder, compilation: u32, name: &[u8], level: u32, start: u64);
+        fn numbered_phase(self: &mut Recorder, compilation: u32, number: u32, level: u32, start: u64);
+        fn inlining(self: &mut Recorder, compilation: u32, decision: &Decision);
+
+        fn armed_vm_lock(address: usize) -> u32;
+        fn begin_vm_wait(self: &mut Recorder, thread: &NamedThread, address: usize, name: &[u8]) -> u32;
+        fn end_vm_wait(self: &mut Recorder, thread: &NamedThread, wait: u32);
+        fn released_vm_lock(self: &mut Recorder, thread: &NamedThread);
     }
 
     // What the JVM provides. See the traits in `evtrace_runtime::vm`.
@@ -175,6 +235,7 @@ mod bridge {
         unsafe fn world_find_owners(world: &World, queries: &mut [OwnerQuery]);
         fn world_thread_count(world: &World) -> usize;
         fn world_thread(world: &World, index: usize) -> &Subject;
+        fn world_restart_allocation_sampling(world: &World);
 
         fn vm_heap_epoch() -> u64;
         /// Zero if the object has died.
@@ -182,7 +243,11 @@ mod bridge {
         unsafe fn vm_release_weak(weak: usize);
         /// Calls `run_task` in a safepoint.
         fn vm_at_safepoint(task: &mut Task);
+        fn vm_start_ticker() -> bool;
+        fn vm_request_samples(methods: bool, owners: &mut [WantedOwner], unnamed_owner: bool);
         fn vm_current_thread_id() -> u64;
+        /// Never null.
+        fn vm_current_recorder() -> *mut Recorder;
         /// Calls `write_group` for the calling thread, given a `jobject`.
         unsafe fn vm_write_group(sequence: u64, object: usize);
     }

@@ -1,4 +1,4 @@
-//! Calls from the JVM's hooks.
+//! Calls from the JVM's hooks for locks and parks.
 
 use evtrace_runtime::{Attempt, LockHandle, Nanos, Outcome, SharedRelease, Target, WaitId};
 
@@ -8,8 +8,9 @@ use crate::lifecycle::guarded;
 /// One thread's recorder. It is empty if the tracer has broken down.
 pub(crate) struct Recorder(Option<evtrace_runtime::Recorder>);
 
-pub(crate) fn recorder_new(owner: u64) -> *mut Recorder {
-    Box::into_raw(Box::new(Recorder(guarded(|manager| Some(evtrace_runtime::Recorder::new(manager, owner))))))
+pub(crate) fn recorder_new(owner: u64, for_vm_locks: bool) -> *mut Recorder {
+    let new = if for_vm_locks { evtrace_runtime::Recorder::for_vm_locks } else { evtrace_runtime::Recorder::new };
+    Box::into_raw(Box::new(Recorder(guarded(|manager| Some(new(manager, owner))))))
 }
 
 /// # Safety
@@ -27,8 +28,12 @@ pub(crate) fn find_lock(object: &Object, role: Role) -> u32 {
     guarded(|manager| manager.find_lock(object, role.into()).map_or(0, |lock| lock.0))
 }
 
-pub(crate) fn acquired(lock: u32) {
-    guarded(|manager| manager.acquired(LockHandle(lock)));
+pub(crate) fn still_blocked(lock: u32, owner_id: u64) {
+    guarded(|manager| manager.still_blocked(LockHandle(lock), owner_id));
+}
+
+pub(crate) fn acquired(lock: u32, thread_id: u64) {
+    guarded(|manager| manager.acquired_by(LockHandle(lock), thread_id));
 }
 
 pub(crate) fn acquired_shared(lock: u32, thread_id: u64, permits: u32) {
@@ -41,7 +46,7 @@ fn target(lock: u32, object: &Object, role: Role) -> Target<'_> {
 
 impl Recorder {
     #[inline]
-    fn with<R: Default>(&mut self, work: impl FnOnce(&mut evtrace_runtime::Recorder) -> R) -> R {
+    pub fn with<R: Default>(&mut self, work: impl FnOnce(&mut evtrace_runtime::Recorder) -> R) -> R {
         self.0.as_mut().and_then(|recorder| recorder.manager().guard(|| work(recorder))).unwrap_or_default()
     }
 

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use evtrace_runtime::config::{Config, words_to_list};
-use evtrace_runtime::{ControlError, TraceManager};
+use evtrace_runtime::{ControlError, TraceManager, shorten};
 
 use crate::ffi::{Command, Reply};
 use crate::upcalls::{Jvm, NativesHost};
@@ -72,6 +73,22 @@ pub(crate) fn wants_parks_address() -> usize {
     manager().map_or(0, TraceManager::wants_parks_address)
 }
 
+pub(crate) fn mode_address() -> usize {
+    manager().map_or(0, TraceManager::mode_address)
+}
+
+pub(crate) fn absent_owners_address() -> usize {
+    manager().map_or(0, TraceManager::absent_owners_address)
+}
+
+pub(crate) fn run_ticker() {
+    guarded::<()>(|manager| manager.run_ticker());
+    // The tracer has broken down. The JVM may be gone by the time that this thread could end.
+    loop {
+        std::thread::sleep(Duration::from_secs(3600));
+    }
+}
+
 fn settings(bytes: &[u8]) -> Result<&str, ControlError> {
     str::from_utf8(bytes).map_err(|_| ControlError::State("the settings are not valid UTF-8"))
 }
@@ -83,7 +100,7 @@ fn reply(result: Option<Result<String, ControlError>>, out: &mut [u8]) -> Reply 
         Some(Err(error)) => (false, error.to_string()),
         None => (false, "tracing has stopped after an internal error".into()),
     };
-    let length = (0..=text.len().min(out.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0);
+    let length = shorten(&text, out.len()).len();
     out[..length].copy_from_slice(&text.as_bytes()[..length]);
     Reply { ok, length }
 }

@@ -3,8 +3,8 @@
 use std::mem::offset_of;
 
 use evtrace_natives::{Host, sys};
-use evtrace_runtime::vm::{self, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, Weak};
-use evtrace_runtime::{Cause, LockRole, TraceManager};
+use evtrace_runtime::vm::{self, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak};
+use evtrace_runtime::{Cause, LockRole, Recorder, TraceManager};
 use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
 
 use crate::ffi::{self, Role, Subject};
@@ -116,6 +116,10 @@ impl vm::World for ffi::World {
             visit(thread, thread.idle());
         }
     }
+
+    fn restart_allocation_sampling(&self) {
+        ffi::world_restart_allocation_sampling(self);
+    }
 }
 
 /// Work for a safepoint.
@@ -149,6 +153,16 @@ impl Vm for Jvm {
         ffi::vm_at_safepoint(&mut Task(task));
     }
 
+    fn start_ticker(&self) -> bool {
+        ffi::vm_start_ticker()
+    }
+
+    fn request_samples(&self, methods: bool, owners: &mut [WantedOwner], unnamed_owner: bool) {
+        let mut asked: Vec<_> = owners.iter().map(|owner| ffi::WantedOwner { id: owner.id, found: false }).collect();
+        ffi::vm_request_samples(methods, &mut asked, unnamed_owner);
+        owners.iter_mut().zip(asked).for_each(|(owner, answer)| owner.found = answer.found);
+    }
+
     fn description(&self) -> String {
         self.description.clone()
     }
@@ -167,6 +181,12 @@ impl Host for NativesHost {
 
     fn current_thread_id(&self) -> u64 {
         ffi::vm_current_thread_id()
+    }
+
+    fn with_recorder(&self, work: &mut dyn FnMut(&mut Recorder)) {
+        // SAFETY: the recorder is the calling thread's own. That thread is in a native method, where it
+        // runs no hook until `work` has returned.
+        unsafe { &mut *ffi::vm_current_recorder() }.with(work);
     }
 
     unsafe fn write_group(&self, sequence: u64, object: sys::jobject) {

@@ -7,7 +7,7 @@ mod methods;
 
 use std::sync::OnceLock;
 
-use evtrace_runtime::TraceManager;
+use evtrace_runtime::{Recorder, TraceManager};
 use jni::EnvUnowned;
 use jni::objects::JClass;
 pub use jni::sys;
@@ -20,7 +20,12 @@ pub trait Host: Sync {
     /// The `Thread.threadId()` of the calling thread, which may be virtual.
     fn current_thread_id(&self) -> u64;
 
-    /// Calls [`Recorder::write_group`](evtrace_runtime::Recorder::write_group) for the calling thread.
+    /// Lends `work` a recorder for the calling thread. `work` may not call into the JVM.
+    fn with_recorder(&self, work: &mut dyn FnMut(&mut Recorder)) {
+        work(&mut Recorder::new(self.manager(), self.current_thread_id()));
+    }
+
+    /// Calls [`Recorder::write_group`] for the calling thread.
     ///
     /// # Safety
     /// `object` must be a live, non-null JNI reference of the calling thread.

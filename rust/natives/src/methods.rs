@@ -2,9 +2,11 @@
 
 use std::ffi::c_void;
 
+use evtrace_runtime::Nanos;
+use evtrace_runtime::compiler::{Decision, MethodName};
 use evtrace_runtime::consumer::{FLUSH_QUEUE, FREE_QUEUE, Loan};
-use jni::objects::{JClass, JObject, JString};
-use jni::sys::{jboolean, jlong};
+use jni::objects::{JClass, JLongArray, JObject, JString};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned, JValue, NativeMethod, jni_sig, jni_str};
 
 use crate::failure::{Failure, native};
@@ -141,10 +143,53 @@ methods! {
         host.manager().stop()?;
         Ok(())
     }
+
+    "setAllocationInterval" "(J)V"
+    fn set_allocation_interval<'local>(_, host, bytes: jlong) -> () {
+        Ok(host.manager().set_allocation_interval(bytes as u64)?)
+    }
+
+    "chooseAllocatingThreads" "([J)V"
+    fn choose_allocating_threads<'local>(env, host, threads: JLongArray<'local>) -> () {
+        let chosen = if threads.is_null() { None } else { Some(ids(env, &threads)?) };
+        host.manager().choose_allocating_threads(chosen.as_deref());
+        Ok(())
+    }
+
+    "writeCompilerPhase" "(ILjava/lang/String;IJ)V"
+    fn write_compiler_phase<'local>(env, host, compilation: jint, name: JString<'local>, level: jint, start: jlong) -> () {
+        let (name, level, start) = (text(env, &name)?, level.max(0) as u32, Nanos(start.max(0) as u64));
+        host.with_recorder(&mut |recorder| recorder.phase(compilation as u32, name.as_bytes(), level, start));
+        Ok(())
+    }
+
+    "writeInlining" "(ILjava/lang/String;ILjava/lang/String;ZLjava/lang/String;)V"
+    fn write_inlining<'local>(
+        env, host, compilation: jint, caller: JString<'local>, bci: jint, callee: JString<'local>, inlined: jboolean,
+        reason: JString<'local>
+    ) -> () {
+        let (caller, callee, reason) = (text(env, &caller)?, text(env, &callee)?, text(env, &reason)?);
+        let (caller, callee, bci) = (method_name(&caller), method_name(&callee), bci.max(0) as u32);
+        let decision = Decision { caller, bci, callee, inlined, reason: reason.as_bytes() };
+        host.with_recorder(&mut |recorder| recorder.inlining(compilation as u32, decision));
+        Ok(())
+    }
 }
 
 fn text(env: &Env, string: &JString) -> Result<String, Failure> {
     if string.is_null() { Err(Failure::null("the argument")) } else { Ok(string.try_to_string(env)?) }
+}
+
+fn ids(env: &Env, array: &JLongArray) -> Result<Vec<u64>, Failure> {
+    let mut ids = vec![0; array.len(env)?];
+    array.get_region(env, 0, &mut ids)?;
+    Ok(ids.into_iter().map(|id| id as u64).collect())
+}
+
+/// Splits `pkg.Class.method`.
+fn method_name(qualified: &str) -> MethodName<'_> {
+    let (class, name) = qualified.rsplit_once('.').unwrap_or(("", qualified));
+    MethodName { class: class.as_bytes(), name: name.as_bytes() }
 }
 
 fn wrap<'local>(env: &mut Env<'local>, loan: Loan) -> Result<JObject<'local>, Failure> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use std::{error, fmt, io};
 
 use crate::config::{Config, ConfigError, Destination};
-use crate::manager::Mode;
+use crate::mode::Mode;
 use crate::snapshot::Snapshot;
 use crate::writer::{self, Command, TraceFile};
 use crate::{TraceManager, clock};
@@ -67,13 +67,22 @@ pub(crate) struct Control {
 impl TraceManager {
     /// Starts recording, unless the configuration says `start=manual`.
     pub fn launch(&'static self) -> Result<(), ControlError> {
-        if self.launch.manual_start { Ok(()) } else { self.start("").map(drop) }
+        if self.launch.manual_start { Ok(()) } else { self.begin_recording("", &mut self.control.lock()).map(drop) }
     }
 
     /// Starts recording, with `settings` over those of the launch. Returns the file, if there is one.
     pub fn start(&'static self, settings: &str) -> Result<Option<PathBuf>, ControlError> {
-        let config = self.launch.with(settings)?;
         let mut control = self.control.lock();
+        let path = self.begin_recording(settings, &mut control)?;
+        if self.mode().alloc() {
+            self.vm.at_safepoint(&mut |world| world.restart_allocation_sampling());
+        }
+        Ok(path)
+    }
+
+    /// Needs no safepoint, so it works while the JVM is starting.
+    fn begin_recording(&'static self, settings: &str, control: &mut Control) -> Result<Option<PathBuf>, ControlError> {
+        let config = self.launch.with(settings)?;
         if let Some(reason) = control.closed.or(control.recording.as_ref().map(|_| "a recording is already under way"))
         {
             return Err(ControlError::State(reason));
@@ -95,17 +104,25 @@ impl TraceManager {
         self.set_started(clock::now());
         self.set_queues_open(true);
         self.parks.start(config.events.waits);
-        self.set_mode(Mode::of(&config));
-        if config.events.locks {
-            self.waits.open().for_each(|(_, open)| open.arm(self));
-        }
-        if writer::spawn(self, &config, file).is_err() {
+        self.allocations.start(config.alloc_interval, budget.objects);
+        if let Err(reason) = self.begin_hooks(&config, file) {
             self.end_hooks();
             self.set_queues_open(false);
-            return Err(ControlError::State("cannot start the thread that writes the trace"));
+            return Err(ControlError::State(reason));
         }
         control.recording = Some(Recording { config, path: path.clone() });
         Ok(path)
+    }
+
+    fn begin_hooks(&'static self, config: &Config, file: Option<TraceFile>) -> Result<(), &'static str> {
+        let mode = Mode::of(config);
+        self.set_mode(mode);
+        // Locks can do without the ticker: they then never rest, and their owners are not sampled.
+        if (mode.locks() || mode.methods()) && !self.start_ticker(config.method_interval) && mode.methods() {
+            return Err("cannot start the thread that samples methods");
+        }
+        self.waits.traced(mode).for_each(|(_, open)| open.arm(self));
+        writer::spawn(self, config, file).map_err(|_| "cannot start the thread that writes the trace")
     }
 
     /// Completes the recording. Returns its file, if there is one.
@@ -169,8 +186,10 @@ impl TraceManager {
             self.set_mode(Mode::default());
             snapshot = Snapshot::take(self, world, Mode::of(&recording.config));
             self.end_hooks();
+            self.allocations.finish(&*self.vm);
             self.threads.reclaim(&self.pool);
         });
+        self.ticker.await_tick();
         let written = self.mailbox.ask(|reply| Command::Finish(snapshot, reply), PATIENCE);
         self.set_queues_open(false);
         if written.is_none() {

@@ -3,68 +3,25 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 
-use evtrace_format::{Definition, Lock, LockId, LockKind, Nanos, StackId, ThreadId};
+use evtrace_format::{Definition, Lock, LockId, LockKind, Nanos, StackId, TextId, ThreadId};
 use parking_lot::Mutex;
 
+use crate::activity::AbsentOwners;
+use crate::allocations::Allocations;
 use crate::buffers::Pool;
-use crate::config::{Config, ConfigError, Destination};
+use crate::compiler::PhaseNames;
+use crate::config::{Config, ConfigError};
 use crate::consumer::Consumer;
 use crate::control::Control;
-use crate::intern::{Capture, Tables};
-use crate::locks::{LockTable, WaitTable};
+use crate::intern::{Capture, Tables, names};
+use crate::locks::{LockTable, VmLocks, WaitTable};
+use crate::mode::Mode;
 use crate::parks::Parks;
 use crate::statistics::Statistics;
 use crate::threads::Threads;
+use crate::ticker::Ticker;
 use crate::vm::{JavaThread, Vm};
 use crate::writer::Mailbox;
-
-/// What hooks need to know of the current recording, in one word. Zero while there is none.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Mode(u32);
-
-impl Mode {
-    const LOCKS: u32 = 1;
-    const WAITS: u32 = 2;
-    const EXACT: u32 = 4;
-    const JAVA: u32 = 8;
-    const DEPTH_SHIFT: u32 = 16;
-
-    pub fn of(config: &Config) -> Self {
-        let bit = |on: bool, bit: u32| if on { bit } else { 0 };
-        Self(
-            bit(config.events.locks, Self::LOCKS)
-                | bit(config.events.waits, Self::WAITS)
-                | bit(config.exact, Self::EXACT)
-                | bit(config.consumer == Destination::Java, Self::JAVA)
-                | (config.stack_depth as u32) << Self::DEPTH_SHIFT,
-        )
-    }
-
-    pub fn recording(self) -> bool {
-        self.0 != 0
-    }
-
-    pub fn locks(self) -> bool {
-        self.0 & Self::LOCKS != 0
-    }
-
-    pub fn waits(self) -> bool {
-        self.0 & Self::WAITS != 0
-    }
-
-    pub fn exact(self) -> bool {
-        self.0 & Self::EXACT != 0
-    }
-
-    /// A Java consumer gets each thread's events apart, so it is given whole waits, not their ends.
-    pub fn to_java(self) -> bool {
-        self.0 & Self::JAVA != 0
-    }
-
-    pub fn stack_depth(self) -> usize {
-        (self.0 >> Self::DEPTH_SHIFT) as usize
-    }
-}
 
 /// A thread, and where in the code it is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -90,6 +47,11 @@ pub struct TraceManager {
     pub(crate) locks: LockTable,
     pub(crate) waits: WaitTable,
     pub(crate) parks: Parks,
+    pub(crate) vm_locks: VmLocks,
+    pub(crate) ticker: Ticker,
+    pub(crate) absent_owners: AbsentOwners,
+    pub(crate) allocations: Allocations,
+    pub(crate) phase_names: PhaseNames,
     pub(crate) statistics: Statistics,
     pub(crate) mailbox: Mailbox,
     pub(crate) consumer: Consumer,
@@ -114,6 +76,11 @@ impl TraceManager {
             locks: LockTable::new(budget.locks),
             waits: WaitTable::new(budget.waits),
             parks: Parks::new(budget.parks),
+            vm_locks: VmLocks::default(),
+            ticker: Ticker::default(),
+            absent_owners: AbsentOwners::default(),
+            allocations: Allocations::default(),
+            phase_names: PhaseNames::default(),
             statistics: Statistics::default(),
             mailbox: Mailbox::default(),
             consumer: Consumer::new(),
@@ -133,6 +100,11 @@ impl TraceManager {
     /// Whether a recording with `consumer=java` is under way.
     pub fn is_recording_to_java(&self) -> bool {
         self.mode().to_java()
+    }
+
+    /// The address of a `u32` that has the bits of [`Mode`].
+    pub fn mode_address(&self) -> usize {
+        self.mode.as_ptr().expose_provenance()
     }
 
     /// Runs `work`. If it panics, or anything has before, tracing is off and the result is `None`.
@@ -184,7 +156,16 @@ impl TraceManager {
 
     /// The id of a lock of which only the class is known.
     pub(crate) fn anonymous_lock(&self, kind: LockKind, class: String) -> LockId {
-        self.or_unknown(self.tables.intern(Definition::Lock(Lock { serial: 0, kind, class })).map(LockId))
+        self.lock_id(Lock { serial: 0, kind, class })
+    }
+
+    pub(crate) fn lock_id(&self, lock: Lock) -> LockId {
+        self.or_unknown(self.tables.intern(Definition::Lock(lock)).map(LockId))
+    }
+
+    /// The id of a text in modified UTF-8.
+    pub(crate) fn text(&self, text: &[u8]) -> TextId {
+        self.or_unknown(self.tables.intern(Definition::text(names::text(text))).map(TextId))
     }
 
     pub(crate) fn or_unknown<Id: Default>(&self, interned: Option<Id>) -> Id {

@@ -7,7 +7,9 @@ use evtrace_format::{Event, Nanos, limits};
 
 use crate::intern::Capture;
 use crate::locks::Releases;
-use crate::manager::{Mode, Site};
+use crate::manager::Site;
+use crate::mode::Mode;
+use crate::random::Random;
 use crate::statistics::Lost;
 use crate::threads::ThreadCell;
 use crate::vm::JavaThread;
@@ -23,13 +25,29 @@ pub struct Recorder {
     /// A free entry of the wait table, which saves the next wait a trip to the shared list.
     pub(crate) spare_wait: WaitId,
     pub(crate) releases: Releases,
+    pub(crate) random: Random,
+    /// Its locks are the JVM's mutexes, and not the program's.
+    pub(crate) for_vm_locks: bool,
 }
 
 impl Recorder {
     /// A recorder for the platform thread with this Java id. It takes a buffer when it first needs one.
     pub fn new(manager: &'static TraceManager, owner: u64) -> Self {
-        let (cell, releases) = (manager.threads.add(), Releases::new(owner));
-        Self { manager, cell, owner, capture: Capture::default(), spare_wait: WaitId::UNKNOWN, releases }
+        let (capture, spare_wait, releases, for_vm_locks) = Default::default();
+        let (cell, random) = (manager.threads.add(), Random::fresh(owner));
+        Self { manager, cell, owner, capture, spare_wait, releases, random, for_vm_locks }
+    }
+
+    /// A thread's second recorder, for the JVM's mutexes alone.
+    pub fn for_vm_locks(manager: &'static TraceManager, owner: u64) -> Self {
+        let mut recorder = Self::new(manager, owner);
+        recorder.for_vm_locks = true;
+        recorder
+    }
+
+    #[inline]
+    pub(crate) fn mode(&self) -> Mode {
+        self.manager.mode().for_lock(self.for_vm_locks)
     }
 
     /// The tracer that this records for.

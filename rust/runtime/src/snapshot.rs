@@ -5,10 +5,11 @@ use foldhash::{HashMap, HashSet};
 
 use crate::intern::Capture;
 use crate::locks::LockState;
-use crate::manager::{Mode, Site};
+use crate::manager::Site;
+use crate::mode::Mode;
 use crate::parks::Park;
-use crate::vm::{OwnerQuery, World};
-use crate::{TraceManager, clock};
+use crate::vm::{OwnerQuery, Weak, World};
+use crate::{LockRole, TraceManager, clock};
 
 /// The events that complete a recording, were it to end at `time`.
 #[derive(Default)]
@@ -27,15 +28,16 @@ struct Holding<'a> {
 }
 
 impl Snapshot {
-    /// Looks at the stopped world. It changes nothing, so the recording can go on.
+    /// Looks at the stopped world. The recording can go on afterwards.
     pub fn take(manager: &TraceManager, world: &dyn World, mode: Mode) -> Self {
-        let mut snapshot = Self { time: clock::now(), events: Vec::new() };
-        let time = snapshot.time;
-        let waits: Vec<_> = manager.waits.open().filter(|_| mode.locks()).collect();
-        let holdings = snapshot.find_holdings(manager, world);
+        let armed = manager.locks.armed();
+        let time = clock::now();
+        let mut snapshot = Self { time, events: manager.allocations.peek_collected(&*manager.vm, time) };
+        let waits: Vec<_> = manager.waits.traced(mode).collect();
+        let holdings = snapshot.find_holdings(manager, world, armed);
 
         // A blocked thread is where it blocked. Others are walked if they hold a lock or lack a stack.
-        let described = waits.iter().filter(|(_, open)| open.site != Site::default());
+        let described = waits.iter().filter(|(_, open)| open.site != Site::default() && !open.vm_lock);
         let mut sites: HashMap<u64, Site> = described.map(|(_, open)| (open.java_id, open.site)).collect();
         let wanted = waits.iter().map(|(_, open)| open.java_id).chain(holdings.iter().map(|holding| holding.owner));
         let wanted: HashSet<u64> = wanted.collect();
@@ -56,7 +58,9 @@ impl Snapshot {
 
         for (wait, mut open) in waits {
             let undescribed = open.site == Site::default();
-            open.site = site_of(open.java_id);
+            if undescribed {
+                open.site = site_of(open.java_id);
+            }
             if !open.is_split(mode.to_java()) {
                 snapshot.events.push(open.whole_event(manager, Outcome::Unfinished, time));
             } else if undescribed {
@@ -74,8 +78,12 @@ impl Snapshot {
     }
 
     /// The holds in progress for which someone has waited. Adds the records of the skipped holds before them.
-    fn find_holdings<'a>(&mut self, manager: &'a TraceManager, world: &dyn World) -> Vec<Holding<'a>> {
-        let armed = manager.locks.armed();
+    fn find_holdings<'a>(
+        &mut self,
+        manager: &TraceManager,
+        world: &dyn World,
+        armed: Vec<(&'a LockState, Weak, LockRole)>,
+    ) -> Vec<Holding<'a>> {
         let mut queries: Vec<_> =
             armed.iter().map(|&(_, object, role)| OwnerQuery { object, role, owner: 0 }).collect();
         world.find_owners(&mut queries);

@@ -28,7 +28,7 @@ pub(crate) struct Lost {
     pub count: u64,
 }
 
-const COUNTERS: usize = 8;
+const COUNTERS: usize = 9;
 
 #[derive(Default)]
 pub(crate) struct Statistics {
@@ -41,6 +41,7 @@ pub(crate) struct Statistics {
     pub buffers_flushed: Counter,
     pub names_dropped: Counter,
     pub waits_untracked: Counter,
+    pub objects_untracked: Counter,
     unreported: Mutex<Option<Lost>>,
     /// Events were lost for want of memory, as opposed to a failed write, which has its own warning.
     shortage: AtomicBool,
@@ -85,7 +86,7 @@ impl TraceManager {
             ("buffers_allocated", buffers),
             ("threads", self.threads.len()),
             ("locks", self.locks.len()),
-            ("memory_bytes", memory + self.parks.bytes()),
+            ("memory_bytes", memory + self.parks.bytes() + self.allocations.bytes()),
         ];
         counters.chain(sizes.map(|(name, size)| (name, size as u64))).collect()
     }
@@ -106,6 +107,7 @@ impl TraceManager {
             ("buffers_flushed", statistics.buffers_flushed.get()),
             ("names_dropped", statistics.names_dropped.get()),
             ("waits_untracked", statistics.waits_untracked.get()),
+            ("objects_untracked", statistics.objects_untracked.get()),
         ]
     }
 }

@@ -91,6 +91,15 @@ pub struct OwnerQuery {
     pub owner: u64,
 }
 
+/// A lock's owner, whose stack is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WantedOwner {
+    /// The low half of its `Thread.threadId()`.
+    pub id: u32,
+    /// The answer: whether some platform thread was running it, and has been asked.
+    pub found: bool,
+}
+
 /// What an idle thread waits in, and the object that it waits on.
 pub type Idle<'a> = (Cause, Option<&'a dyn Object>);
 
@@ -102,6 +111,10 @@ pub trait World {
     /// Visits the platform threads, the mounted virtual threads, and the other virtual threads that
     /// [`World::find_owners`] came across.
     fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>));
+
+    /// Makes each thread ask for [`Recorder::bytes_until_sample`](crate::Recorder::bytes_until_sample)
+    /// anew, counted from before its next object.
+    fn restart_allocation_sampling(&self) {}
 }
 
 /// Services of the JVM as a whole.
@@ -117,6 +130,19 @@ pub trait Vm: Send + Sync {
 
     /// Stops every Java thread, runs `task` on some thread, and lets them go on.
     fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn World) + Send));
+
+    /// Starts a thread that calls [`TraceManager::run_ticker`](crate::TraceManager::run_ticker), if it can.
+    fn start_ticker(&self) -> bool {
+        false
+    }
+
+    /// Asks threads to walk their own stacks soon, and does not wait for that. It is called by the ticker.
+    ///
+    /// With `methods`, each thread that runs Java code is to call
+    /// [`Recorder::sample_method`](crate::Recorder::sample_method). The `owners`, which are sorted, are to
+    /// call [`Recorder::sample_owner`](crate::Recorder::sample_owner). With `unnamed_owner`, so is any
+    /// thread that holds a lock which has waiters and does not name its owner.
+    fn request_samples(&self, _methods: bool, _owners: &mut [WantedOwner], _unnamed_owner: bool) {}
 
     /// The JVM's name and version.
     fn description(&self) -> String;

@@ -76,3 +76,22 @@ fn the_displayed_settings_read_back() {
     let config = parse("events=all,precision=exact,stackdepth=7,memory=100001,maxsize=3g");
     assert_eq!(parse(&config.to_string()), config);
 }
+
+#[test]
+fn each_source_and_its_interval_reads_back() {
+    let config = parse("events=Alloc+methods, alloc-interval = 0, method-interval=500 US");
+    assert_eq!((config.alloc_interval, config.method_interval.0, config.events.locks), (0, 500_000, false));
+    assert_eq!(
+        config.to_string(),
+        "events=alloc+methods,precision=adaptive,stackdepth=256,memory=64m,alloc-interval=0,method-interval=500us"
+    );
+    assert_eq!(parse("events=all"), parse("events=compiler+methods+alloc+vm-locks+waits+locks"));
+    for (list, hint) in [
+        ("method-interval=10", "with its unit"),
+        ("method-interval=1us", "from 100us"),
+        ("alloc-interval=-1", "or 0"),
+        ("events=allocs", "\"alloc\"?"),
+    ] {
+        assert!(error(list).contains(hint), "{}", error(list));
+    }
+}

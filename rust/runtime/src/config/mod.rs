@@ -2,17 +2,32 @@
 
 mod syntax;
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::{error, fmt};
 
-use evtrace_format::limits;
+use evtrace_format::{Nanos, limits};
 pub use syntax::words_to_list;
 
 use crate::clock;
 
-const KEYS: [&str; 8] = ["file", "events", "start", "consumer", "precision", "stackdepth", "memory", "maxsize"];
+const KEYS: [&str; 10] = [
+    "file",
+    "events",
+    "start",
+    "consumer",
+    "precision",
+    "stackdepth",
+    "memory",
+    "maxsize",
+    "alloc-interval",
+    "method-interval",
+];
+const SOURCES: [&str; 7] = ["locks", "waits", "vm-locks", "alloc", "methods", "compiler", "all"];
 const SMALLEST_SIZE: u64 = 16 << 10;
 const LARGEST_MEMORY: u64 = 16 << 30;
+const LARGEST_ALLOC_INTERVAL: u64 = 1 << 40;
+const METHOD_INTERVALS: RangeInclusive<Nanos> = Nanos::micros(100)..=Nanos::millis(60_000);
 
 /// What is wrong with a configuration, in one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,13 +41,27 @@ impl fmt::Display for ConfigError {
 
 impl error::Error for ConfigError {}
 
-/// The sources of events that are switched on.
+/// Which of the program's ways of waiting are recorded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Events {
     /// Lock contention.
     pub locks: bool,
     /// Waits for work.
     pub waits: bool,
+}
+
+/// Which of the other sources of events are switched on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VmEvents {
+    /// Contention on the JVM's own mutexes.
+    pub vm_locks: bool,
+    /// Samples of allocations.
+    pub alloc: bool,
+    /// Samples of running methods.
+    pub methods: bool,
+    /// Compilations, their phases and their inlining decisions.
+    pub compiler: bool,
 }
 
 /// Where events go.
@@ -52,6 +81,12 @@ pub struct Config {
     pub file: String,
     /// What to record.
     pub events: Events,
+    /// What else to record.
+    pub vm_events: VmEvents,
+    /// The mean number of bytes between samples of allocations. Zero is every allocation.
+    pub alloc_interval: u64,
+    /// The mean time between samples of methods.
+    pub method_interval: Nanos,
     /// Whether to wait for an explicit start.
     pub manual_start: bool,
     /// Where events go.
@@ -71,6 +106,9 @@ impl Default for Config {
         Self {
             file: "evtrace-%p.evt".into(),
             events: Events { locks: true, waits: false },
+            vm_events: VmEvents::default(),
+            alloc_interval: 512 << 10,
+            method_interval: Nanos::millis(10),
             manual_start: false,
             consumer: Destination::File,
             exact: false,
@@ -120,8 +158,10 @@ impl Config {
 
     pub(crate) fn budget(&self) -> Budget {
         let share = |thirty_seconds: usize| self.memory / 32 * thirty_seconds;
+        let objects = if self.vm_events.alloc { 3 } else { 0 };
         Budget {
-            buffers: share(10),
+            buffers: share(10 - objects),
+            objects: share(objects),
             definitions: share(10),
             locks: share(6),
             waits: share(2),
@@ -135,7 +175,16 @@ impl Config {
         match key {
             "file" if value.is_empty() => return Err("give a file name".into()),
             "file" => self.file = value.into(),
-            "events" => self.events = events(&word)?,
+            "events" => self.set_events(&word)?,
+            "alloc-interval" => {
+                let bytes = syntax::size(&word).filter(|&bytes| bytes <= LARGEST_ALLOC_INTERVAL);
+                self.alloc_interval =
+                    bytes.ok_or("give a size such as 512k, up to 1024g, or 0 for every allocation")?;
+            }
+            "method-interval" => {
+                let time = syntax::time(&word).filter(|time| METHOD_INTERVALS.contains(time));
+                self.method_interval = time.ok_or("give a time with its unit, from 100us to 60s, such as 10ms")?;
+            }
             "start" => self.manual_start = one_of(&word, &["now", "manual"])? == "manual",
             "precision" => self.exact = one_of(&word, &["adaptive", "exact"])? == "exact",
             "consumer" => {
@@ -154,16 +203,42 @@ impl Config {
         }
         Ok(())
     }
+
+    /// The switches, in the order of [`SOURCES`].
+    fn sources(&mut self) -> [&mut bool; 6] {
+        let (Events { locks, waits }, VmEvents { vm_locks, alloc, methods, compiler }) =
+            (&mut self.events, &mut self.vm_events);
+        [locks, waits, vm_locks, alloc, methods, compiler]
+    }
+
+    fn set_events(&mut self, list: &str) -> Result<(), String> {
+        let chosen = list.split('+').map(|word| one_of(word.trim(), &SOURCES)).collect::<Result<Vec<_>, _>>()?;
+        for (on, name) in self.sources().into_iter().zip(SOURCES) {
+            *on = chosen.contains(&name) || chosen.contains(&"all");
+        }
+        Ok(())
+    }
+}
+
+/// Refuses what `alloc-interval` would refuse.
+pub(crate) fn check_alloc_interval(bytes: u64) -> Result<(), ConfigError> {
+    Config::default().with(&format!("alloc-interval={}", bytes as i64)).map(drop)
 }
 
 /// The settings that shape a trace, as a list that [`Config::with`] reads.
 impl fmt::Display for Config {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let sources = [("locks", self.events.locks), ("waits", self.events.waits)];
-        let events = sources.iter().filter(|(_, on)| *on).map(|(name, _)| *name).collect::<Vec<_>>().join("+");
+        let sources = self.clone().sources().map(|on| *on).into_iter().zip(SOURCES);
+        let events = sources.filter_map(|(on, name)| on.then_some(name)).collect::<Vec<_>>().join("+");
         let precision = if self.exact { "exact" } else { "adaptive" };
         let memory = syntax::show_size(self.memory as u64);
         write!(f, "events={events},precision={precision},stackdepth={},memory={memory}", self.stack_depth)?;
+        if self.vm_events.alloc {
+            write!(f, ",alloc-interval={}", syntax::show_size(self.alloc_interval))?;
+        }
+        if self.vm_events.methods {
+            write!(f, ",method-interval={}", syntax::show_time(self.method_interval))?;
+        }
         self.max_size.map_or(Ok(()), |bytes| write!(f, ",maxsize={}", syntax::show_size(bytes)))
     }
 }
@@ -171,6 +246,8 @@ impl fmt::Display for Config {
 /// How `memory` is divided, in bytes.
 pub(crate) struct Budget {
     pub buffers: usize,
+    /// Sampled objects.
+    pub objects: usize,
     pub definitions: usize,
     pub locks: usize,
     pub waits: usize,
@@ -189,16 +266,6 @@ fn one_of<'a>(word: &'a str, valid: &[&str]) -> Result<&'a str, String> {
         return Ok(word);
     }
     Err(format!("did you mean {:?}? The choices are {}", nearest(word, valid), valid.join(", ")))
-}
-
-fn events(list: &str) -> Result<Events, String> {
-    let mut events = Events::default();
-    for word in list.split('+') {
-        let word = one_of(word.trim(), &["locks", "waits", "all"])?;
-        events.locks |= word != "waits";
-        events.waits |= word != "locks";
-    }
-    Ok(events)
 }
 
 fn size(word: &str) -> Result<u64, String> {

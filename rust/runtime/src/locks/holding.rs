@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use evtrace_format::{Hold, Nanos, Sampling, ShortHolds};
 
-use super::sampler::Random;
+use super::sampler::LONG_HOLD;
 use super::state::Owned;
-use super::{LockHandle, SharedRelease};
+use super::{LockHandle, LockState, SharedRelease};
 use crate::vm::JavaThread;
 use crate::{Recorder, TraceManager, clock};
 
@@ -21,18 +21,18 @@ struct Pending {
     hold: Option<Hold>,
 }
 
-/// One thread's releases in progress.
-pub(crate) struct Releases {
-    pending: Option<Pending>,
-    /// A lock as it was before the latest exclusive release, which may yet prove not to be final.
-    undo: Option<(LockHandle, Owned)>,
-    random: Random,
+/// A lock as it was before an exclusive release, which may yet prove not to be final.
+struct Undo {
+    lock: LockHandle,
+    owned: Owned,
+    rested: bool,
 }
 
-impl Releases {
-    pub fn new(seed: u64) -> Self {
-        Self { pending: None, undo: None, random: Random::new(seed ^ clock::now().0) }
-    }
+/// One thread's releases in progress.
+#[derive(Default)]
+pub(crate) struct Releases {
+    pending: Option<Pending>,
+    undo: Option<Undo>,
 }
 
 fn hold(duration: Nanos, at_least: bool, sampling: Sampling) -> Hold {
@@ -44,8 +44,14 @@ impl TraceManager {
     /// A thread has taken the lock exclusively, without blocking.
     #[inline]
     pub fn acquired(&self, lock: LockHandle) {
+        self.acquired_by(lock, 0);
+    }
+
+    /// The same, with the thread's Java id, so that it can be sampled while it holds the lock.
+    #[inline]
+    pub fn acquired_by(&self, lock: LockHandle, java_id: u64) {
         if let Some(state) = self.locks.get(lock) {
-            state.stamp();
+            state.stamp(java_id as u32);
         }
     }
 
@@ -63,43 +69,66 @@ impl Recorder {
     #[inline]
     pub fn releasing(&mut self, lock: LockHandle) -> bool {
         let Some(state) = self.manager.locks.get(lock) else { return false };
-        let (now, mode) = (clock::now(), self.manager.mode());
-        let (start, at_least) = state.hold_start();
-        let mut owned = state.owned();
-        self.releases.undo = Some((lock, owned));
-
-        let duration = now - start;
-        let verdict = state.was_contended_since(start).then(|| match mode.exact() {
-            true => Sampling::Exact,
-            false => owned.sampler.judge(duration, now, &mut self.releases.random),
-        });
-        let skipped = verdict == Some(Sampling::Stackless);
-        if skipped {
-            owned.run.start = if owned.run.count == 0 { start } else { owned.run.start };
-            owned.run.held += duration;
-            owned.run.count = owned.run.count.saturating_add(1);
-            owned.released_at = now;
-        }
-        let last = !state.has_waiters();
-        let run = if skipped && !last { None } else { owned.take_run(now) };
-        (owned.acquired_at, owned.released_at) = (Nanos::ZERO, now);
-        state.set_owned(owned);
+        let (now, mode) = (clock::now(), self.mode());
         if !mode.locks() {
+            self.releases.undo = None;
             state.force_disarm();
             return false;
         }
+        let (mut owned, rested) = (state.owned(), state.is_resting());
+        self.releases.undo = Some(Undo { lock, owned, rested });
+        let (start, at_least) = state.hold_start();
+        if rested {
+            state.book_rest(&mut owned, now);
+            state.set_owned(owned.released(owned.released_at));
+            if owned.released_at == now && state.try_rest() {
+                return false;
+            }
+            state.end_rest();
+        }
+
+        let start = start.max(owned.released_at);
+        let duration = now - start;
+        let mut verdict = state.was_contended_since(start).then(|| match mode.exact() {
+            true => Sampling::Exact,
+            false => owned.sampler.judge(duration, now, &mut self.random),
+        });
+        let last = !state.has_waiters();
+        let rests = owned.sampler.is_skipping() && !last && !rested && self.pace(state, &owned, duration, now);
+        if rests {
+            verdict = Some(Sampling::Sample);
+        }
+        let skipped = verdict == Some(Sampling::Stackless);
+        if skipped {
+            owned.skip(start, now, duration, 1);
+        }
+        let run = if skipped && !last { None } else { owned.take_run(now) };
+        state.set_owned(owned.released(now));
         if last {
             state.try_disarm();
+        } else if rests {
+            state.try_rest();
         }
         let hold = verdict.filter(|_| !skipped).map(|sampling| hold(duration, at_least, sampling));
         (run.is_some() || hold.is_some()) && self.defer(Pending { lock, time: now, run, hold })
     }
 
+    /// Shows a hot lock's pacer the hold that ends `now`. Says whether the lock should rest after it.
+    #[inline]
+    fn pace(&mut self, state: &LockState, owned: &Owned, held: Nanos, now: Nanos) -> bool {
+        let cycle = now - owned.released_at.max(state.armed_at.get());
+        if cycle >= LONG_HOLD {
+            state.pacer.disturb(now, false);
+            return false;
+        }
+        state.pacer.watch(held, cycle, now, &mut self.random) && state.is_on_watchlist()
+    }
+
     /// The release announced by [`Self::releasing`] did not happen: it was nested, or it failed.
     pub fn retained(&mut self, lock: LockHandle) {
-        let undo = self.releases.undo.take().filter(|&(undone, _)| undone == lock);
-        if let Some((state, (_, owned))) = self.manager.locks.get(lock).zip(undo) {
-            state.rearm();
+        let undo = self.releases.undo.take().filter(|undo| undo.lock == lock);
+        if let Some((state, Undo { owned, rested, .. })) = self.manager.locks.get(lock).zip(undo) {
+            state.rearm(rested);
             state.set_owned(owned);
         }
         if self.releases.pending.take_if(|pending| pending.lock == lock).is_some() {
@@ -111,7 +140,7 @@ impl Recorder {
     /// once it has.
     pub fn releasing_shared(&mut self, lock: LockHandle, java_id: u64, release: SharedRelease) -> bool {
         let Some(state) = self.manager.locks.get(lock) else { return false };
-        let mode = self.manager.mode();
+        let mode = self.mode();
         if !mode.locks() {
             state.force_disarm();
             return false;
@@ -126,7 +155,7 @@ impl Recorder {
         let hold = start.filter(|&(start, _)| state.was_contended_since(start)).map(|(start, at_least)| {
             let sampling = match mode.exact() {
                 true => Sampling::Exact,
-                false => shares.sampler.judge(time - start, time, &mut self.releases.random),
+                false => shares.sampler.judge(time - start, time, &mut self.random),
             };
             Hold { shared: true, oldest: time - oldest.unwrap_or(time), ..hold(time - start, at_least, sampling) }
         });
@@ -153,7 +182,7 @@ impl Recorder {
     /// Without a thread, as when the second step never came, the hold's owner is unknown.
     pub(crate) fn finish_release(&mut self, thread: Option<&dyn JavaThread>) {
         let Some(Pending { lock, time, run, mut hold }) = self.releases.pending.take() else { return };
-        let (manager, mode) = (self.manager, self.manager.mode());
+        let (manager, mode) = (self.manager, self.mode());
         if let Some(state) = manager.locks.get(lock).filter(|_| mode.locks() && time >= manager.started()) {
             hold.take_if(|_| thread.is_some_and(|thread| manager.mutes(mode, thread.id())));
             if let Some((hold, thread)) = hold.as_mut().zip(thread) {

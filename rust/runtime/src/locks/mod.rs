@@ -2,13 +2,17 @@
 //!
 //! A lock gets a [`state::LockState`] when a thread first blocks on it. While it is *armed*, the VM
 //! reports every acquisition and release; otherwise it reports none. A waiter arms the lock, and the
-//! first release after which no wait is left unexplained disarms it.
+//! first release after which no wait is left unexplained disarms it. A very hot lock is also
+//! disarmed for a while despite its waiters: it [rests](resting).
 
 mod holding;
+mod pacer;
+mod resting;
 mod sampler;
 mod shares;
 mod state;
 mod table;
+mod vm_locks;
 mod wait_table;
 mod waiting;
 
@@ -18,6 +22,8 @@ pub use shares::SharedRelease;
 pub use state::LOCK_STATE_BYTES;
 pub(crate) use state::LockState;
 pub(crate) use table::LockTable;
+pub use vm_locks::NamedThread;
+pub(crate) use vm_locks::VmLocks;
 pub(crate) use wait_table::{OpenWait, WaitTable};
 pub use waiting::{Attempt, Target};
 

@@ -6,33 +6,18 @@
 
 use evtrace_format::{Nanos, Sampling};
 
+use crate::random::Random;
+
 /// `T`: the held time that a sample stands for, on average.
 const INTERVAL: Nanos = Nanos::micros(200);
 
 /// A hold this long is always recorded. It leaves the current sample standing.
-const LONG_HOLD: Nanos = Nanos::micros(100);
+pub(super) const LONG_HOLD: Nanos = Nanos::micros(100);
 
 /// A lock is hot once its short holds have come faster than one per `SPACING` for long enough to
 /// run up `BURST`: 2,000 a second, after the first thousand.
 const SPACING: Nanos = Nanos::micros(500);
 const BURST: Nanos = Nanos::millis(500);
-
-/// A xorshift generator. It is the tracer's own, so that the program's random numbers are untouched.
-pub(super) struct Random(u64);
-
-impl Random {
-    pub fn new(seed: u64) -> Self {
-        Self(seed.wrapping_mul(0x9e37_79b9_7f4a_7c15) | 1)
-    }
-
-    /// A number below `bound`, which must fit in 32 bits.
-    fn below(&mut self, bound: u64) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        ((self.0 >> 32) * bound) >> 32
-    }
-}
 
 /// One lock's sampler.
 #[derive(Clone, Copy, Default)]
@@ -61,6 +46,11 @@ impl Sampler {
         } else {
             Sampling::Exact
         }
+    }
+
+    /// Whether a sample stands for the short holds that follow.
+    pub fn is_skipping(self) -> bool {
+        self.skipping
     }
 
     pub fn to_bits(self) -> u64 {

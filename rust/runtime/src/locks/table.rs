@@ -47,11 +47,16 @@ impl LockTable {
         self.states.get(lock.0)
     }
 
-    /// The armed locks, each with its object and role.
+    /// A state that no object has.
+    pub(super) fn add_state(&self) -> Option<LockHandle> {
+        self.states.push(LockState::new).map(LockHandle)
+    }
+
+    /// The armed locks, each with its object and role. Those that rest are armed first.
     pub fn armed(&self) -> Vec<(&LockState, Weak, LockRole)> {
         let index = self.index.lock();
         let all = index.by_address.iter().filter_map(|(&(_, role), &(lock, weak))| Some((self.get(lock)?, weak, role)));
-        all.filter(|(state, ..)| state.is_armed()).collect()
+        all.inspect(|(state, ..)| state.interrupt_rest()).filter(|(state, ..)| state.is_armed()).collect()
     }
 
     pub fn disarm_all(&self) {
@@ -104,7 +109,7 @@ impl TraceManager {
         if let Some(&(lock, _)) = index.by_address.get(&key) {
             return Some(lock);
         }
-        let lock = index.free.pop().or_else(|| table.states.push(LockState::new).map(LockHandle))?;
+        let lock = index.free.pop().or_else(|| table.add_state())?;
         let Some(weak) = object.weak() else {
             index.free.push(lock);
             return None;

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 use super::{LockHandle, LockState};
 use crate::manager::Site;
+use crate::mode::Mode;
 use crate::slab::Slab;
 use crate::{TraceManager, clock};
 
@@ -25,15 +26,25 @@ pub(crate) struct OpenWait {
     pub since: Nanos,
     /// Unknown until the blocked thread has described itself.
     pub site: Site,
+    /// The lock is one of the JVM's mutexes.
+    pub vm_lock: bool,
     timed: bool,
     held_shared: bool,
 }
 
 impl OpenWait {
-    pub(super) fn new(lock: Result<LockHandle, LockId>, java_id: u64, attempt: super::Attempt) -> Self {
+    pub(super) fn new(lock: Result<LockHandle, LockId>, java_id: u64, attempt: super::Attempt, vm_lock: bool) -> Self {
         let lock = lock.map_or_else(Awaited::Untracked, Awaited::Tracked);
         let super::Attempt { failed_at, timed, held_shared } = attempt;
-        Self { lock, java_id, since: failed_at.unwrap_or_else(clock::now), site: Site::default(), timed, held_shared }
+        Self {
+            lock,
+            java_id,
+            since: failed_at.unwrap_or_else(clock::now),
+            site: Site::default(),
+            vm_lock,
+            timed,
+            held_shared,
+        }
     }
 
     pub fn state<'a>(&self, manager: &'a TraceManager) -> Option<&'a LockState> {
@@ -44,7 +55,11 @@ impl OpenWait {
     }
 
     pub fn arm(&self, manager: &TraceManager) {
-        self.state(manager).inspect(|state| state.arm(self.since.max(manager.started()), self.held_shared));
+        let Some(state) = self.state(manager) else { return };
+        state.arm(self.since.max(manager.started()), self.held_shared);
+        if !self.vm_lock {
+            manager.ticker.watch(state);
+        }
     }
 
     /// Whether the trace gets the two ends of this wait, rather than the whole of it at its end.
@@ -112,6 +127,11 @@ impl WaitTable {
 
     pub fn open(&self) -> impl Iterator<Item = (WaitId, OpenWait)> {
         self.entries.iter().filter_map(|(number, entry)| Some((WaitId(number), (*entry.lock())?)))
+    }
+
+    /// The open waits that a recording in this mode has.
+    pub fn traced(&self, mode: Mode) -> impl Iterator<Item = (WaitId, OpenWait)> {
+        self.open().filter(move |(_, open)| mode.for_lock(open.vm_lock).locks())
     }
 
     /// Forgets the waiters' names and stacks, which are those of an earlier recording.

@@ -1,8 +1,8 @@
 //! The hooks on the blocked thread's side.
 
-use evtrace_format::{Nanos, Outcome, ShortHolds, WaitEnd, WaitId, Waiter};
+use evtrace_format::{LockId, Nanos, Outcome, ShortHolds, WaitEnd, WaitId, Waiter};
 
-use super::{LockHandle, LockRole, OpenWait};
+use super::{LockHandle, LockRole, LockState, OpenWait};
 use crate::manager::Site;
 use crate::vm::{JavaThread, Object};
 use crate::{Recorder, clock};
@@ -30,26 +30,36 @@ pub struct Attempt {
 impl Recorder {
     /// The calling thread is about to block. Pass the result to [`Self::end_wait`].
     pub fn begin_wait(&mut self, thread: &dyn JavaThread, target: Target, attempt: Attempt) -> WaitId {
-        self.open_wait(thread.id(), Some(thread), target, attempt)
+        self.resolve(target).map_or(WaitId::UNKNOWN, |lock| self.open_wait(thread.id(), Some(thread), lock, attempt))
     }
 
     /// The caller's `notify` or `signal` leaves another thread blocked. That one should call
     /// [`Self::describe_wait`] when it wakes, and must call [`Self::end_wait`].
     pub fn begin_wait_for(&mut self, java_id: u64, target: Target) -> WaitId {
-        self.open_wait(java_id, None, target, Attempt::default())
+        self.resolve(target).map_or(WaitId::UNKNOWN, |lock| self.open_wait(java_id, None, lock, Attempt::default()))
     }
 
-    fn open_wait(&mut self, java_id: u64, thread: Option<&dyn JavaThread>, target: Target, attempt: Attempt) -> WaitId {
-        let manager = self.manager;
-        let mode = manager.mode();
+    /// The handle of a tracked lock or the id of another. `None` if a wait for it is of no interest.
+    fn resolve(&self, target: Target) -> Option<Result<LockHandle, LockId>> {
+        match target {
+            Target::Tracked(lock) => Some(Ok(lock)),
+            Target::Untracked(object, role) => {
+                self.mode().locks().then(|| Err(self.manager.untracked_lock(object, role)))
+            }
+        }
+    }
+
+    pub(super) fn open_wait(
+        &mut self,
+        java_id: u64,
+        thread: Option<&dyn JavaThread>,
+        lock: Result<LockHandle, LockId>,
+        attempt: Attempt,
+    ) -> WaitId {
+        let (manager, mode) = (self.manager, self.mode());
         if manager.mutes(mode, java_id) {
             return WaitId::UNKNOWN;
         }
-        let lock = match target {
-            Target::Tracked(lock) => Ok(lock),
-            Target::Untracked(..) if !mode.locks() => return WaitId::UNKNOWN,
-            Target::Untracked(object, role) => Err(manager.untracked_lock(object, role)),
-        };
         let wait = Some(std::mem::take(&mut self.spare_wait)).filter(|spare| spare.is_known());
         let Some((wait, entry)) =
             wait.or_else(|| manager.waits.take()).and_then(|w| Some((w, manager.waits.entry(w)?)))
@@ -61,7 +71,7 @@ impl Recorder {
         };
 
         // Arming comes before the stack walk, so that a release meanwhile is seen.
-        let mut open = OpenWait::new(lock, java_id, attempt);
+        let mut open = OpenWait::new(lock, java_id, attempt, self.for_vm_locks);
         open.state(manager).inspect(|state| state.add_waiter());
         if mode.locks() {
             open.arm(manager);
@@ -72,7 +82,7 @@ impl Recorder {
         *entry.lock() = Some(open);
 
         // A recording that starts meanwhile either finds the entry or is found here.
-        let mode = manager.mode();
+        let mode = self.mode();
         if mode.locks() {
             open.arm(manager);
             if open.is_split(mode.to_java()) {
@@ -84,39 +94,48 @@ impl Recorder {
 
     /// Supplies the name and stack of the calling thread, if its wait still lacks them.
     pub fn describe_wait(&mut self, thread: &dyn JavaThread, wait: WaitId) {
-        let mode = self.manager.mode();
-        let Some(entry) = self.manager.waits.entry(wait).filter(|_| mode.locks()) else { return };
-        let Some(mut open) = entry.lock().filter(|open| open.site == Site::default()) else { return };
+        let Some(entry) = self.manager.waits.entry(wait).filter(|_| self.mode().locks()) else { return };
+        let Some(mut open) = *entry.lock() else { return };
+        if self.describe(thread, wait, &mut open) {
+            *entry.lock() = Some(open);
+        }
+    }
+
+    /// Says whether there was anything to supply.
+    fn describe(&mut self, thread: &dyn JavaThread, wait: WaitId, open: &mut OpenWait) -> bool {
+        let mode = self.mode();
+        if !mode.locks() || open.site != Site::default() {
+            return false;
+        }
         open.site = self.site(thread, mode);
-        *entry.lock() = Some(open);
         if open.is_split(mode.to_java()) {
             self.emit([Waiter { wait, thread: open.site.thread, stack: open.site.stack }.at(clock::now())]);
         }
+        true
     }
 
     /// The calling thread has the lock, or gives up.
     pub fn end_wait(&mut self, thread: &dyn JavaThread, wait: WaitId, outcome: Outcome) {
         let manager = self.manager;
-        // Only a wait from before the recording is still undescribed, and so walks with the lock held.
-        self.describe_wait(thread, wait);
+        let Some(entry) = manager.waits.entry(wait) else { return };
         // The entry goes before the clock is read, so that no restatement is later than the end.
-        let Some(open) = manager.waits.entry(wait).and_then(|entry| entry.lock().take()) else { return };
-        let (now, mode) = (clock::now(), manager.mode());
+        let Some(mut open) = entry.lock().take() else { return };
+        // Only a wait from before the recording is still undescribed, and so walks with the lock held.
+        self.describe(thread, wait, &mut open);
+        let (now, mode) = (clock::now(), self.mode());
         let mut run = None;
         if let Some(state) = open.state(manager) {
-            if outcome == Outcome::Acquired && state.is_armed() {
+            match outcome {
                 // All that this wait sat through must be in the trace by its end.
-                let mut owned = state.owned();
-                run = owned.take_run(now).map(|run| ShortHolds { lock: state.id(manager), ..run }.at(now));
-                owned.acquired_at = now;
-                state.set_owned(owned);
-            }
-            if outcome == Outcome::AcquiredShared {
+                Outcome::Acquired => run = take_over(state, open.java_id, now),
                 // A permit that nobody had taken was free until now, so its next releaser owes nothing before.
-                state.released_at.raise(now);
+                Outcome::AcquiredShared => state.released_at.raise(now),
+                _ => state.probe(true),
             }
             state.remove_waiter(now);
         }
+        let run =
+            run.zip(open.state(manager)).map(|(run, state)| ShortHolds { lock: state.id(manager), ..run }.at(now));
         if mode.locks() {
             let end = if open.is_split(mode.to_java()) {
                 WaitEnd { wait, outcome }.at(now)
@@ -127,4 +146,26 @@ impl Recorder {
         }
         manager.waits.give_back(std::mem::replace(&mut self.spare_wait, wait));
     }
+}
+
+/// Makes a waiter the exclusive owner. Returns the skipped holds before it.
+fn take_over(state: &LockState, java_id: u64, now: Nanos) -> Option<ShortHolds> {
+    let rested = state.is_resting();
+    if !rested && !state.is_armed() {
+        return None;
+    }
+    let mut owned = state.owned();
+    if rested {
+        state.book_rest(&mut owned, now);
+    }
+    let run = owned.take_run(now);
+    if rested {
+        // The other waiters are asleep, so none of them would probe this hold.
+        state.rearm(true);
+        state.armed_at.set(now);
+        owned.released_at = now;
+    }
+    (owned.acquired_at, owned.owner) = (now, java_id as u32);
+    state.set_owned(owned);
+    run
 }

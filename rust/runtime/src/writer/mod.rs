@@ -16,6 +16,7 @@ pub(crate) use file::TraceFile;
 pub(crate) use mailbox::{Command, Mailbox};
 
 use crate::config::Config;
+use crate::mode::Mode;
 use crate::snapshot::Snapshot;
 use crate::statistics::Lost;
 use crate::{TraceManager, clock};
@@ -50,8 +51,7 @@ trait Outlet: Send {
 struct Writer {
     manager: &'static TraceManager,
     outlet: Box<dyn Outlet>,
-    /// Whether the trace has the two ends of lock waits, so that open ones can be restated.
-    splits_waits: bool,
+    mode: Mode,
     /// A flight recorder forgets old chunks, so each must restate the open waits.
     always_restate: bool,
     warned_of_loss: bool,
@@ -59,13 +59,12 @@ struct Writer {
 
 /// Starts the writer thread for a new recording, which goes to Java if there is no `file`.
 pub(crate) fn spawn(manager: &'static TraceManager, config: &Config, file: Option<TraceFile>) -> io::Result<()> {
-    let splits_waits = file.is_some() && config.events.locks;
     let outlet: Box<dyn Outlet> = match file {
         Some(file) => Box::new(Chunks::new(manager, config, file)),
         None => Box::new(Delivery::new(manager)),
     };
     let always_restate = config.max_size.is_some();
-    let mut writer = Writer { manager, outlet, splits_waits, always_restate, warned_of_loss: false };
+    let mut writer = Writer { manager, outlet, mode: Mode::of(config), always_restate, warned_of_loss: false };
     writer.restate_waits(manager.started());
     let run = move || {
         block_signals();
@@ -153,10 +152,9 @@ impl Writer {
 
     fn restate_waits(&mut self, time: Nanos) {
         let manager = self.manager;
-        if self.splits_waits {
-            let open = manager.waits.open().filter(|(_, open)| open.is_split(false) && open.since <= time);
-            self.add(open.map(|(wait, open)| open.begin_event(manager, wait, time)).collect());
-        }
+        let to_java = self.mode.to_java();
+        let open = manager.waits.traced(self.mode).filter(|(_, open)| open.is_split(to_java) && open.since <= time);
+        self.add(open.map(|(wait, open)| open.begin_event(manager, wait, time)).collect());
     }
 
     /// Passes on events that no thread has counted as produced.

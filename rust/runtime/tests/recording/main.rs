@@ -4,3 +4,4 @@ mod consumer;
 mod lifecycle;
 mod locks;
 mod mock;
+mod sources;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use evtrace_format::{Body, Catalog, Event, Item, StackId, Summary, TraceReader};
 use evtrace_runtime::vm::*;
@@ -49,6 +49,10 @@ pub struct Heap {
     pub warnings: Mutex<Vec<String>>,
     /// The thread that holds every lock in a snapshot.
     pub owner: Mutex<Option<MockThread>>,
+    /// Set only if the VM can run a ticker.
+    ticker_of: OnceLock<&'static TraceManager>,
+    /// The owners that the ticker has asked for. None is ever found.
+    pub asked: Mutex<Vec<u32>>,
 }
 
 pub struct MockObject<'a>(pub &'a Heap, pub usize);
@@ -86,6 +90,14 @@ impl Vm for MockVm {
 
     fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn World) + Send)) {
         task(self);
+    }
+
+    fn start_ticker(&self) -> bool {
+        self.0.ticker_of.get().map(|&manager| std::thread::spawn(|| manager.run_ticker())).is_some()
+    }
+
+    fn request_samples(&self, _: bool, owners: &mut [WantedOwner], _: bool) {
+        self.0.asked.lock().unwrap().extend(owners.iter().map(|owner| owner.id));
     }
 
     fn description(&self) -> String {
@@ -128,6 +140,13 @@ impl Jvm {
             TraceManager::new(Box::new(MockVm(heap.clone())), &format!("file={},{settings}", file.display())).unwrap();
         manager.launch().unwrap();
         Self { manager, heap, file, _folder: folder }
+    }
+
+    pub fn launch_with_ticker(settings: &str) -> Self {
+        let jvm = Self::launch("start=manual");
+        jvm.heap.ticker_of.get_or_init(|| jvm.manager);
+        jvm.manager.start(settings).unwrap();
+        jvm
     }
 
     pub fn lock(&self, address: usize) -> LockHandle {

@@ -8,6 +8,7 @@
 #include "classfile/systemDictionary.hpp"
 #include "evtrace/eventTracing.hpp"
 #include "evtrace/eventTracingBridge.hpp"
+#include "evtrace/eventTracingMode.hpp"
 #include "evtrace/eventTracingMonitors.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
@@ -19,6 +20,8 @@
 #include "runtime/java.hpp"
 #include "runtime/vm_version.hpp"
 #include "utilities/defaultStream.hpp"
+
+const volatile uint32_t* EventTracingMode::_word = nullptr;
 
 // The main class or jar, without the arguments, which may hold secrets.
 static evtrace::Bytes program() {
@@ -51,6 +54,7 @@ void EventTracing::initialize() {
     jio_fprintf(defaultStream::error_stream(), "evtrace: %s\n", error.of(reply));
     vm_exit(1);
   }
+  EventTracingMode::_word = reinterpret_cast<const volatile uint32_t*>(evtrace::mode_address());
 }
 
 // With the flag off too: the compilers fold the hooks away only once their class is initialized,

@@ -8,6 +8,7 @@
 
 // The declarations that cxx generates for the Rust runtime, in namespace evtrace.
 
+#include "oops/symbol.hpp"
 #include "utilities/globalDefinitions.hpp"
 
 // The generated header includes <cassert>.
@@ -23,6 +24,10 @@ inline Bytes bytes_of(const char* text, size_t length) {
 
 inline Bytes bytes_of(const char* text) {
   return text == nullptr ? Bytes() : bytes_of(text, strlen(text));
+}
+
+inline Bytes bytes_of(const Symbol* symbol) {
+  return symbol == nullptr ? Bytes() : Bytes(symbol->bytes(), symbol->utf8_length());
 }
 
 // Room for a line or two that the runtime has for the user.

@@ -54,8 +54,8 @@ class EventTracingDCmd : public DCmd {
 
 #define EVENT_TRACING_DCMDS(f)                                                                    \
   f(Start,  "start",  " [KEY=VALUE ...]",                                                         \
-    "Start recording. The keys are file, events, consumer, precision, stackdepth, memory and "    \
-    "maxsize; they override EventTracingConfiguration.")                                          \
+    "Start recording. The keys are file, events, consumer, precision, stackdepth, memory, "       \
+    "maxsize, alloc-interval and method-interval; they override EventTracingConfiguration.")      \
   f(Dump,   "dump",   " [file=NAME]", "Write the recording so far to a file, and go on recording.") \
   f(Stop,   "stop",   "", "Stop recording, and complete the trace.")                              \
   f(Status, "status", "", "Print what is being recorded, and the tracer's statistics.")

@@ -19,12 +19,15 @@ class EventTracingLock {
   static const size_t stride = 128;
   // In the first byte. While it is set, the lock's acquisitions and releases must be reported.
   static const int armed_bit = 1;
+  // While it is set and the other is not, a thread that fails to get the lock must say so.
+  static const int resting_bit = 2;
 
   // Null for the handle zero.
   static EventTracingLock* from_handle(uint32_t handle);
 
   uint32_t handle() const { return _handle; }
   bool is_armed() const { return (Atomic::load(&_word) & armed_bit) != 0; }
+  bool wants_probe() const { return (Atomic::load(&_word) & (armed_bit | resting_bit)) == resting_bit; }
   bool wants_acquisition() const { return is_armed() && Atomic::load(&_acquired_at) == 0; }
 };
 

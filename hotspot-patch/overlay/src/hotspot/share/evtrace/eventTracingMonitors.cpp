@@ -12,11 +12,18 @@
 #include "runtime/frame.inline.hpp"
 #include "runtime/javaThread.inline.hpp"
 #include "runtime/objectMonitor.inline.hpp"
+#include "runtime/threadIdentifier.hpp"
 
 using evtrace::Subject;
 
 static Subject subject(JavaThread* current, bool resuming) {
   return resuming ? Subject::resuming_on(current) : Subject::running_on(current);
+}
+
+// Zero if there is none, or if it has yet to claim the monitor.
+static int64_t known_owner(const ObjectMonitor* monitor) {
+  const int64_t owner = monitor->owner_raw();
+  return owner < ThreadIdentifier::initial() ? 0 : owner;
 }
 
 // The wait is that of the current thread, unless other_thread is the id of another.
@@ -36,8 +43,12 @@ uint32_t EventTracingMonitors::begin_wait(JavaThread* current, ObjectMonitor* mo
   }
   const uint32_t handle = lock == nullptr ? 0 : lock->handle();
   evtrace::Recorder& recorder = EventTracingThread::recorder(current);
-  return other_thread != 0 ? recorder.begin_wait_for(other_thread, handle, object, role)
-                           : recorder.begin_wait(subject(current, resuming), handle, object, role, evtrace::Attempt());
+  const uint32_t wait = other_thread != 0 ? recorder.begin_wait_for(other_thread, handle, object, role)
+                                          : recorder.begin_wait(subject(current, resuming), handle, object, role, evtrace::Attempt());
+  if (lock != nullptr) {
+    report_failure(monitor);
+  }
+  return wait;
 }
 
 void EventTracingMonitors::end_wait(JavaThread* current, ObjectMonitor* monitor, uint32_t wait, bool resuming) {
@@ -48,8 +59,12 @@ void EventTracingMonitors::end_wait(JavaThread* current, ObjectMonitor* monitor,
   }
 }
 
-void EventTracingMonitors::report_acquisition(const EventTracingLock* lock) {
-  evtrace::acquired(lock->handle());
+void EventTracingMonitors::report_acquisition(const ObjectMonitor* monitor) {
+  evtrace::acquired(lock_of(monitor)->handle(), known_owner(monitor));
+}
+
+void EventTracingMonitors::report_failure(const ObjectMonitor* monitor) {
+  evtrace::still_blocked(lock_of(monitor)->handle(), known_owner(monitor));
 }
 
 uint32_t EventTracingMonitors::blocking(JavaThread* current, ObjectMonitor* monitor) {
@@ -70,6 +85,9 @@ void EventTracingMonitors::frozen(JavaThread* current, ObjectMonitor* monitor, u
 }
 
 void EventTracingMonitors::vthread_unblocked(JavaThread* current, ObjectWaiter* node) {
+  if (node->_traced_wait != 0) {
+    EventTracingThread::recorder(current).remounted(subject(current, true), false);
+  }
   end_wait(current, node->monitor(), node->_traced_wait, true);
 }
 

@@ -20,7 +20,8 @@ class EventTracingMonitors : AllStatic {
 
   static uint32_t begin_wait(JavaThread* current, ObjectMonitor* monitor, bool resuming, int64_t other_thread);
   static void end_wait(JavaThread* current, ObjectMonitor* monitor, uint32_t wait, bool resuming);
-  static void report_acquisition(const EventTracingLock* lock);
+  static void report_acquisition(const ObjectMonitor* monitor);
+  static void report_failure(const ObjectMonitor* monitor);
   static void finish_leaf_exit(JavaThread* current, intptr_t* sp, intptr_t* fp, address pc);
 
  public:
@@ -34,13 +35,21 @@ class EventTracingMonitors : AllStatic {
   static void acquired(const ObjectMonitor* monitor) {
     const EventTracingLock* const lock = lock_of(monitor);
     if (lock != nullptr && lock->wants_acquisition()) {
-      report_acquisition(lock);
+      report_acquisition(monitor);
     }
   }
 
   // The thread is about to block, and then has the monitor.
   static uint32_t blocking(JavaThread* current, ObjectMonitor* monitor);
   static void unblocked(JavaThread* current, ObjectMonitor* monitor, uint32_t wait);
+
+  // A blocked thread has tried again in vain.
+  static void still_blocked(const ObjectMonitor* monitor) {
+    const EventTracingLock* const lock = lock_of(monitor);
+    if (lock != nullptr && lock->wants_probe()) {
+      report_failure(monitor);
+    }
+  }
 
   // A virtual thread that called blocking() is frozen, and either has the monitor or will unmount.
   static void frozen(JavaThread* current, ObjectMonitor* monitor, uint32_t wait, bool acquired);

@@ -9,6 +9,7 @@
 #include "classfile/vmSymbols.hpp"
 #include "evtrace/eventTracingNatives.hpp"
 #include "evtrace/eventTracingParks.hpp"
+#include "evtrace/eventTracingSampler.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
 #include "runtime/interfaceSupport.inline.hpp"
@@ -34,8 +35,16 @@ static jlong JNICALL LockHooks_wantsParksAddress(JNIEnv*, jclass) {
   return evtrace::wants_parks_address();
 }
 
-static void JNICALL LockHooks_acquired0(JNIEnv*, jclass, jint handle) {
-  evtrace::acquired(handle);
+static jlong JNICALL LockHooks_absentOwnersAddress(JNIEnv*, jclass) {
+  return evtrace::absent_owners_address();
+}
+
+static void JNICALL LockHooks_stillBlocked0(JNIEnv*, jclass, jint handle, jlong owner) {
+  evtrace::still_blocked(handle, owner);
+}
+
+static void JNICALL LockHooks_acquired0(JNIEnv* env, jclass, jint handle) {
+  evtrace::acquired(handle, thread_of(env)->monitor_owner_id());
 }
 
 static void JNICALL LockHooks_acquiredShared0(JNIEnv* env, jclass, jint handle, jint permits) {
@@ -63,15 +72,19 @@ JVM_ENTRY(jint, LockHooks_track0(JNIEnv* env, jclass, jobject lock))
   return evtrace::track_lock(Object(JNIHandles::resolve_non_null(lock)), Role::Synchronizer);
 JVM_END
 
-JVM_ENTRY(jint, LockHooks_beginWait0(JNIEnv* env, jclass, jobject lock, jint handle, jlong failed_at, jboolean timed, jboolean held_shared))
+JVM_ENTRY(jint, LockHooks_beginWait0(JNIEnv* env, jclass, jobject lock, jint handle, jlong owner, jlong failed_at, jboolean timed, jboolean held_shared))
   const Object object(JNIHandles::resolve_non_null(lock));
   const evtrace::Attempt attempt{uint64_t(failed_at), timed != JNI_FALSE, held_shared != JNI_FALSE};
-  return recorder(thread).begin_wait(Subject::running_on(thread), handle, object, Role::Synchronizer, attempt);
+  const uint32_t wait = recorder(thread).begin_wait(Subject::running_on(thread), handle, object, Role::Synchronizer, attempt);
+  evtrace::still_blocked(handle, owner);
+  return wait;
 JVM_END
 
 JVM_ENTRY(jint, LockHooks_signalled0(JNIEnv* env, jclass, jobject lock, jint handle, jlong sleeper))
   EventTracingParks::wake(thread, sleeper);
-  return recorder(thread).begin_wait_for(sleeper, handle, Object(JNIHandles::resolve_non_null(lock)), Role::Synchronizer);
+  const uint32_t wait = recorder(thread).begin_wait_for(sleeper, handle, Object(JNIHandles::resolve_non_null(lock)), Role::Synchronizer);
+  evtrace::still_blocked(handle, thread->monitor_owner_id());
+  return wait;
 JVM_END
 
 JVM_ENTRY(void, LockHooks_describeWait0(JNIEnv* env, jclass, jint wait))
@@ -94,25 +107,32 @@ JVM_ENTRY(void, LockHooks_wake0(JNIEnv* env, jclass, jlong sleeper))
   EventTracingParks::wake(thread, sleeper);
 JVM_END
 
+JVM_ENTRY(void, LockHooks_remounted0(JNIEnv* env, jclass))
+  EventTracingSampler::remounted(thread);
+JVM_END
+
 #define LOCK_HOOK(name, signature) { (char*)#name, (char*)signature, CAST_FROM_FN_PTR(void*, &LockHooks_##name) }
 
 static const JNINativeMethod lock_hooks_methods[] = {
-  LOCK_HOOK(lockStatesAddress, "()J"),
-  LOCK_HOOK(wantsParksAddress, "()J"),
-  LOCK_HOOK(acquired0,         "(I)V"),
-  LOCK_HOOK(acquiredShared0,   "(II)V"),
-  LOCK_HOOK(releasing0,        "(I)Z"),
-  LOCK_HOOK(releasingShared0,  "(IJIIZ)Z"),
-  LOCK_HOOK(retained0,         "(I)V"),
-  LOCK_HOOK(released0,         "()V"),
-  LOCK_HOOK(track0,            "(Ljava/lang/Object;)I"),
-  LOCK_HOOK(beginWait0,        "(Ljava/lang/Object;IJZZ)I"),
-  LOCK_HOOK(signalled0,        "(Ljava/lang/Object;IJ)I"),
-  LOCK_HOOK(describeWait0,     "(I)V"),
-  LOCK_HOOK(endWait0,          "(II)V"),
-  LOCK_HOOK(parking0,          "()V"),
-  LOCK_HOOK(unparked0,         "()V"),
-  LOCK_HOOK(wake0,             "(J)V"),
+  LOCK_HOOK(lockStatesAddress,   "()J"),
+  LOCK_HOOK(wantsParksAddress,   "()J"),
+  LOCK_HOOK(absentOwnersAddress, "()J"),
+  LOCK_HOOK(stillBlocked0,       "(IJ)V"),
+  LOCK_HOOK(remounted0,          "()V"),
+  LOCK_HOOK(acquired0,           "(I)V"),
+  LOCK_HOOK(acquiredShared0,     "(II)V"),
+  LOCK_HOOK(releasing0,          "(I)Z"),
+  LOCK_HOOK(releasingShared0,    "(IJIIZ)Z"),
+  LOCK_HOOK(retained0,           "(I)V"),
+  LOCK_HOOK(released0,           "()V"),
+  LOCK_HOOK(track0,              "(Ljava/lang/Object;)I"),
+  LOCK_HOOK(beginWait0,          "(Ljava/lang/Object;IJJZZ)I"),
+  LOCK_HOOK(signalled0,          "(Ljava/lang/Object;IJ)I"),
+  LOCK_HOOK(describeWait0,       "(I)V"),
+  LOCK_HOOK(endWait0,            "(II)V"),
+  LOCK_HOOK(parking0,            "()V"),
+  LOCK_HOOK(unparked0,           "()V"),
+  LOCK_HOOK(wake0,               "(J)V"),
 };
 
 #undef LOCK_HOOK

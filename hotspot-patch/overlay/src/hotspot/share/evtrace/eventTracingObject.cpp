@@ -9,7 +9,6 @@
 #include "gc/shared/oopStorage.hpp"
 #include "memory/universe.hpp"
 #include "oops/access.inline.hpp"
-#include "oops/symbol.hpp"
 #include "runtime/safepoint.hpp"
 
 EventTracingLock* EventTracingLock::from_handle(uint32_t handle) {
@@ -31,8 +30,7 @@ size_t object_address(const Object& object) {
 }
 
 Bytes object_class_name(const Object& object) {
-  const Symbol* name = object.klass()->name();
-  return Bytes(name->bytes(), name->utf8_length());
+  return bytes_of(object.klass()->name());
 }
 
 // Not a WeakHandle, which ends the VM if there is no memory for it.

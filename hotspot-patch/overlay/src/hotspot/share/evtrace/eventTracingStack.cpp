@@ -48,13 +48,16 @@ class FrameList : public StackObj {
   bool is_full() const { return _length == _capacity || _visible > _depth; }
   Walk result(bool complete) const { return Walk{_length, complete, 0}; }
 
+  void add(const nmethod* code, address pc) {
+    const uint64_t position = uint64_t(uint32_t(code->compile_id())) << 32 | uint32_t(pc - code->code_begin());
+    _frames[_length++] = RawFrame{reinterpret_cast<uint64_t>(code) | compiled_bit, position};
+    _visible += code->method()->is_hidden() ? 0 : 1;
+  }
+
   void add(const frame& fr, const RegisterMap& map) {
     const CodeBlob* const blob = fr.cb();
     if (blob != nullptr && blob->is_nmethod()) {
-      const nmethod* const code = blob->as_nmethod();
-      const uint64_t position = uint64_t(uint32_t(code->compile_id())) << 32 | uint32_t(fr.pc() - code->code_begin());
-      _frames[_length++] = RawFrame{reinterpret_cast<uint64_t>(code) | compiled_bit, position};
-      _visible += code->method()->is_hidden() ? 0 : 1;
+      add(blob->as_nmethod(), fr.pc());
     } else if (fr.is_interpreted_frame()) {
       const stackChunkOop chunk = map.in_cont() ? map.stack_chunk()() : nullptr;
       const Method* const method = chunk == nullptr ? fr.interpreter_frame_method() : chunk->interpreter_frame_method(fr);
@@ -73,6 +76,9 @@ class FrameList : public StackObj {
 };
 
 Walk Subject::walk(rust::Slice<RawFrame> frames, size_t depth) const {
+  if (_unwalkable) {
+    return Walk{0, false, 0};
+  }
   // A RegisterMap keeps the stack chunk that it is in in a handle.
   DEBUG_ONLY(ResetNoHandleMark rnhm;)
   HandleMark hm(Thread::current());
@@ -99,6 +105,13 @@ Walk Subject::walk_frozen(rust::Slice<RawFrame> frames, size_t depth) const {
   return list.result(true);
 }
 
+static bool is_in_native_method(const frame& fr) {
+  if (fr.is_interpreted_frame()) {
+    return fr.interpreter_frame_method()->is_native();
+  }
+  return fr.is_native_frame() && !Continuation::is_continuation_enterSpecial(fr);
+}
+
 Walk Subject::walk_mounted(rust::Slice<RawFrame> frames, size_t depth) const {
   FrameList list(frames, depth);
   if ((_top == nullptr && !_thread->has_last_Java_frame()) || _thread->in_deopt_handler()) {
@@ -109,7 +122,13 @@ Walk Subject::walk_mounted(rust::Slice<RawFrame> frames, size_t depth) const {
   const bool into_heap = entry == nullptr || !(UseZGC || UseShenandoahGC) || StackWatermarkSet::processing_started(_thread);
   RegisterMap map(_thread, RegisterMap::UpdateMap::skip, RegisterMap::ProcessFrames::skip,
                   into_heap ? RegisterMap::WalkContinuation::include : RegisterMap::WalkContinuation::skip);
-  for (frame fr = _top != nullptr ? *_top : _thread->last_frame(); !fr.is_first_frame(); fr = fr.sender(&map)) {
+  frame fr = _top != nullptr ? *_top : _thread->last_frame();
+  if (_returning != nullptr) {
+    list.add(_returning, _returning_pc);
+  } else if (_without_native_top && is_in_native_method(fr)) {
+    fr = fr.sender(&map);
+  }
+  for (; !fr.is_first_frame(); fr = fr.sender(&map)) {
     if (entry != nullptr && Continuation::is_continuation_enterSpecial(fr)) {
       if (entry->is_virtual_thread() || !into_heap) {
         // What lies beyond is the carrier's.
@@ -129,18 +148,14 @@ Walk subject_walk(const Subject& subject, rust::Slice<RawFrame> frames, size_t d
   return subject.walk(frames, depth);
 }
 
-static Bytes symbol_bytes(const Symbol* symbol) {
-  return symbol == nullptr ? Bytes() : Bytes(symbol->bytes(), symbol->utf8_length());
-}
-
 // Hidden methods are left out, as in a Throwable's stack trace: their names differ between runs.
 static bool describe(const Method* method, int bci, SourceFrame& source) {
   if (method->is_hidden()) {
     return false;
   }
-  source.class_name = symbol_bytes(method->method_holder()->name());
-  source.method = symbol_bytes(method->name());
-  source.file = symbol_bytes(method->method_holder()->source_file_name());
+  source.class_name = bytes_of(method->method_holder()->name());
+  source.method = bytes_of(method->name());
+  source.file = bytes_of(method->method_holder()->source_file_name());
   source.line = MAX2(method->line_number_from_bci(bci), 0);
   return true;
 }
@@ -160,7 +175,7 @@ bool subject_resolve(const Subject&, RawFrame raw, int32_t& cursor, SourceFrame&
   if (cursor == 0) {
     const PcDesc* const desc = code->is_native_method() ? nullptr : code->pc_desc_at(code->code_begin() + uint32_t(raw.position));
     if (desc == nullptr || desc->scope_decode_offset() == DebugInformationRecorder::serialized_null) {
-      // A native method, or a synchronized one that an exception is leaving. Nothing is inlined there.
+      // A native method, a return, or a synchronized method that an exception is leaving.
       cursor = done;
       return describe(code->method(), 0, source);
     }

@@ -12,6 +12,7 @@
 
 class frame;
 class JavaThread;
+class nmethod;
 
 namespace evtrace {
 
@@ -24,6 +25,11 @@ class Subject {
   oop _unmounted = nullptr;
   // Where to start, if the thread has no last Java frame.
   const frame* _top = nullptr;
+  // Compiled code that is still running, though its frame is gone.
+  const nmethod* _returning = nullptr;
+  address _returning_pc = nullptr;
+  bool _unwalkable = false;
+  bool _without_native_top = false;
   // Its frames are all in the heap.
   bool _frozen = false;
   Idle _idle = Idle::No;
@@ -48,6 +54,22 @@ class Subject {
   Subject& idle_in(Idle idle, oop blocker) {
     _idle = idle;
     _blocker = Object(blocker);
+    return *this;
+  }
+
+  Subject& returning_from(const nmethod* code, address pc) {
+    _returning = code;
+    _returning_pc = pc;
+    return *this;
+  }
+
+  Subject& unwalkable() {
+    _unwalkable = true;
+    return *this;
+  }
+
+  Subject& without_native_top() {
+    _without_native_top = true;
     return *this;
   }
 

@@ -7,6 +7,7 @@
 #include "evtrace/eventTracingBridge.hpp"
 #include "evtrace/eventTracingThread.hpp"
 #include "runtime/interfaceSupport.inline.hpp"
+#include "runtime/osThread.hpp"
 
 static int64_t platform_thread_id(JavaThread* current) {
   // A thread that has no recorder has not waited, so it may get here from a hook in native state.
@@ -18,8 +19,35 @@ static int64_t platform_thread_id(JavaThread* current) {
   return thread == nullptr ? current->monitor_owner_id() : java_lang_Thread::thread_id(thread);
 }
 
-void EventTracingThread::create_recorder(JavaThread* current) {
-  _recorder = evtrace::recorder_new(platform_thread_id(current));
+// The ticker may do this for a thread at the same time as the thread itself.
+EventTracingThread* EventTracingThread::create(Thread* thread) {
+  EventTracingThread* const state = new EventTracingThread();
+  if (!Atomic::replace_if_null(&thread->_event_tracing, state)) {
+    delete state;
+  }
+  return of_or_null(thread);
+}
+
+uint64_t EventTracingThread::id_of(Thread* thread) {
+  const uint64_t first_vm_thread_id = uint64_t(1) << 62;
+  const uint64_t java_id = thread->is_Java_thread() ? JavaThread::cast(thread)->monitor_owner_id() : 0;
+  return java_id != 0 ? java_id : first_vm_thread_id + (thread->osthread() == nullptr ? 0 : thread->osthread()->thread_id());
+}
+
+void EventTracingThread::create_recorder(Thread* current) {
+  const uint64_t id = current->is_Java_thread() ? platform_thread_id(JavaThread::cast(current)) : id_of(current);
+  // Entering the VM may have run a handshake that made one.
+  if (_recorder == nullptr) {
+    _recorder = evtrace::recorder_new(id, false);
+  }
+}
+
+evtrace::Recorder& EventTracingThread::mutex_recorder(Thread* current) {
+  EventTracingThread* const state = of(current);
+  if (state->_mutex_recorder == nullptr) {
+    state->_mutex_recorder = evtrace::recorder_new(id_of(current), true);
+  }
+  return *state->_mutex_recorder;
 }
 
 void EventTracingThread::destroy(Thread* thread) {
@@ -30,6 +58,13 @@ void EventTracingThread::destroy(Thread* thread) {
   if (state->_recorder != nullptr) {
     evtrace::recorder_delete(state->_recorder);
   }
+  if (state->_mutex_recorder != nullptr) {
+    evtrace::recorder_delete(state->_mutex_recorder);
+  }
   thread->_event_tracing = nullptr;
   delete state;
+}
+
+evtrace::Recorder* evtrace::vm_current_recorder() {
+  return &EventTracingThread::recorder(Thread::current());
 }

@@ -8,6 +8,7 @@
 #include "classfile/javaClasses.inline.hpp"
 #include "classfile/javaThreadStatus.hpp"
 #include "classfile/vmClasses.hpp"
+#include "evtrace/eventTracingAllocations.hpp"
 #include "evtrace/eventTracingMonitors.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "memory/resourceArea.hpp"
@@ -43,6 +44,7 @@ class World : public StackObj {
   void find_owners(rust::Slice<OwnerQuery> queries) const;
   size_t thread_count() const { return _threads.list()->length() + _unmounted.length(); }
   const Subject& thread(size_t index) const;
+  ThreadsList* platform_threads() const { return _threads.list(); }
 };
 
 static ObjectMonitor* monitor_of(oop obj, Role role) {
@@ -199,6 +201,14 @@ size_t world_thread_count(const World& world) {
 
 const Subject& world_thread(const World& world, size_t index) {
   return world.thread(index);
+}
+
+void world_restart_allocation_sampling(const World& world) {
+  for (JavaThread* thread : *world.platform_threads()) {
+    // A concurrent collector may have yet to move or retire the TLAB.
+    StackWatermarkSet::start_processing(thread, StackWatermarkKind::gc);
+    EventTracingAllocations::restart(thread);
+  }
 }
 
 } // namespace evtrace

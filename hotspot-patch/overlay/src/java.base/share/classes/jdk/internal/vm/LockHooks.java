@@ -39,11 +39,15 @@ public final class LockHooks {
         ENABLED ? U.objectFieldOffset(AbstractOwnableSynchronizer.class, "tracedLock") : 0;
     private static final long STAMPED_HANDLE = ENABLED ? U.objectFieldOffset(StampedLock.class, "tracedLock") : 0;
     private static final long WANTS_PARKS = ENABLED ? wantsParksAddress() : 0;
+    private static final long ABSENT_OWNERS = ENABLED ? absentOwnersAddress() : 0;
+    private static final long OWNER =
+        ENABLED ? U.objectFieldOffset(AbstractOwnableSynchronizer.class, "exclusiveOwnerThread") : 0;
 
     // The layout of a lock's state. See LOCK_STATE_BYTES in the runtime.
     private static final long STATES = ENABLED ? lockStatesAddress() : 0;
     private static final long STATE_BYTES = 128;
     private static final int ARMED_BIT = 1;
+    private static final int RESTING_BIT = 2;
     private static final long ACQUIRED_AT = 8;
 
     /** A synchronizer whose shared mode is a lock, and no latch or other wait for work. */
@@ -65,6 +69,11 @@ public final class LockHooks {
         return lock instanceof StampedLock ? STAMPED_HANDLE : SYNCHRONIZER_HANDLE;
     }
 
+    @ForceInline
+    private static int flags(int handle) {
+        return U.getIntVolatile(null, STATES + handle * STATE_BYTES);
+    }
+
     /** The lock's handle if it is armed, and otherwise zero. */
     @ForceInline
     private static int armedHandle(Object lock) {
@@ -72,7 +81,7 @@ public final class LockHooks {
             return 0;
         }
         int handle = U.getIntVolatile(lock, handleOffset(lock));
-        return handle != 0 && (U.getIntVolatile(null, STATES + handle * STATE_BYTES) & ARMED_BIT) != 0 ? handle : 0;
+        return handle != 0 && (flags(handle) & ARMED_BIT) != 0 ? handle : 0;
     }
 
     /** Whether the lock's releases must be reported. */
@@ -96,7 +105,7 @@ public final class LockHooks {
     @Hidden @ForceInline
     public static int blocking(AbstractOwnableSynchronizer lock, int wait, long failedAt, boolean shared, boolean timed) {
         if (!ENABLED || wait != 0) {
-            return wait;
+            return stillBlocked(lock, wait);
         }
         if (lock instanceof SharedLock sharedLock) {
             return beginWait(lock, failedAt, timed, !sharedLock.sharesAreOwned() || sharedLock.sharesTaken() > 0);
@@ -107,16 +116,38 @@ public final class LockHooks {
     /** The current thread is about to park in a stamped lock. Returns its wait, which may be {@code wait}. */
     @Hidden @ForceInline
     public static int blocking(StampedLock lock, int wait, long failedAt, long readers, boolean timed) {
-        return !ENABLED || wait != 0 ? wait : beginWait(lock, failedAt, timed, readers != 0);
+        return !ENABLED || wait != 0 ? stillBlocked(lock, wait) : beginWait(lock, failedAt, timed, readers != 0);
     }
 
     @Hidden
     private static int beginWait(Object lock, long failedAt, boolean timed, boolean heldShared) {
         try {
-            return beginWait0(lock, track(lock), failedAt, timed, heldShared);
+            return beginWait0(lock, track(lock), ownerId(lock), failedAt, timed, heldShared);
         } catch (StackOverflowError untraced) {
             return 0;
         }
+    }
+
+    /** A lock that rests is not armed, though it has waiters. Each of their failed attempts arms it. */
+    @Hidden @ForceInline
+    private static int stillBlocked(Object lock, int wait) {
+        int handle = ENABLED ? U.getIntVolatile(lock, handleOffset(lock)) : 0;
+        try {
+            if (handle != 0 && (flags(handle) & (ARMED_BIT | RESTING_BIT)) == RESTING_BIT) {
+                stillBlocked0(handle, ownerId(lock));
+            }
+        } catch (StackOverflowError untraced) {
+            // The ticker will arm it a little later.
+        }
+        return wait;
+    }
+
+    /** The id of the exclusive owner, or zero if the lock does not tell. */
+    @Hidden
+    private static long ownerId(Object lock) {
+        return lock instanceof AbstractOwnableSynchronizer && U.getReference(lock, OWNER) instanceof Thread owner
+            ? owner.threadId()
+            : 0;
     }
 
     /** The current thread's signal leaves {@code sleeper} blocked on the lock. Returns that wait. */
@@ -310,11 +341,27 @@ public final class LockHooks {
         }
     }
 
+    /** The current virtual thread runs again. It may own a lock whose waiters want to know where it has been. */
+    @Hidden @ForceInline
+    public static void remounted(Thread current) {
+        try {
+            if ((U.getLongVolatile(null, ABSENT_OWNERS) >>> current.threadId() & 1) != 0) {
+                remounted0();
+            }
+        } catch (StackOverflowError untraced) {
+            // That time's activity stays unknown.
+        }
+    }
+
     private static native boolean registerNatives();
     private static native long lockStatesAddress();
     private static native long wantsParksAddress();
+    private static native long absentOwnersAddress();
+    @Hidden private static native void stillBlocked0(int handle, long owner);
+    @Hidden private static native void remounted0();
     @Hidden private static native int track0(Object lock);
-    @Hidden private static native int beginWait0(Object lock, int handle, long failedAt, boolean timed, boolean heldShared);
+    @Hidden private static native int beginWait0(
+        Object lock, int handle, long owner, long failedAt, boolean timed, boolean heldShared);
     @Hidden private static native int signalled0(Object lock, int handle, long sleeper);
     @Hidden private static native void describeWait0(int wait);
     @Hidden private static native void endWait0(int wait, int outcome);

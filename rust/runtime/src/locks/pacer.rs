@@ -1,0 +1,141 @@
+//! Decides when a very hot lock may go unwatched.
+//!
+//! Timing a hold costs about as much as a very short hold itself. So such a lock is *watched* for a
+//! moment, and then *rests*, disarmed, until the ticker comes by. A watch ends with the hold in which
+//! a random amount of held time runs out. That picks a hold in proportion to its length, so its
+//! stack can stand for the rest.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use evtrace_format::Nanos;
+
+use super::state::Time;
+use crate::random::Random;
+
+/// A lock is very hot if it is taken more often than this, on average.
+const LONGEST_CYCLE: Nanos = Nanos::micros(3);
+
+/// The bounds of the held time in a watch.
+const SHORTEST_WATCH: Nanos = Nanos::micros(20);
+const LONGEST_WATCH: Nanos = Nanos::micros(100);
+
+/// So many watches come before the first rest, so that a short burst has samples enough.
+const WATCHES_BEFORE_RESTING: u32 = 2000;
+
+/// A rest sees a long hold only from a waiter's probe on. To keep that error to a few percent, each
+/// long hold or gap forbids rests for a while: a long while, if no waiter noticed it.
+const PENALTY: Nanos = Nanos::millis(2);
+const PENALTY_IF_UNNOTICED: Nanos = Nanos::millis(50);
+/// A quiet past excuses this much of the penalties, and no more than this much is held against the future.
+const GRACE: Nanos = Nanos::millis(500);
+
+/// One lock's pacer. Only the lock's exclusive owner changes it.
+#[derive(Default)]
+pub(super) struct Pacer {
+    wary_until: Time,
+    /// Sums over the watched holds, which fade with each watch.
+    held: AtomicU32,
+    span: AtomicU32,
+    count: AtomicU32,
+    /// The held time that is left of this watch.
+    watch_left: AtomicU32,
+    /// Goes up with each watch that finds the lock very hot.
+    streak: AtomicU32,
+}
+
+fn change(number: &AtomicU32, how: impl FnOnce(u32) -> u32) -> u32 {
+    let changed = how(number.load(Relaxed));
+    number.store(changed, Relaxed);
+    changed
+}
+
+impl Pacer {
+    /// Notes a short hold, which ends `now` and a `cycle` after the one before. Says whether a rest may follow it.
+    #[inline]
+    pub fn watch(&self, held: Nanos, cycle: Nanos, now: Nanos, random: &mut Random) -> bool {
+        change(&self.held, |sum| sum.saturating_add(held.0 as u32));
+        let span = change(&self.span, |sum| sum.saturating_add(cycle.0 as u32));
+        let count = change(&self.count, |sum| sum.saturating_add(1));
+        if change(&self.watch_left, |left| left.saturating_sub(held.0 as u32)) > 0 {
+            return false;
+        }
+        self.watch_left.store(random.between(SHORTEST_WATCH, LONGEST_WATCH).0 as u32, Relaxed);
+        for sum in [&self.held, &self.span, &self.count] {
+            change(sum, |sum| sum - sum / 32);
+        }
+        let very_hot = u64::from(span) < u64::from(count) * LONGEST_CYCLE.0;
+        let most = 2 * WATCHES_BEFORE_RESTING;
+        let streak = change(&self.streak, |streak| if very_hot { most.min(streak + 1) } else { streak - streak / 8 });
+        very_hot && streak >= WATCHES_BEFORE_RESTING && self.wary_until.get() <= now
+    }
+
+    /// Notes a long hold or gap. It is `unnoticed` if only the ticker's visit brought it to light.
+    pub fn disturb(&self, now: Nanos, unnoticed: bool) {
+        let penalty = if unnoticed { PENALTY_IF_UNNOTICED } else { PENALTY };
+        self.wary_until.set((self.wary_until.get().max(now - GRACE) + penalty).min(now + GRACE));
+    }
+
+    /// The held time and the number of holds to expect in an unwatched time.
+    pub fn estimate(&self, unwatched: Nanos) -> (Nanos, u32) {
+        let scale = unwatched.0 as f64 / f64::from(self.span.load(Relaxed).max(1));
+        let scaled = |sum: &AtomicU32| f64::from(sum.load(Relaxed)) * scale;
+        (Nanos(scaled(&self.held) as u64).min(unwatched), (scaled(&self.count).round() as u32).max(1))
+    }
+
+    pub fn reset(&self) {
+        self.wary_until.set(Nanos::ZERO);
+        for number in [&self.held, &self.span, &self.count, &self.watch_left, &self.streak] {
+            number.store(0, Relaxed);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Repeats a pattern of holds, with `gap` before each. Returns how often each was followed by a rest.
+    fn rests(pacer: &Pacer, pattern: &[u64], gap: u64, rounds: usize, mut each_round: impl FnMut(Nanos)) -> Vec<u32> {
+        let (mut random, mut now, mut rests) = (Random::new(1), GRACE, vec![0; pattern.len()]);
+        for _ in 0..rounds {
+            for (rests, &held) in rests.iter_mut().zip(pattern) {
+                now += Nanos(held + gap);
+                *rests += u32::from(pacer.watch(Nanos(held), Nanos(held + gap), now, &mut random));
+            }
+            each_round(now);
+        }
+        rests
+    }
+
+    #[test]
+    fn a_hold_stands_for_rests_in_proportion_to_its_length() {
+        let pacer = Pacer::default();
+        let rests = rests(&pacer, &[100, 300, 1600], 500, 400_000, |_| {});
+        let total: u32 = rests.iter().sum();
+        // 11,000 rests give a standard error of 0.4 points at most.
+        for (count, share) in rests.into_iter().zip([0.05, 0.15, 0.80]) {
+            assert!((f64::from(count) / f64::from(total) - share).abs() < 0.015, "{count} of {total}, not {share}");
+        }
+        let (held, count) = pacer.estimate(Nanos::micros(3500));
+        assert!(held.0.abs_diff(2_000_000) < 20_000 && count.abs_diff(3000) < 60, "{held:?} in {count}");
+    }
+
+    #[test]
+    fn a_lock_that_is_merely_hot_or_only_briefly_so_never_rests() {
+        assert_eq!(rests(&Pacer::default(), &[2000], 1500, 200_000, |_| {}), [0]);
+        assert_eq!(rests(&Pacer::default(), &[500], 500, 200_000, |_| {}), [0]);
+    }
+
+    #[test]
+    fn frequent_long_holds_forbid_rests_and_rare_ones_do_not() {
+        for (period, expected) in [(Nanos::micros(200), false), (Nanos::millis(20), true)] {
+            let pacer = Pacer::default();
+            let disturb = |now: Nanos| {
+                if now.0.is_multiple_of(period.0) {
+                    pacer.disturb(now, false);
+                }
+            };
+            assert_eq!(rests(&pacer, &[500], 500, 500_000, disturb)[0] > 0, expected);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The rest of a very hot lock: a time in which it has waiters, but is not armed.
+//!
+//! A thread that fails to get the lock *probes*: it arms the lock for one release. If that hold proves
+//! long, it is recorded and the rest is over. So long holds are seen, though short ones are not.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use evtrace_format::Nanos;
+
+use super::LockState;
+use super::sampler::LONG_HOLD;
+use super::state::{ARMED, DUE, ONE_WAITER, Owned, RESTING, SHARED, WATCHED};
+use crate::clock;
+
+impl LockState {
+    #[inline]
+    pub(crate) fn is_resting(&self) -> bool {
+        self.word.load(Relaxed) & RESTING != 0
+    }
+
+    /// For the owner, as it releases. Says whether the lock rests from now on.
+    pub(super) fn try_rest(&self) -> bool {
+        let rested = |word: u32| {
+            (word >= ONE_WAITER && word & (DUE | SHARED | WATCHED) == WATCHED).then_some(word & !ARMED | RESTING)
+        };
+        self.word.fetch_update(SeqCst, Relaxed, rested).is_ok()
+    }
+
+    pub(super) fn end_rest(&self) {
+        self.word.fetch_and(!(RESTING | DUE), SeqCst);
+    }
+
+    /// Arms a resting lock. Unless it is known to be `held`, the next acquisition is timed too.
+    pub(crate) fn probe(&self, held: bool) {
+        let word = self.word.load(Relaxed);
+        if word & (ARMED | RESTING) == RESTING && self.word.fetch_or(ARMED, SeqCst) & ARMED == 0 {
+            let now = clock::now();
+            self.set_armed_at(now, if held { now } else { Nanos::ZERO });
+        }
+    }
+
+    /// Makes the next release end the rest, if there is one.
+    pub(crate) fn interrupt_rest(&self) {
+        if self.word.fetch_update(SeqCst, Relaxed, |word| (word & RESTING != 0).then_some(word | DUE)).is_ok() {
+            self.probe(false);
+        }
+    }
+
+    /// For the owner. Books the unwatched time, which reaches to `now` unless the probe found something
+    /// long or ends the rest.
+    pub(super) fn book_rest(&self, owned: &mut Owned, now: Nanos) {
+        // A prober sets the bit before the time, so the time may still be that of an earlier probe.
+        let probed = Some(self.armed_at.get()).filter(|&time| self.is_armed() && time >= owned.released_at);
+        let probed = probed.unwrap_or(now).min(now);
+        let long = now - probed >= LONG_HOLD;
+        if long {
+            self.pacer.disturb(now, owned.acquired_at != probed);
+        }
+        let due = self.word.load(Relaxed) & DUE != 0;
+        self.estimate_until(owned, if long || due { probed } else { now });
+    }
+
+    /// Extends the run of skipped holds over the unwatched time up to `end`.
+    pub(super) fn estimate_until(&self, owned: &mut Owned, end: Nanos) {
+        if end > owned.released_at {
+            let (held, count) = self.pacer.estimate(end - owned.released_at);
+            owned.skip(owned.released_at, end, held, count);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The safepoints in which blocked threads could not have gone on, whoever held their locks.
+
+use evtrace_format::{Nanos, Pause};
+
+use crate::{Recorder, clock};
+
+impl Recorder {
+    /// A safepoint that was asked for at `start` is about to end.
+    pub fn pause(&mut self, start: Nanos, operation: &[u8], gc: bool) {
+        let (manager, now) = (self.manager, clock::now());
+        if self.mode().locks() && manager.ticker.sees_contention() {
+            let (operation, duration) = (manager.text(operation), now - start.max(manager.started()));
+            self.emit([Pause { operation, duration, gc }.at(now)]);
+        }
+    }
+}

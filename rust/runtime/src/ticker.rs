@@ -1,0 +1,156 @@
+//! The thread that asks others for samples of their stacks, and ends the rests of very hot locks.
+//!
+//! It sleeps unless some lock has waiters or methods are sampled. Its ticks come at random
+//! distances, so that it keeps step with nothing in the program.
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
+
+use evtrace_format::Nanos;
+use parking_lot::{Condvar, Mutex};
+
+use crate::activity::Wanted;
+use crate::locks::LockState;
+use crate::random::Random;
+use crate::{LockHandle, TraceManager, clock};
+
+/// The mean time between visits to the locks that have waiters, and the same while one of them rests.
+const LOCK_TICK: Nanos = Nanos::millis(5);
+const RESTING_TICK: Nanos = Nanos::millis(2);
+
+/// Bounds the work of a tick. Beyond this, locks take turns.
+const LOCKS_PER_TICK: usize = 256;
+
+#[derive(Default)]
+struct Watchlist {
+    locks: VecDeque<LockHandle>,
+    next_visit: Option<Nanos>,
+}
+
+#[derive(Default)]
+pub(crate) struct Ticker {
+    started: AtomicBool,
+    watchlist: Mutex<Watchlist>,
+    changed: Condvar,
+    method_interval: AtomicU64,
+    /// Held while the ticker is in the VM, so that a recording can end with it outside.
+    in_vm: Mutex<()>,
+}
+
+impl Ticker {
+    /// Has the ticker visit a lock for as long as it has waiters.
+    #[inline]
+    pub fn watch(&self, state: &LockState) {
+        if !state.is_on_watchlist() && self.started.load(Relaxed) && state.set_on_watchlist(true) {
+            let mut watchlist = self.watchlist.lock();
+            watchlist.locks.push_back(state.handle());
+            let asleep = watchlist.next_visit.is_none();
+            drop(watchlist);
+            if asleep {
+                self.changed.notify_one();
+            }
+        }
+    }
+
+    /// Whether some lock has had waiters since the last tick.
+    pub fn sees_contention(&self) -> bool {
+        let watchlist = self.watchlist.lock();
+        !watchlist.locks.is_empty() || watchlist.next_visit.is_some()
+    }
+
+    pub fn method_interval(&self) -> Nanos {
+        Nanos(self.method_interval.load(Relaxed))
+    }
+
+    /// Returns once no tick that began during the recording is still in the VM.
+    pub fn await_tick(&self) {
+        drop(self.in_vm.lock());
+    }
+}
+
+impl TraceManager {
+    /// Readies the ticker for the recording whose mode has just been set. False if the VM cannot run one.
+    pub(crate) fn start_ticker(&self, method_interval: Nanos) -> bool {
+        let ticker = &self.ticker;
+        ticker.method_interval.store(method_interval.0, Relaxed);
+        if !ticker.started.load(Relaxed) {
+            ticker.started.store(self.vm.start_ticker(), Relaxed);
+        }
+        let _watchlist = ticker.watchlist.lock();
+        ticker.changed.notify_one();
+        ticker.started.load(Relaxed)
+    }
+
+    /// The life of the thread that [`Vm::start_ticker`](crate::vm::Vm::start_ticker) starts.
+    pub fn run_ticker(&self) -> ! {
+        let (mut random, mut next_methods, mut lock_tick) = (Random::fresh(0), None, LOCK_TICK);
+        loop {
+            let (methods_due, locks_due) = self.await_due(&mut next_methods, lock_tick, &mut random);
+            let _in_vm = self.ticker.in_vm.lock();
+            let mut wanted = Wanted::default();
+            if locks_due {
+                lock_tick = if self.visit_locks(&mut wanted) { RESTING_TICK } else { LOCK_TICK };
+            }
+            let methods = methods_due && self.mode().methods();
+            if methods || !wanted.is_empty() {
+                let unnamed_owner = wanted.unnamed_owner;
+                self.vm.request_samples(methods, wanted.sorted_owners(), unnamed_owner);
+            }
+            if locks_due {
+                self.absent_owners.replace(&wanted);
+            }
+        }
+    }
+
+    /// Sleeps until it is time to sample methods, to visit locks, or both, and says which.
+    fn await_due(&self, next_methods: &mut Option<Nanos>, lock_tick: Nanos, random: &mut Random) -> (bool, bool) {
+        let mut watchlist = self.ticker.watchlist.lock();
+        loop {
+            let now = clock::now();
+            let Nanos(interval) = self.ticker.method_interval();
+            let mut method_tick = || random.between(Nanos(interval / 2), Nanos(interval / 2 * 3));
+            *next_methods = self.mode().methods().then(|| next_methods.unwrap_or_else(|| now + method_tick()));
+            let methods_due = next_methods.is_some_and(|time| time <= now);
+            if let Some(time) = next_methods.as_mut().filter(|_| methods_due) {
+                *time = (*time).max(now - Nanos(interval)) + method_tick();
+            }
+
+            if watchlist.next_visit.is_none() && !watchlist.locks.is_empty() {
+                watchlist.next_visit = Some(now + random.between(Nanos::ZERO, lock_tick + lock_tick));
+            }
+            let locks_due = watchlist.next_visit.take_if(|time| *time <= now).is_some();
+            if methods_due || locks_due {
+                return (methods_due, locks_due);
+            }
+            match watchlist.next_visit.into_iter().chain(*next_methods).min() {
+                Some(time) => _ = self.ticker.changed.wait_for(&mut watchlist, Duration::from_nanos((time - now).0)),
+                None => self.ticker.changed.wait(&mut watchlist),
+            }
+        }
+    }
+
+    /// Collects the owners to sample, and drops the locks that have no waiters. Says whether any rested.
+    fn visit_locks(&self, wanted: &mut Wanted) -> bool {
+        let mut watchlist = self.ticker.watchlist.lock();
+        let count = watchlist.locks.len().min(LOCKS_PER_TICK);
+        let mut locks: Vec<_> = watchlist.locks.drain(..count).filter_map(|lock| self.locks.get(lock)).collect();
+        drop(watchlist);
+
+        let (now, recording, mut rested) = (clock::now(), self.mode().locks(), false);
+        locks.retain(|state| {
+            rested |= state.is_resting();
+            state.interrupt_rest();
+            if recording && state.has_waiters() {
+                wanted.add_owners_of(state, now);
+                return true;
+            }
+            // A thread that blocks meanwhile either puts the lock back, or is seen here.
+            state.set_on_watchlist(false);
+            self.mode().locks() && state.has_waiters() && state.set_on_watchlist(true)
+        });
+        self.ticker.watchlist.lock().locks.extend(locks.into_iter().map(LockState::handle));
+        rested
+    }
+}
