@@ -1,6 +1,6 @@
 //! What the fuzz targets share.
 
-use evtrace_analysis::{Aspect, Blame, Source, Table, open};
+use evtrace_analysis::{Allocations, Aspect, Blame, Compilations, Methods, Source, Table, open};
 use evtrace_format::Catalog;
 
 /// Does all that `evtrace report` does with a trace, but print.
@@ -9,8 +9,15 @@ pub fn report(trace: &[u8]) {
     let Ok(mut reader) = open(trace, &mut catalog) else { return };
     let mut table = Table::new(&Aspect::ALL.map(|(_, aspect)| aspect));
     let mut blames = [Source::Locks, Source::Waits].map(|source| Blame::new(source, true));
+    let (mut allocations, mut methods) = (Allocations::new(Allocations::ASPECTS), Methods::new(&[Aspect::Method]));
+    let mut compilations = Compilations::new(Compilations::ASPECTS);
     while let Some(item) = reader.next(&mut catalog) {
+        allocations.feed(&item, &catalog);
+        methods.feed(&item);
+        compilations.feed(&item, &catalog);
         blames.iter_mut().for_each(|blame| blame.feed(&item, &catalog, &mut table));
     }
+    std::hint::black_box((allocations.rows(), compilations.rows(), compilations.inlining(&catalog)));
+    assert_eq!(methods.rows(&catalog).iter().map(|row| row.own.samples).sum::<u64>(), methods.total().samples);
     assert_eq!(table.rows().iter().fold(0, |sum: u64, row| sum.saturating_add(row.time.0)), table.total().0);
 }

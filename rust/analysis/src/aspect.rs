@@ -1,7 +1,8 @@
-//! The things by which waits can be grouped.
+//! The things by which events can be grouped.
 
-use evtrace_format::{Catalog, LockId, StackId, ThreadId};
+use evtrace_format::{Catalog, Frame, LockId, StackId, ThreadId};
 
+use crate::keys::keep_if;
 use crate::names;
 
 /// One part of a row's key. `docs/reports.md` has an example of each.
@@ -36,11 +37,23 @@ pub enum Aspect {
     OwnerCaller,
     /// The owner's stack at the release.
     OwnerStack,
+    /// The owner's stack while it held the lock, by samples.
+    OwnerActivity,
+    /// The innermost line of that stack that is not part of the JDK, and what it called in the JDK.
+    OwnerActivityLine,
+    /// The class of an allocated object.
+    Class,
+    /// A just-in-time compiler.
+    Compiler,
+    /// The tier of a compilation.
+    Tier,
+    /// A phase of a compilation.
+    Phase,
 }
 
 impl Aspect {
     /// Every aspect, with its name on the command line.
-    pub const ALL: [(&'static str, Self); 14] = [
+    pub const ALL: [(&'static str, Self); 20] = [
         ("lock", Self::Lock),
         ("lock-class", Self::LockClass),
         ("kind", Self::Kind),
@@ -55,6 +68,12 @@ impl Aspect {
         ("owner-line", Self::OwnerLine),
         ("owner-caller", Self::OwnerCaller),
         ("owner-stack", Self::OwnerStack),
+        ("owner-activity", Self::OwnerActivity),
+        ("owner-activity-line", Self::OwnerActivityLine),
+        ("class", Self::Class),
+        ("compiler", Self::Compiler),
+        ("tier", Self::Tier),
+        ("phase", Self::Phase),
     ];
 
     /// Its name on the command line.
@@ -64,44 +83,105 @@ impl Aspect {
 
     /// Whether it describes the owner, and not the waiter or the lock.
     pub fn is_about_owner(self) -> bool {
-        matches!(self, Self::Owner | Self::OwnerMethod | Self::OwnerLine | Self::OwnerCaller | Self::OwnerStack)
+        AspectSet::OWNER.has(AspectSet::of(&[self]))
     }
 
-    /// Keeps only those of `subject`'s ids that its label depends on.
-    pub(crate) fn narrow(self, subject: Subject) -> Subject {
-        let Subject { lock, thread, stack } = subject;
-        match self {
-            Self::Lock | Self::LockClass | Self::Kind => Subject { lock, ..Subject::default() },
-            Self::Thread | Self::ThreadGroup | Self::Owner => Subject { thread, ..Subject::default() },
-            Self::Stack | Self::OwnerStack => Subject { stack, ..Subject::default() },
-            _ => Subject { lock, stack, ..Subject::default() },
-        }
+    /// Whether a [`Table`](crate::Table) of waits knows it.
+    pub fn is_about_waits(self) -> bool {
+        !matches!(self, Self::Class | Self::Compiler | Self::Tier | Self::Phase)
     }
 
-    pub(crate) fn label(self, Subject { lock, thread, stack }: Subject, catalog: &Catalog) -> Option<String> {
-        let locking = || names::locking_frames(catalog, stack, lock);
+    /// The label of a waiter or an owner.
+    pub(crate) fn label(self, subject: Subject, catalog: &Catalog) -> Option<String> {
+        self.label_from(subject, names::locking_frames(catalog, subject.stack, subject.lock), catalog)
+    }
+
+    /// The label of a sample, in which every frame counts.
+    pub(crate) fn label_of_sample(self, subject: Subject, catalog: &Catalog) -> Option<String> {
+        self.label_from(subject, names::frames(catalog, subject.stack), catalog)
+    }
+
+    fn label_from(
+        self,
+        Subject { lock, thread, stack }: Subject,
+        frames: &[Frame],
+        catalog: &Catalog,
+    ) -> Option<String> {
         match self {
             Self::Lock => names::lock(catalog, lock),
             Self::LockClass => catalog.lock(lock).map(|lock| lock.class.clone()),
-            Self::Kind => catalog.lock(lock).map(|lock| lock.kind.name().into()),
+            Self::Kind => catalog.lock(lock).map(|lock| lock.kind_name().into()),
             Self::Thread | Self::Owner => names::thread(catalog, thread),
             Self::ThreadGroup => names::thread(catalog, thread).map(|name| names::without_numbers(&name)),
-            Self::Method | Self::OwnerMethod => names::method(catalog, *locking().first()?),
-            Self::Line | Self::OwnerLine => names::line(catalog, *locking().first()?),
+            Self::Method | Self::OwnerMethod => names::method(catalog, *frames.first()?),
+            Self::Line | Self::OwnerLine => names::line(catalog, *frames.first()?),
             Self::Caller | Self::OwnerCaller => {
-                let callers = locking().get(1..)?;
-                let own = callers.iter().find(|&&frame| !names::is_in_jdk(catalog, frame));
+                let own = frames.get(1..)?.iter().find(|&&frame| !names::is_in_jdk(catalog, frame));
                 own.map_or(Some(names::NO_CALLER.into()), |&frame| names::line(catalog, frame))
             }
             Self::Stack | Self::OwnerStack => names::folded(catalog, stack),
+            _ => None,
         }
     }
 }
 
-/// A waiter or an owner, with the lock.
+/// Some aspects, in no order.
+#[derive(Clone, Copy)]
+pub(crate) struct AspectSet(u32);
+
+impl AspectSet {
+    pub const ACTIVITY: Self = Self::of(&[Aspect::OwnerActivity, Aspect::OwnerActivityLine]);
+    const OWNER_FRAME: Self = Self::of(&[Aspect::OwnerMethod, Aspect::OwnerLine, Aspect::OwnerCaller]);
+    const FRAME: Self = Self::of(&[Aspect::Method, Aspect::Line, Aspect::Caller]);
+
+    pub const BY_THREAD: Self = Self::of(&[Aspect::Thread, Aspect::ThreadGroup]);
+    pub const BY_STACK: Self = Self::FRAME.and(&[Aspect::Stack]);
+    pub const BY_OWNER_THREAD: Self = Self::of(&[Aspect::Owner]);
+    pub const BY_OWNER_STACK: Self = Self::OWNER_FRAME.and(&[Aspect::OwnerStack]);
+    /// Which frames are the lock's own depends on the lock.
+    pub const BY_LOCK: Self =
+        Self(Self::FRAME.0 | Self::OWNER_FRAME.0).and(&[Aspect::Lock, Aspect::LockClass, Aspect::Kind]);
+    pub const OWNER: Self = Self(Self::BY_OWNER_THREAD.0 | Self::BY_OWNER_STACK.0 | Self::ACTIVITY.0);
+
+    pub const fn of(aspects: &[Aspect]) -> Self {
+        Self(0).and(aspects)
+    }
+
+    const fn and(self, aspects: &[Aspect]) -> Self {
+        match aspects {
+            [] => self,
+            [first, rest @ ..] => Self(self.0 | 1 << *first as u32).and(rest),
+        }
+    }
+
+    /// Whether it has any of the others.
+    #[inline]
+    pub fn has(self, others: Self) -> bool {
+        self.0 & others.0 != 0
+    }
+}
+
+/// A thread at some place, with the lock that it waits for or holds.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Subject {
     pub lock: LockId,
     pub thread: ThreadId,
     pub stack: StackId,
+}
+
+impl Subject {
+    /// One that has nothing to do with a lock.
+    pub fn of(thread: ThreadId, stack: StackId) -> Self {
+        Self { lock: LockId::UNKNOWN, thread, stack }
+    }
+
+    /// Keeps only the ids that the labels of these aspects depend on.
+    #[inline]
+    pub fn narrow(self, aspects: AspectSet) -> Self {
+        Self {
+            lock: keep_if(aspects.has(AspectSet::BY_LOCK), self.lock),
+            thread: keep_if(aspects.has(AspectSet::BY_THREAD), self.thread),
+            stack: keep_if(aspects.has(AspectSet::BY_STACK), self.stack),
+        }
+    }
 }

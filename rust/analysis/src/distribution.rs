@@ -33,9 +33,17 @@ pub struct Distribution {
 
 impl Distribution {
     /// Adds a value `times` times.
+    #[inline]
     pub fn add(&mut self, value: Nanos, times: u64) {
         self.count += times;
         self.max = self.max.max(value);
+        match self.buckets.get_mut(bucket_of(value.0)) {
+            Some(bucket) => *bucket += times,
+            None => self.add_new(value, times),
+        }
+    }
+
+    fn add_new(&mut self, value: Nanos, times: u64) {
         if self.buckets.is_empty() && self.exact.len() < MOST_EXACT {
             self.exact.push((value, times));
             return;
@@ -64,6 +72,7 @@ impl Distribution {
     }
 }
 
+#[inline]
 fn bucket_of(value: u64) -> usize {
     let shift = (u64::BITS - value.leading_zeros()).saturating_sub(PRECISION + 1);
     ((u64::from(shift) << PRECISION) + (value >> shift)) as usize

@@ -2,6 +2,7 @@
 //!
 //! [`Blame`] splits each wait among the threads that held the lock meanwhile, and shows the result
 //! to an [`Observer`]. A [`Table`] is an observer that sums the waits by any [`Aspect`]s.
+//! [`Allocations`], [`Methods`] and [`Compilations`] do the same for the other sources of events.
 //!
 //! ```no_run
 //! use evtrace_analysis::{Aspect, Blame, Source, Table, open};
@@ -24,15 +25,22 @@
 
 #![forbid(unsafe_code)]
 
+mod allocations;
 mod aspect;
 mod blame;
+mod compiler;
 mod distribution;
 mod input;
+mod keys;
+mod methods;
 pub mod names;
 mod table;
 
+pub use allocations::{Allocated, Allocations};
 pub use aspect::Aspect;
-pub use blame::{Blame, Blocked, DeadlockLink, Held, Observer, Owner, Share, Source};
+pub use blame::{Blame, Blocked, DeadlockLink, Held, Observer, Owner, Paused, Share, Source};
+pub use compiler::{Compilations, Compiling, InliningRow};
 pub use distribution::{Distribution, Spread};
 pub use input::open;
+pub use methods::{MethodRow, Methods, Sampled};
 pub use table::{Row, Table};

@@ -1,6 +1,6 @@
 //! How locks, threads and stacks are spelled in reports. `None` means [`UNKNOWN`].
 
-use evtrace_format::{Catalog, Frame, LockId, LockKind, Method, StackId, ThreadId};
+use evtrace_format::{Catalog, Frame, Lock, LockId, LockKind, Method, MethodId, StackId, ThreadId};
 
 /// In place of an owner, while the lock is free and its waiter not yet running.
 pub const HANDOFF: &str = "[handoff]";
@@ -14,13 +14,16 @@ pub const NOBODY: &str = "[nobody]";
 /// In place of a caller, if there is none outside the JDK.
 pub const NO_CALLER: &str = "[none]";
 
+/// In place of a phase, for the part of a compilation that lies in none.
+pub const NO_PHASE: &str = "[other]";
+
 /// In place of the outer frames of a stack that was cut.
 pub const TRUNCATED: &str = "[truncated]";
 
 /// A lock as `pkg.Class#3`. In the second and later traces of a catalog it is `pkg.Class#2.3`.
 pub fn lock(catalog: &Catalog, id: LockId) -> Option<String> {
     let lock = catalog.lock(id)?;
-    Some(match (lock.serial, catalog.trace_of(id)?) {
+    Some(match (lock.serial % Lock::VM_SERIAL, catalog.trace_of(id)?) {
         (0, _) => lock.class.clone(),
         (serial, ..=1) => format!("{}#{serial}", lock.class),
         (serial, trace) => format!("{}#{trace}.{serial}", lock.class),
@@ -52,7 +55,28 @@ pub fn without_numbers(name: &str) -> String {
 
 /// A frame as `pkg.Class.method`.
 pub fn method(catalog: &Catalog, frame: Frame) -> Option<String> {
-    catalog.method(frame.method).map(|method| format!("{}.{}", method.class, method.name))
+    method_of(catalog, frame.method)
+}
+
+/// A method as `pkg.Class.method`.
+pub fn method_of(catalog: &Catalog, id: MethodId) -> Option<String> {
+    let Method { class, name, .. } = catalog.method(id)?;
+    Some(if class.is_empty() { name.clone() } else { format!("{class}.{name}") })
+}
+
+/// The innermost line of a stack that is not part of the JDK, and the JDK's method that it called, as
+/// `p.Shop.fetch(Shop.java:7) in java.net.Socket.connect`. Without such a line, the innermost of all.
+pub fn activity(catalog: &Catalog, id: StackId) -> Option<String> {
+    let frames = frames(catalog, id);
+    let own = frames.iter().position(|&frame| !is_in_jdk(catalog, frame)).unwrap_or(0);
+    let line = line(catalog, *frames.get(own)?)?;
+    let called = own.checked_sub(1).and_then(|callee| method(catalog, frames[callee]));
+    Some(called.map_or(line.clone(), |called| format!("{line} in {called}")))
+}
+
+/// A stack's frames, innermost first.
+pub fn frames(catalog: &Catalog, id: StackId) -> &[Frame] {
+    catalog.stack(id).map_or(&[], |stack| &stack.frames)
 }
 
 /// A frame as `pkg.Class.method(File.java:12)`, as in a Java stack trace.
@@ -76,7 +100,7 @@ pub fn folded(catalog: &Catalog, id: StackId) -> Option<String> {
 /// A stack's frames from the innermost that is outside the lock's own implementation. If there is
 /// no such frame, only the outermost.
 pub fn locking_frames(catalog: &Catalog, stack: StackId, lock: LockId) -> &[Frame] {
-    let frames = catalog.stack(stack).map_or(&[][..], |stack| &stack.frames);
+    let frames = frames(catalog, stack);
     let synchronizer = catalog.lock(lock).filter(|lock| lock.kind == LockKind::Lock).map(|lock| lock.class.as_str());
     let inside =
         |frame: &&Frame| catalog.method(frame.method).is_some_and(|method| implements_lock(method, synchronizer));

@@ -1,11 +1,12 @@
 //! Sums waits by a list of aspects.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use evtrace_format::{Catalog, Cause, Nanos};
-use foldhash::HashMap;
+use evtrace_format::{Catalog, Cause, Nanos, StackId, ThreadId};
 
-use crate::aspect::Subject;
+use crate::aspect::{AspectSet, Subject};
+use crate::keys::{Facts, Keys, keep_if};
 use crate::{Aspect, Blocked, Distribution, Observer, Owner, Spread, names};
 
 /// The waits that have one key.
@@ -20,34 +21,59 @@ pub struct Row {
     pub waits: Spread,
 }
 
-/// An index into [`Labels::texts`].
-type Label = u32;
-
-/// Each distinct label once, so that keys are compared as numbers.
-#[derive(Default)]
-struct Labels {
-    texts: Vec<Rc<str>>,
-    by_text: HashMap<Rc<str>, Label>,
-    by_subject: HashMap<(Aspect, Subject), Label>,
+/// A part of a wait.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Charge {
+    waiter: Subject,
+    cause: Cause,
+    owner: Owner,
+    activity: StackId,
 }
 
-impl Labels {
-    fn of_text(&mut self, text: &str) -> Label {
-        self.by_text.get(text).copied().unwrap_or_else(|| {
-            let (label, text) = (self.texts.len() as Label, Rc::<str>::from(text));
-            self.texts.push(Rc::clone(&text));
-            self.by_text.insert(text, label);
-            label
-        })
+/// In two words, not field by field: this is the analyser's most frequent hash.
+impl Hash for Charge {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (Subject { lock, thread, stack }, (owner, owner_stack)) = (self.waiter, self.owner_ids());
+        let word = |parts: [u32; 3]| u64::from(parts[0]) ^ u64::from(parts[1]) << 21 ^ u64::from(parts[2]) << 42;
+        state.write_u64(word([stack.0, lock.0, thread.0]));
+        state.write_u64(word([owner_stack.0, self.activity.0, owner.0]));
+    }
+}
+
+impl Charge {
+    #[inline]
+    fn owner_ids(&self) -> (ThreadId, StackId) {
+        if let Owner::Thread(thread, stack) = self.owner { (thread, stack) } else { Default::default() }
+    }
+}
+
+impl Facts for Charge {
+    #[inline]
+    fn narrow(self, aspects: AspectSet) -> Self {
+        let waiter = self.waiter.narrow(aspects);
+        let owner = match self.owner {
+            _ if !aspects.has(AspectSet::OWNER) => Owner::UNKNOWN,
+            Owner::Thread(thread, stack) => Owner::Thread(
+                keep_if(aspects.has(AspectSet::BY_OWNER_THREAD), thread),
+                keep_if(aspects.has(AspectSet::BY_OWNER_STACK), stack),
+            ),
+            other => other,
+        };
+        Self { waiter, owner, activity: keep_if(aspects.has(AspectSet::ACTIVITY), self.activity), ..self }
     }
 
-    fn of(&mut self, aspect: Aspect, subject: Subject, catalog: &Catalog) -> Label {
-        let subject = aspect.narrow(subject);
-        self.by_subject.get(&(aspect, subject)).copied().unwrap_or_else(|| {
-            let label = self.of_text(aspect.label(subject, catalog).as_deref().unwrap_or(names::UNKNOWN));
-            self.by_subject.insert((aspect, subject), label);
-            label
-        })
+    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<String> {
+        let (thread, stack) = self.owner_ids();
+        match (aspect, self.owner) {
+            (Aspect::Kind, _) if self.cause != Cause::Lock => Some(self.cause.name().into()),
+            _ if !aspect.is_about_owner() => aspect.label(self.waiter, catalog),
+            (_, Owner::Handoff) => Some(names::HANDOFF.into()),
+            (_, Owner::Nobody) => Some(names::NOBODY.into()),
+            (Aspect::OwnerActivity, _) => names::folded(catalog, self.activity),
+            (Aspect::OwnerActivityLine, _) => names::activity(catalog, self.activity),
+            _ => aspect.label(Subject { thread, stack, ..self.waiter }, catalog),
+        }
     }
 }
 
@@ -61,27 +87,24 @@ struct Sums {
 
 /// Sums waits by a list of aspects. Its rows always add up to [`Table::total`].
 pub struct Table {
-    aspects: Vec<Aspect>,
-    labels: Labels,
-    index: HashMap<Box<[Label]>, usize>,
+    keys: Keys<Charge>,
     sums: Vec<Sums>,
     total: Nanos,
     sampled: Nanos,
-    /// Scratch space for one wait: the key being built, and the rows touched.
-    key: Vec<Label>,
+    /// Scratch space: the rows that one wait touches.
     touched: Vec<usize>,
 }
 
 impl Table {
     /// An empty table.
     pub fn new(aspects: &[Aspect]) -> Self {
-        let (labels, index, sums, total, sampled, touched) = Default::default();
-        Self { aspects: aspects.into(), labels, index, sums, total, sampled, key: vec![0; aspects.len()], touched }
+        let (sums, total, sampled, touched) = Default::default();
+        Self { keys: Keys::new(aspects), sums, total, sampled, touched }
     }
 
     /// The argument for [`Blame::new`](crate::Blame::new).
     pub fn needs_owner_threads(&self) -> bool {
-        self.aspects.contains(&Aspect::Owner)
+        self.keys.aspects().has(AspectSet::BY_OWNER_THREAD)
     }
 
     /// The time of all waits.
@@ -96,12 +119,9 @@ impl Table {
 
     /// The rows, largest first.
     pub fn rows(&self) -> Vec<Row> {
-        let row = |(key, &index): (&[Label], &usize)| Row {
-            key: key.iter().map(|&label| Rc::clone(&self.labels.texts[label as usize])).collect(),
-            time: self.sums[index].time,
-            waits: self.sums[index].waits.spread(),
-        };
-        let mut rows: Vec<_> = self.index.iter().map(|(key, index)| row((key, index))).collect();
+        let row =
+            |(row, sums): (usize, &Sums)| Row { key: self.keys.key(row), time: sums.time, waits: sums.waits.spread() };
+        let mut rows: Vec<_> = self.sums.iter().enumerate().map(row).collect();
         rows.sort_unstable_by(|a, b| b.time.cmp(&a.time).then_with(|| a.key.cmp(&b.key)));
         rows
     }
@@ -110,32 +130,21 @@ impl Table {
 impl Observer for Table {
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
         let waiter = Subject { lock: wait.lock, thread: wait.thread, stack: wait.stack };
-        for (label, &aspect) in self.key.iter_mut().zip(&self.aspects).filter(|(_, aspect)| !aspect.is_about_owner()) {
-            *label = match aspect {
-                Aspect::Kind if wait.cause != Cause::Lock => self.labels.of_text(wait.cause.name()),
-                _ => self.labels.of(aspect, waiter, catalog),
-            };
-        }
-        for share in wait.shares.iter().filter(|share| share.time > Nanos::ZERO) {
-            for (label, &aspect) in self.key.iter_mut().zip(&self.aspects).filter(|(_, aspect)| aspect.is_about_owner())
-            {
-                *label = match share.owner {
-                    Owner::Handoff => self.labels.of_text(names::HANDOFF),
-                    Owner::Nobody => self.labels.of_text(names::NOBODY),
-                    Owner::Thread(thread, stack) => {
-                        self.labels.of(aspect, Subject { thread, stack, ..waiter }, catalog)
+        let by_owner = self.keys.aspects().has(AspectSet::OWNER);
+        for (index, share) in wait.shares.iter().enumerate().filter(|(_, share)| share.time > Nanos::ZERO) {
+            let sums = match self.touched.first() {
+                Some(&row) if !by_owner => &mut self.sums[row],
+                _ => {
+                    let charge =
+                        Charge { waiter, cause: wait.cause, owner: share.owner, activity: wait.activity(index) };
+                    let (row, sums) = self.keys.row(charge, &mut self.sums, catalog);
+                    if sums.current == Nanos::ZERO {
+                        self.touched.push(row);
                     }
-                };
-            }
-            let row = self.index.get(self.key.as_slice()).copied().unwrap_or_else(|| {
-                self.index.insert(self.key.as_slice().into(), self.sums.len());
-                self.sums.push(Sums::default());
-                self.sums.len() - 1
-            });
-            if self.sums[row].current == Nanos::ZERO {
-                self.touched.push(row);
-            }
-            self.sums[row].current += share.time;
+                    sums
+                }
+            };
+            sums.current += share.time;
             self.total += share.time;
             self.sampled += if share.sampled { share.time } else { Nanos::ZERO };
         }

@@ -1,6 +1,6 @@
 //! Blame where the trace is sampled, lossy or unfinished.
 
-use evtrace_analysis::{Aspect, Blame, Blocked, DeadlockLink, Observer, Source, Table};
+use evtrace_analysis::{Aspect, Blame, Blocked, DeadlockLink, Observer, Paused, Source, Table};
 use evtrace_format::*;
 
 /// Thread `n` is called `t<n>` and always has the stack `C.m<n>`. There are two locks.
@@ -106,4 +106,56 @@ fn only_a_cycle_of_untimed_waits_is_a_deadlock() {
         run(&[&waits[..], &[holds(2, 1), holds(3, 2)]].concat(), &mut cycles);
         assert_eq!(cycles.0, expected);
     }
+}
+
+const MS: u64 = 1_000_000;
+
+fn sample(thread: u32, stack: u32, from_ms: u64, to_ms: u64) -> Event {
+    Activity { thread: ThreadId(thread), stack: StackId(stack), duration: Nanos((to_ms - from_ms) * MS) }
+        .at(Nanos(to_ms * MS))
+}
+
+/// The milliseconds of each activity, while thread 1 waits from zero to the last event.
+fn activities(events: &[Event]) -> Vec<String> {
+    let last = end(1, Outcome::Acquired).at(events[events.len() - 1].time);
+    let rows = rows(&[Aspect::OwnerActivity], &[&[begin(1, 1, 0).at(Nanos(0))], events, &[last]].concat());
+    rows.iter().map(|row| row.replace("000000", "")).collect()
+}
+
+#[test]
+fn a_hold_is_split_between_its_samples_and_a_sleep_has_its_own_end() {
+    let running_then_asleep = [sample(2, 3, 2, 2), sample(4, 1, 3, 3), sample(2, 4, 6, 30), sample(2, 3, 36, 36)];
+    let events = [&running_then_asleep[..], &[hold(2, 40 * MS).at(Nanos(40 * MS))]].concat();
+    assert_eq!(activities(&events), ["C.m4:1 26", "C.m3:1 14"]);
+}
+
+#[test]
+fn a_sample_says_nothing_of_time_far_from_it() {
+    assert_eq!(
+        activities(&[sample(2, 3, 50, 50), hold(2, 100 * MS).at(Nanos(100 * MS))]),
+        ["[unknown] 70", "C.m3:1 30"]
+    );
+}
+
+#[test]
+fn a_hold_without_a_sample_borrows_only_from_one_of_its_place_and_length() {
+    let held = |thread, from_ms: u64, to_ms: u64| hold(thread, (to_ms - from_ms) * MS).at(Nanos(to_ms * MS));
+    let events = [sample(2, 4, 3, 3), held(2, 0, 8), held(2, 8, 15), held(2, 15, 16), held(3, 16, 24)];
+    assert_eq!(activities(&events), ["C.m4:1 15", "[unknown] 9"]);
+}
+
+#[test]
+fn a_pause_counts_once_for_each_thread_that_is_blocked_in_it() {
+    struct InPauses(u64);
+    impl Observer for InPauses {
+        fn blocked(&mut self, _: &Blocked, _: &Catalog) {}
+        fn paused(&mut self, pause: &Paused, _: &Catalog) {
+            self.0 += pause.blocked.0;
+        }
+    }
+    let pause = Pause { operation: TextId(0), duration: Nanos(100), gc: true }.at(Nanos(200));
+    let over = [begin(3, 1, 0).at(Nanos(0)), end(3, Outcome::TimedOut).at(Nanos(5))];
+    let mut sum = InPauses(0);
+    run(&[&over[..], &[begin(1, 1, 0).at(Nanos(10)), begin(2, 2, 0).at(Nanos(170)), pause]].concat(), &mut sum);
+    assert_eq!(sum.0, 130);
 }

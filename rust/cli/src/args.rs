@@ -23,7 +23,8 @@ pub enum Command {
     /// Show who waited, and whose code made them wait
     #[command(
         after_help = "Examples:\n  evtrace report app.evt\n  evtrace report app.evt --by owner-stack --top 5\n  \
-        evtrace report app.evt --by lock,owner --format json"
+        evtrace report app.evt --by lock,owner --format json\n  evtrace report app.evt --event alloc\n  \
+        evtrace report app.evt --event compiler --inlining Cache.get"
     )]
     Report(ReportArgs),
     /// List the raw events in time order
@@ -37,7 +38,7 @@ pub struct RecordArgs {
     /// The trace to write [default: evtrace-PID.evt]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<String>,
-    /// What to record: locks, waits or all, joined by + or commas [default: locks]
+    /// What to record: locks, waits, vm-locks, alloc, methods, compiler or all, joined by + or commas [default: locks]
     #[arg(long, value_name = "LIST")]
     pub events: Option<String>,
     /// The java launcher and its arguments
@@ -50,12 +51,15 @@ pub struct ReportArgs {
     /// The traces, which may be gzipped; - is standard input
     #[arg(required = true, value_name = "TRACE")]
     pub traces: Vec<PathBuf>,
-    /// Blocking on locks, or waits for work
+    /// What to report on
     #[arg(long, value_enum, ignore_case = true, default_value_t = Event::Locks)]
     pub event: Event,
     /// Make one table, with a row for each combination of these aspects
     #[arg(long, value_name = "ASPECT,...", value_delimiter = ',', ignore_case = true, value_parser = aspect())]
     pub by: Vec<Aspect>,
+    /// With --event compiler: list the decisions on calls from or to the methods whose names contain this
+    #[arg(long, value_name = "METHOD", conflicts_with = "by")]
+    pub inlining: Option<String>,
     /// Show only the largest N rows [default: up to 5 locks, or 20 rows in a table; all in JSON and CSV]
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
@@ -64,10 +68,30 @@ pub struct ReportArgs {
     pub format: ReportFormat,
 }
 
+impl ReportArgs {
+    pub fn aspects_or<'a>(&'a self, default: &'a [Aspect]) -> &'a [Aspect] {
+        if self.by.is_empty() { default } else { &self.by }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Event {
+    /// Blocking on locks, those of the JVM itself included
     Locks,
+    /// Waits for work
     Waits,
+    /// Allocations, and what of them lives
+    Alloc,
+    /// The methods that ran
+    Methods,
+    /// Just-in-time compilations
+    Compiler,
+}
+
+impl Event {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -12,7 +12,7 @@ use crate::traces;
 
 pub fn run(args: &InfoArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let (mut starts, mut events) = (Vec::new(), BTreeMap::<_, u64>::new());
-    let summary = traces::read(&args.trace, &mut Catalog::default(), |item, _| {
+    let summary = traces::read(&args.trace, &mut Catalog::default(), true, |item, _| {
         match item {
             Item::Start(info) => starts.push(info.clone()),
             Item::Event(event) => *events.entry(event.body.name()).or_default() += 1,

@@ -6,6 +6,7 @@ mod args;
 mod failure;
 mod info;
 mod print;
+mod progress;
 mod record;
 mod report;
 mod text;

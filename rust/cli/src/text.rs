@@ -18,15 +18,26 @@ pub fn printable(text: &str) -> String {
     printable
 }
 
-/// A duration to three digits.
-pub fn duration(Nanos(nanos): Nanos) -> String {
-    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
-    let Some((scale, unit)) = units.into_iter().find(|(scale, _)| nanos as f64 >= scale * 0.9995) else {
-        return format!("{nanos} ns");
+/// A quantity to three digits, in the first of the `units` that it reaches, or else in `least`.
+fn scaled(quantity: u64, units: &[(f64, &str)], least: &str) -> String {
+    let Some((scale, unit)) = units.iter().find(|(scale, _)| quantity as f64 >= scale * 0.9995) else {
+        return format!("{quantity} {least}");
     };
-    let value = nanos as f64 / scale;
+    let value = quantity as f64 / scale;
     let decimals = [9.995, 99.95].iter().filter(|&&bound| value < bound).count();
     format!("{value:.decimals$} {unit}")
+}
+
+pub fn duration(Nanos(nanos): Nanos) -> String {
+    scaled(nanos, &[(1e9, "s"), (1e6, "ms"), (1e3, "µs")], "ns")
+}
+
+pub fn bytes(bytes: u64) -> String {
+    scaled(
+        bytes,
+        &[(40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB")].map(|(bits, unit)| (2f64.powi(bits), unit)),
+        "B",
+    )
 }
 
 pub fn percent(part: Nanos, whole: Nanos) -> String {

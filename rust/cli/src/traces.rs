@@ -1,18 +1,21 @@
 //! Reads the traces that a command is given, and warns of what they lack.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use evtrace_format::{Catalog, Item, OpenError, Summary};
 
 use crate::failure::{Failure, tell};
+use crate::progress::Progress;
 use crate::text::count;
 
-/// Shows `visit` each item of the trace at `path`, where `-` is standard input.
+/// Shows `visit` each item of the trace at `path`, where `-` is standard input. `progress` is for
+/// a command that prints nothing meanwhile.
 pub fn read(
     path: &Path,
     catalog: &mut Catalog,
+    progress: bool,
     mut visit: impl FnMut(&Item, &Catalog) -> io::Result<()>,
 ) -> Result<Summary, Failure> {
     let is_stdin = path == Path::new("-");
@@ -22,6 +25,9 @@ pub fn read(
     } else {
         File::open(path).map(|file| Box::new(file) as _)
     };
+    let size = path.metadata().ok().filter(|_| !is_stdin).map(|metadata| metadata.len());
+    let shown = progress && io::stderr().is_terminal();
+    let input = input.map(|input| if shown { Box::new(Progress::new(input, size, io::stderr())) } else { input });
     let opened = input.map_err(OpenError::Io).and_then(|input| evtrace_analysis::open(input, catalog));
     let mut reader = opened.map_err(|error| Failure::Input(format!("{name}: {error}")))?;
     while let Some(item) = reader.next(catalog) {
@@ -29,6 +35,7 @@ pub fn read(
     }
 
     let summary = reader.summary().clone();
+    drop(reader);
     for warning in &summary.warnings {
         tell(&format!("warning: {name}: {warning}"));
     }

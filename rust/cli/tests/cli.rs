@@ -220,25 +220,73 @@ fn wrong_usage_exits_2() {
         ("report - --by owner-stak", "owner-stack"),
         ("record -- mvn test", "not a java launcher"),
         ("report", "TRACE"),
+        ("report - --by class", "--event locks has no aspect class"),
+        ("report - --event compiler --by owner", "its aspects are method, compiler, tier, phase"),
+        ("report - --inlining A.f", "needs --event compiler"),
     ] {
         let outcome = evtrace(args, b"");
         assert!(outcome.status == 2 && outcome.stderr.contains(hint), "{args}: {}", outcome.stderr);
     }
 }
 
+#[test]
+fn the_other_sources_follow_the_contract() {
+    let (thread, stack, method) = (ThreadId(7), StackId(4), MethodId(1));
+    let (compiler, failure) = (TextId(2), TextId(0));
+    let trace = trace(&[
+        Allocation { thread, stack, class: TextId(1), size: 24, interval: 0, in_tlab: true, object: 1 }.at(Nanos(1)),
+        MethodSample { thread, stack, count: 3, interval: Nanos(10) }.at(Nanos(2)),
+        Compilation {
+            compilation: 1,
+            compiler,
+            tier: 3,
+            method,
+            osr: false,
+            duration: Nanos(9),
+            succeeded: true,
+            failure,
+        }
+        .at(Nanos(9)),
+    ]);
+    let first_row = |args: &str, figures: &[&str]| -> Value {
+        let report = report(args, &trace);
+        ["key"].iter().chain(figures).map(|&name| report["rows"][0][name].clone()).collect()
+    };
+    assert_eq!(
+        first_row("--event alloc --by class,thread", &["samples", "bytes", "live_bytes"]),
+        json!([["f", ODD_NAME], 1, 24, 24])
+    );
+    assert_eq!(
+        first_row("--event methods", &["samples"]),
+        json!([["java.util.concurrent.locks.ReentrantLock.unlock"], 3])
+    );
+    assert_eq!(first_row("--event compiler", &["count", "time_ns"]), json!([["g", "A.f"], 1, 9]));
+    assert_eq!(
+        evtrace("report - --event compiler --format csv", &trace).stdout,
+        "compiler,method,time_ns,count,failed\ng,A.f,9,1,0\n"
+    );
+    assert!(!evtrace("report - --event alloc --by thread", &trace).stdout.contains(['\0', '\u{1b}']));
+    assert!(evtrace("print -", &trace).stdout.contains("compiler=\"g\" tier=3 method=\"A.f\""));
+}
+
 /// A trace that a release has written must give the same answers in every later one.
 #[test]
 fn released_format_versions_still_open() {
-    let trace = include_bytes!("fixtures/version-1.0.evt");
-    let expected = [
-        ("locks", include_str!("fixtures/version-1.0-locks.csv")),
-        ("waits", include_str!("fixtures/version-1.0-waits.csv")),
+    let waits = "lock,kind,thread,line,owner,owner-stack";
+    let reports = [
+        ("1.0", "locks", waits),
+        ("1.0", "waits", waits),
+        ("1.1", "locks", &format!("{waits},owner-activity-line")),
+        ("1.1", "alloc", "class,thread,stack"),
+        ("1.1", "methods", "thread,method"),
+        ("1.1", "compiler", "compiler,tier,method"),
     ];
-    for (event, csv) in expected {
-        let outcome = evtrace(
-            &format!("report - --event {event} --by lock,kind,thread,line,owner,owner-stack --format csv"),
-            trace,
+    for (version, event, aspects) in reports {
+        let fixture = |ending: &str| std::fs::read(format!("tests/fixtures/version-{version}{ending}")).unwrap();
+        let outcome = evtrace(&format!("report - --event {event} --by {aspects} --format csv"), &fixture(".evt"));
+        assert_eq!(
+            (outcome.stdout, outcome.stderr.as_str()),
+            (String::from_utf8(fixture(&format!("-{event}.csv"))).unwrap(), "")
         );
-        assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str()), (csv, ""));
     }
 }

@@ -1,93 +1,120 @@
 //! The settled past of one lock: who is to blame for each instant.
 
-use std::collections::VecDeque;
-
 use evtrace_format::Nanos;
-use foldhash::HashMap;
 
-use super::{Owner, Share};
+use super::culprits::{CulpritId, Sums};
 
 /// Pieces are summed in blocks of this many, so that a long wait among many need not visit each.
 const BLOCK: usize = 256;
 
-/// An owner, and whether it is estimated from a sample.
-pub(super) type Culprit = (Owner, bool);
-
-/// Gives the fraction from `low / of` to `high / of` of a stretch of time to one culprit. The
-/// pieces of a stretch cover 0 to 1, so that their rounded parts of any length add up to that length.
+/// Gives a part of a stretch of time to one culprit: the fraction from `low` to `high` of its length.
+/// The pieces of a stretch cover all of it, so that their rounded parts of any length add up to that length.
 #[derive(Clone, Copy)]
 struct Piece {
     start: Nanos,
     end: Nanos,
-    culprit: Culprit,
     low: u64,
     high: u64,
-    of: u64,
+    culprit: CulpritId,
+}
+
+/// `value * numerator / denominator`, rounded down.
+#[inline]
+pub(super) fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
+    match value.checked_mul(numerator) {
+        _ if numerator == denominator => value,
+        Some(0) => 0,
+        Some(product) => product / denominator,
+        None => (u128::from(value) * u128::from(numerator) / u128::from(denominator)) as u64,
+    }
 }
 
 impl Piece {
+    #[inline]
     fn part_of(&self, start: Nanos, end: Nanos) -> Nanos {
-        let length = self.end.min(end) - self.start.max(start);
-        if self.of == 1 {
-            return length;
+        if start <= self.start && self.end <= end {
+            return Nanos(self.high - self.low);
         }
-        let scale = |numerator: u64| (u128::from(length.0) * u128::from(numerator) / u128::from(self.of)) as u64;
-        Nanos(scale(self.high) - scale(self.low))
+        let (part, whole) = (self.end.min(end) - self.start.max(start), self.end - self.start);
+        Nanos(scale(part.0, self.high, whole.0) - scale(part.0, self.low, whole.0))
     }
 }
 
 #[derive(Default)]
 pub(super) struct History {
     /// In time order, without gaps.
-    pieces: VecDeque<Piece>,
+    pieces: Vec<Piece>,
+    /// How many pieces have been dropped from the front. It is a multiple of [`BLOCK`].
+    forgotten: usize,
     /// The sums of the first blocks of `pieces`, made when first needed.
-    blocks: VecDeque<Vec<(Culprit, Nanos)>>,
+    blocks: Vec<Vec<(CulpritId, Nanos)>>,
 }
 
 impl History {
+    /// The number of the next piece.
+    pub fn position(&self) -> usize {
+        self.forgotten + self.pieces.len()
+    }
+
+    /// Appends a stretch of time that belongs to one culprit.
+    #[inline]
+    pub fn push(&mut self, start: Nanos, end: Nanos, culprit: CulpritId) {
+        self.pieces.push(Piece { start, end, low: 0, high: (end - start).0, culprit });
+    }
+
     /// Appends a stretch of time that the culprits share in proportion to their weights.
-    pub fn push(&mut self, start: Nanos, end: Nanos, weights: impl Iterator<Item = (Culprit, u64)> + Clone) {
-        let of = weights.clone().map(|(_, weight)| weight).sum();
-        let mut low = 0;
-        for (culprit, weight) in weights.filter(|&(_, weight)| weight > 0) {
-            self.pieces.push_back(Piece { start, end, culprit, low, high: low + weight, of });
-            low += weight;
+    #[inline]
+    pub fn push_shared(&mut self, start: Nanos, end: Nanos, weights: &[(CulpritId, u64)]) {
+        let (all, length) = (weights.iter().map(|&(_, weight)| weight).sum(), (end - start).0);
+        let (mut low, mut weight_so_far) = (0, 0);
+        for &(culprit, weight) in weights {
+            weight_so_far += weight;
+            let high = if length == all { weight_so_far } else { scale(length, weight_so_far, all) };
+            if high > low {
+                self.pieces.push(Piece { start, end, low: std::mem::replace(&mut low, high), high, culprit });
+            }
         }
     }
 
-    /// Divides the time from `start` to `end`. `sums` is scratch space.
-    pub fn divide(&mut self, start: Nanos, end: Nanos, sums: &mut HashMap<Culprit, Nanos>, shares: &mut Vec<Share>) {
-        let mut index = self.pieces.partition_point(|piece| piece.end <= start);
-        while let Some(&piece) = self.pieces.get(index).filter(|piece| piece.start < end) {
+    /// Adds the time from `start` to `end` to `sums`. No piece before the one numbered `first` reaches
+    /// into it. `scratch` must be empty.
+    pub fn divide(&mut self, first: usize, start: Nanos, end: Nanos, sums: &mut Sums, scratch: &mut Sums) {
+        let mut index = first - self.forgotten;
+        while let Some(piece) = self.pieces.get(index).filter(|piece| piece.start < end) {
             let starts_block = index.is_multiple_of(BLOCK) && piece.start >= start;
             if starts_block && self.pieces.get(index + BLOCK - 1).is_some_and(|last| last.end <= end) {
-                self.block(index / BLOCK).iter().for_each(|&(culprit, time)| *sums.entry(culprit).or_default() += time);
+                self.block(index / BLOCK, scratch).iter().for_each(|&(culprit, time)| sums.add(culprit, time));
                 index += BLOCK;
             } else {
-                *sums.entry(piece.culprit).or_default() += piece.part_of(start, end);
+                sums.add(piece.culprit, piece.part_of(start, end));
                 index += 1;
             }
         }
-        shares.extend(sums.drain().map(|((owner, sampled), time)| Share { owner, time, sampled }));
-        // Draining takes as long as the map is large, so one long wait must not leave it so.
-        sums.shrink_to(4 * shares.len().max(4));
     }
 
-    /// Drops whole blocks that end by `time`.
-    pub fn forget_before(&mut self, time: Nanos) {
-        while self.pieces.get(BLOCK - 1).is_some_and(|last| last.end <= time) {
-            self.pieces.drain(..BLOCK);
-            self.blocks.pop_front();
+    /// Lets go of the pieces before the one numbered `first`, once they are the greater part.
+    #[inline]
+    pub fn forget_before(&mut self, first: usize) {
+        let blocks = (first - self.forgotten) / BLOCK;
+        if blocks > 0 && blocks * BLOCK >= self.pieces.len() / 2 {
+            self.pieces.drain(..blocks * BLOCK);
+            self.blocks.drain(..blocks.min(self.blocks.len()));
+            self.forgotten += blocks * BLOCK;
         }
     }
 
-    fn block(&mut self, number: usize) -> &[(Culprit, Nanos)] {
+    pub fn clear(&mut self) {
+        self.pieces.clear();
+        self.blocks.clear();
+        self.forgotten = 0;
+    }
+
+    fn block(&mut self, number: usize, scratch: &mut Sums) -> &[(CulpritId, Nanos)] {
         for missing in self.blocks.len()..=number {
-            let mut sums: HashMap<Culprit, Nanos> = HashMap::default();
-            for piece in self.pieces.range(missing * BLOCK..(missing + 1) * BLOCK) {
-                *sums.entry(piece.culprit).or_default() += piece.part_of(piece.start, piece.end);
+            for piece in &self.pieces[missing * BLOCK..][..BLOCK] {
+                scratch.add(piece.culprit, Nanos(piece.high - piece.low));
             }
-            self.blocks.push_back(sums.into_iter().collect());
+            self.blocks.push(scratch.drain().collect());
         }
         &self.blocks[number]
     }

@@ -1,19 +1,24 @@
 //! Follows the waits and holds of all locks through one recording.
 
 use evtrace_format::{
-    Body, Cause, Event, Hold, LockId, Nanos, Outcome, Sampling, ShortHolds, StackId, ThreadId, WaitBegin, WaitId,
+    Body, Cause, Event, Hold, LockId, Nanos, Outcome, Pause, Sampling, ShortHolds, StackId, ThreadId, WaitBegin, WaitId,
 };
 use foldhash::HashMap;
 
-use super::history::Culprit;
+use super::activity::Activities;
+use super::culprits::{Culprit, CulpritId, Culprits, Sums};
 use super::timeline::{EndedWait, Span, Timeline};
-use super::{Blocked, Held, OpenWait, Output, Owner, Share, deadlock};
+use super::{Blocked, Held, OpenWait, Output, Owner, Paused, Share, deadlock};
 
 #[derive(Default)]
 pub(super) struct Locks {
     owner_threads: bool,
     open: HashMap<WaitId, OpenWait>,
-    timelines: HashMap<LockId, Timeline>,
+    timelines: HashMap<LockId, Box<Timeline>>,
+    /// A timeline whose lock has no more waits. The next lock takes over its memory.
+    spare: Option<Box<Timeline>>,
+    culprits: Culprits,
+    activities: Activities,
     /// The latest sample of each lock's exclusive holds, and of its shared ones.
     samples: HashMap<(LockId, bool), (ThreadId, StackId)>,
     /// Who holds each lock at the end.
@@ -22,8 +27,10 @@ pub(super) struct Locks {
     loss: Option<(Nanos, Nanos)>,
     /// A hold that was lost may have covered any unsettled time before this.
     lossy_until: Nanos,
-    sums: HashMap<Culprit, Nanos>,
+    // Scratch space for one wait.
+    sums: (Sums, Sums),
     shares: Vec<Share>,
+    share_activities: Vec<StackId>,
 }
 
 impl Locks {
@@ -48,6 +55,15 @@ impl Locks {
             }
             Body::Hold(hold) => self.hold(hold, time, out),
             Body::ShortHolds(run) => self.short_holds(run, time, out),
+            Body::Activity(activity) => {
+                let oldest_unsettled =
+                    || self.timelines.values().map(|timeline| timeline.settled).min().unwrap_or(time);
+                self.activities.add(activity, time, oldest_unsettled);
+            }
+            Body::Pause(Pause { operation, duration, gc }) => {
+                let blocked = self.open.values().fold(Nanos::ZERO, |sum, open| sum + (time - open.start).min(duration));
+                out.observer.paused(&Paused { operation, gc, blocked }, out.catalog);
+            }
             Body::Loss(loss) => {
                 self.lossy_until = self.lossy_until.max(time + loss.span);
                 self.loss = Some((self.loss.map_or(time, |(start, _)| start), self.lossy_until));
@@ -80,10 +96,13 @@ impl Locks {
             return;
         }
         self.abandon(wait);
-        let timeline = self.timelines.entry(lock).or_insert_with(|| Timeline::new(time));
-        let start = time.max(timeline.settled);
-        timeline.add_wait(start);
-        self.open.insert(wait, OpenWait { lock, thread, stack, timed, since, start, confirmed: time });
+        let timeline = self.timelines.entry(lock).or_insert_with(|| {
+            let mut timeline = self.spare.take().unwrap_or_default();
+            timeline.restart(time);
+            timeline
+        });
+        let (start, ticket) = (time.max(timeline.settled), timeline.add_wait());
+        self.open.insert(wait, OpenWait { lock, thread, stack, timed, since, start, confirmed: time, ticket });
     }
 
     fn end(&mut self, wait: WaitId, end: Nanos, outcome: Outcome) -> Option<LockId> {
@@ -101,6 +120,7 @@ impl Locks {
     }
 
     /// The waits that are really open at the end of a loss are restated there. The others have ended.
+    #[inline]
     fn pass_loss(&mut self, time: Nanos) {
         if let Some((_, end)) = self.loss.filter(|&(_, end)| time > end) {
             let stale = self.open.iter().filter(|(_, open)| open.confirmed < end);
@@ -111,8 +131,9 @@ impl Locks {
         }
     }
 
-    fn culprit(&self, thread: ThreadId, stack: StackId, sampled: bool) -> Culprit {
-        (Owner::Thread(if self.owner_threads { thread } else { ThreadId::UNKNOWN }, stack), sampled)
+    /// An owner without a stack, such as that of a mutex in the JVM, can only be told by its thread.
+    fn owner(&self, thread: ThreadId, stack: StackId) -> Owner {
+        Owner::Thread(if self.owner_threads || !stack.is_known() { thread } else { ThreadId::UNKNOWN }, stack)
     }
 
     fn sample(&self, lock: LockId, shared: bool) -> (ThreadId, StackId) {
@@ -128,12 +149,14 @@ impl Locks {
         if hold.unfinished && !shared {
             self.final_owners.insert(lock, thread);
         }
-        let culprit = match hold.sampling {
-            Sampling::Stackless => self.culprit(thread, self.sample(lock, shared).1, true),
-            _ => self.culprit(thread, hold.stack, false),
-        };
+        let sampled = hold.sampling == Sampling::Stackless;
+        let owner = self.owner(thread, if sampled { self.sample(lock, shared).1 } else { hold.stack });
         let Some(timeline) = self.timelines.get_mut(&lock) else { return };
-        timeline.add_span(Span { start: time - duration, end: time, culprit, held: None });
+        let mut start = time - duration;
+        for &(end, activity) in self.activities.divide(&hold, time) {
+            let culprit = self.culprits.id(Culprit { owner, sampled, activity });
+            timeline.add_span(Span { start: std::mem::replace(&mut start, end), end, culprit, held: None });
+        }
         if let Some(until) = if shared { timeline.shared_hold_ended(time - hold.oldest, time) } else { Some(time) } {
             self.settle(lock, until, false, out);
         }
@@ -143,7 +166,8 @@ impl Locks {
         let count = u64::from(count.max(1));
         out.observer.held(&Held { lock, duration: Nanos(held.0 / count), count, at_least: false }, out.catalog);
         let (thread, stack) = self.sample(lock, false);
-        let (start, culprit) = (time - age, self.culprit(thread, stack, true));
+        let culprit = Culprit { owner: self.owner(thread, stack), sampled: true, activity: StackId::UNKNOWN };
+        let (start, culprit) = (time - age, self.culprits.id(culprit));
         if let Some(timeline) = self.timelines.get_mut(&lock) {
             timeline.add_span(Span { start, end: start + span, culprit, held: Some(held) });
         }
@@ -153,35 +177,46 @@ impl Locks {
     fn settle(&mut self, lock: LockId, until: Nanos, is_final: bool, out: &mut Output) {
         let Some(timeline) = self.timelines.get_mut(&lock) else { return };
         // At the end, time without a holder may be that of one who never released. `Nobody` marks it.
-        let free = if is_final { Owner::Nobody } else { Owner::Handoff };
-        timeline.settle(until, |time| if time < self.lossy_until { Owner::UNKNOWN } else { free });
+        let free = if is_final { CulpritId::NOBODY } else { CulpritId::HANDOFF };
+        timeline.settle(until, |time| if time < self.lossy_until { CulpritId::UNKNOWN } else { free });
 
-        let mut ended = std::mem::take(&mut timeline.ended);
-        let settled = timeline.settled;
-        for EndedWait { wait, end, outcome } in ended.extract_if(.., |ended| is_final || ended.end <= settled) {
-            self.shares.clear();
-            timeline.history.divide(wait.start, end, &mut self.sums, &mut self.shares);
-            timeline.remove_wait(wait.start);
-            let acquired = matches!(outcome, Outcome::Acquired | Outcome::AcquiredShared);
-            for share in &mut self.shares {
-                share.owner = match share.owner {
-                    Owner::Nobody if acquired => Owner::Handoff,
-                    Owner::Nobody => Owner::UNKNOWN,
-                    // A sample taken before the wait may be of the waiter itself.
-                    Owner::Thread(thread, stack) if share.sampled && thread == wait.thread => {
-                        Owner::Thread(ThreadId::UNKNOWN, stack)
-                    }
-                    owner => owner,
-                };
+        let mut index = 0;
+        while let Some(&EndedWait { wait, end, outcome }) = timeline.ended.get(index) {
+            if !is_final && end > timeline.settled {
+                index += 1;
+                continue;
             }
-            let OpenWait { thread, stack, start, .. } = wait;
-            let blocked = Blocked { lock, thread, stack, cause: Cause::Lock, start, outcome, shares: &self.shares };
-            out.observer.blocked(&blocked, out.catalog);
+            timeline.ended.swap_remove(index);
+            let (first, (sums, scratch)) = (timeline.remove_wait(wait.ticket), &mut self.sums);
+            timeline.history.divide(first, wait.start, end, sums, scratch);
+            self.shares.clear();
+            self.share_activities.clear();
+            for (culprit, time) in sums.drain() {
+                let culprit = self.culprits.get(culprit);
+                self.shares.push(Share { owner: owner_in(&wait, outcome, culprit), time, sampled: culprit.sampled });
+                self.share_activities.push(culprit.activity);
+            }
+            let (OpenWait { thread, stack, start, .. }, cause) = (wait, Cause::Lock);
+            let (shares, activities) = (&self.shares, &self.share_activities);
+            out.observer
+                .blocked(&Blocked { lock, thread, stack, cause, start, outcome, shares, activities }, out.catalog);
         }
-        timeline.ended = ended;
-        match timeline.oldest_wait() {
-            Some(oldest) => timeline.history.forget_before(oldest),
-            None => _ = self.timelines.remove(&lock),
+        if !timeline.forget_explained() {
+            self.spare = self.timelines.remove(&lock);
         }
+    }
+}
+
+/// What a culprit of the lock's history means to one wait.
+#[inline]
+fn owner_in(wait: &OpenWait, outcome: Outcome, culprit: Culprit) -> Owner {
+    match culprit.owner {
+        Owner::Nobody if matches!(outcome, Outcome::Acquired | Outcome::AcquiredShared) => Owner::Handoff,
+        Owner::Nobody => Owner::UNKNOWN,
+        // A sample taken before the wait may be of the waiter itself.
+        Owner::Thread(thread, stack) if culprit.sampled && thread == wait.thread => {
+            Owner::Thread(ThreadId::UNKNOWN, stack)
+        }
+        owner => owner,
     }
 }

@@ -1,5 +1,7 @@
 //! Charges each instant of a wait to whoever held the lock then.
 
+mod activity;
+mod culprits;
 mod deadlock;
 mod history;
 mod locks;
@@ -9,7 +11,7 @@ mod timeline;
 use evtrace_format::{Body, Catalog, Cause, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
 use foldhash::HashMap;
 use locks::Locks;
-pub use observer::{Blocked, DeadlockLink, Held, Observer, Owner, Share};
+pub use observer::{Blocked, DeadlockLink, Held, Observer, Owner, Paused, Share};
 
 /// Which waits to look at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +35,8 @@ struct OpenWait {
     start: Nanos,
     /// When it was last said to be open.
     confirmed: Nanos,
+    /// Its number among the waits of its lock's timeline.
+    ticket: usize,
 }
 
 struct Output<'a> {
@@ -59,6 +63,7 @@ impl Blame {
     }
 
     /// Takes the next item of a trace. After [`Item::End`], `observer` has seen every wait.
+    #[inline]
     pub fn feed(&mut self, item: &Item, catalog: &Catalog, observer: &mut dyn Observer) {
         let out = &mut Output { observer, catalog };
         match (item, self.source) {
@@ -84,7 +89,8 @@ impl Blame {
         let owner = if unwoken { Owner::Nobody } else { Owner::Thread(wait.waker, wait.waker_stack) };
         let start = (end - wait.duration).max(self.recording_start);
         let shares = &[Share { owner, time: end - start, sampled: false }];
-        out.observer.blocked(&Blocked { lock, thread, stack, cause, start, outcome, shares }, out.catalog);
+        out.observer
+            .blocked(&Blocked { lock, thread, stack, cause, start, outcome, shares, activities: &[] }, out.catalog);
     }
 
     fn group_part(&mut self, part: GroupPart, end: Nanos, out: &mut Output) {
@@ -94,7 +100,10 @@ impl Blame {
         if let Some(shares) = part.last.then(|| self.groups.remove(&thread)).flatten() {
             let start = shares.iter().fold(end, |start, share| start - share.time);
             let (cause, outcome) = (Cause::Lock, Outcome::Acquired);
-            out.observer.blocked(&Blocked { lock, thread, stack, cause, start, outcome, shares: &shares }, out.catalog);
+            out.observer.blocked(
+                &Blocked { lock, thread, stack, cause, start, outcome, shares: &shares, activities: &[] },
+                out.catalog,
+            );
         }
     }
 }

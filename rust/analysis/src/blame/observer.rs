@@ -1,6 +1,6 @@
 //! What the blame algorithm finds.
 
-use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, StackId, ThreadId};
+use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, StackId, TextId, ThreadId};
 
 /// To whom some time is charged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,6 +47,28 @@ pub struct Blocked<'a> {
     pub outcome: Outcome,
     /// These add up to the length of the wait. An owner may appear more than once.
     pub shares: &'a [Share],
+    /// For each share, or empty if none is known.
+    pub(super) activities: &'a [StackId],
+}
+
+impl Blocked<'_> {
+    /// What the owner of the share with this index was doing in it, by samples.
+    #[inline]
+    pub fn activity(&self, share: usize) -> StackId {
+        self.activities.get(share).copied().unwrap_or_default()
+    }
+}
+
+/// A safepoint in which threads were blocked.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Paused {
+    /// What the JVM did in it.
+    pub operation: TextId,
+    /// Whether it was the garbage collector's.
+    pub gc: bool,
+    /// The blocked time that fell in it. That is charged to the locks' owners all the same.
+    pub blocked: Nanos,
 }
 
 /// Holds of one length, during which some thread was blocked.
@@ -82,6 +104,9 @@ pub trait Observer {
 
     /// A lock was held while a thread was blocked on it.
     fn held(&mut self, _hold: &Held, _catalog: &Catalog) {}
+
+    /// The JVM paused while threads were blocked.
+    fn paused(&mut self, _pause: &Paused, _catalog: &Catalog) {}
 
     /// A recording ended with these threads in a deadlock.
     fn deadlock(&mut self, _cycle: &[DeadlockLink], _catalog: &Catalog) {}

@@ -3,12 +3,13 @@
 //! A hold is recorded when it ends, so the past stays open until something shows that no further
 //! hold can reach back into it. Then it is *settled*, and the waits within it can be divided.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 
 use evtrace_format::{Nanos, Outcome};
 
-use super::history::{Culprit, History};
-use super::{OpenWait, Owner};
+use super::OpenWait;
+use super::culprits::CulpritId;
+use super::history::History;
 
 /// Shared holds settle the past in batches, since those of concurrent releases can be out of step.
 const BATCH: usize = 256;
@@ -21,9 +22,23 @@ const MOST_UNSETTLED: usize = 1 << 18;
 pub(super) struct Span {
     pub start: Nanos,
     pub end: Nanos,
-    pub culprit: Culprit,
+    pub culprit: CulpritId,
     /// For a run, the time in which the lock was held.
     pub held: Option<Nanos>,
+}
+
+impl Span {
+    /// Records a part of this span in which it is the only one.
+    #[inline]
+    fn record(&self, start: Nanos, end: Nanos, free: CulpritId, history: &mut History) {
+        let length = self.end - self.start;
+        match self.held {
+            Some(held) => {
+                history.push_shared(start, end, &[(self.culprit, held.min(length).0), (free, (length - held).0)])
+            }
+            None => history.push(start, end, self.culprit),
+        }
+    }
 }
 
 pub(super) struct EndedWait {
@@ -37,31 +52,43 @@ pub(super) struct Timeline {
     pub settled: Nanos,
     pub history: History,
     unsettled: Vec<Span>,
-    /// How many of the unexplained waits began at each time.
-    starts: BTreeMap<Nanos, u32>,
+    /// For each wait from the oldest unexplained one on: where the history stood when it began, or
+    /// `None` if it has been explained.
+    waits: VecDeque<Option<usize>>,
+    /// The ticket of the first of those.
+    first_ticket: usize,
     pub ended: Vec<EndedWait>,
     /// The number of shared holds in the current batch, and the earliest time that they leave open.
     batch: (usize, Nanos),
 }
 
 impl Timeline {
-    pub fn new(start: Nanos) -> Self {
-        Self { settled: start, ..Self::default() }
+    /// Makes a timeline that has no waits ready for another lock.
+    pub fn restart(&mut self, start: Nanos) {
+        self.history.clear();
+        self.unsettled.clear();
+        (self.settled, self.batch) = (start, Default::default());
     }
 
-    pub fn add_wait(&mut self, start: Nanos) {
-        *self.starts.entry(start).or_default() += 1;
+    /// Returns the wait's ticket. It may not begin in the settled past.
+    pub fn add_wait(&mut self) -> usize {
+        self.waits.push_back(Some(self.history.position()));
+        self.first_ticket + self.waits.len() - 1
     }
 
-    pub fn remove_wait(&mut self, start: Nanos) {
-        if let Some(count) = self.starts.remove(&start).filter(|&count| count > 1) {
-            self.starts.insert(start, count - 1);
+    /// Returns the number of the first piece of history that can reach into the wait.
+    pub fn remove_wait(&mut self, ticket: usize) -> usize {
+        let first = self.waits[ticket - self.first_ticket].take();
+        while self.waits.front() == Some(&None) {
+            self.waits.pop_front();
+            self.first_ticket += 1;
         }
+        first.unwrap_or(self.history.position())
     }
 
-    /// When the oldest unexplained wait began.
-    pub fn oldest_wait(&self) -> Option<Nanos> {
-        self.starts.keys().next().copied()
+    /// Forgets the history that no wait needs. Says whether there are waits left.
+    pub fn forget_explained(&mut self) -> bool {
+        self.waits.front().copied().flatten().map(|first| self.history.forget_before(first)).is_some()
     }
 
     pub fn add_span(&mut self, span: Span) {
@@ -79,11 +106,42 @@ impl Timeline {
         (self.batch.0 == 0).then_some(earliest)
     }
 
-    /// Settles the past up to `until`. `free` gives the owner of time that begins with no holder.
-    pub fn settle(&mut self, until: Nanos, free: impl Fn(Nanos) -> Owner) {
+    /// Settles the past up to `until`. `free` gives the culprit of time that begins with no holder.
+    #[inline]
+    pub fn settle(&mut self, until: Nanos, free: impl Fn(Nanos) -> CulpritId) {
         if until <= self.settled {
             return;
         }
+        if self.unsettled.is_sorted_by(|earlier, later| earlier.end <= later.start) {
+            self.settle_one_by_one(until, free);
+        } else {
+            self.sweep(until, free);
+        }
+        self.unsettled.retain(|span| span.end > until);
+        self.settled = until;
+    }
+
+    /// For spans that follow each other, as those of an exclusive lock do.
+    #[inline]
+    fn settle_one_by_one(&mut self, until: Nanos, free: impl Fn(Nanos) -> CulpritId) {
+        let mut time = self.settled;
+        for span in &self.unsettled {
+            let (start, end) = (span.start.max(time), span.end.min(until));
+            if start >= end {
+                continue;
+            }
+            if start > time {
+                self.history.push(time, start, free(time));
+            }
+            span.record(start, end, free(start), &mut self.history);
+            time = end;
+        }
+        if until > time {
+            self.history.push(time, until, free(time));
+        }
+    }
+
+    fn sweep(&mut self, until: Nanos, free: impl Fn(Nanos) -> CulpritId) {
         let (mut time, mut active) = (self.settled, Active::default());
         let mut edges: Vec<(Nanos, bool, &Span)> = Vec::with_capacity(2 * self.unsettled.len());
         for span in self.unsettled.iter().filter(|span| span.start.max(time) < span.end.min(until)) {
@@ -100,17 +158,15 @@ impl Timeline {
         if until > time {
             active.record(time, until, free(time), &mut self.history);
         }
-        self.unsettled.retain(|span| span.end > until);
-        self.settled = until;
     }
 }
 
 /// The spans that cover the instant which a sweep has reached.
 #[derive(Default)]
 struct Active {
-    holders: Vec<(Culprit, u64)>,
-    /// The held time and the length of the run among them, if there is one.
-    run: Option<(Nanos, Nanos)>,
+    holders: Vec<(CulpritId, u64)>,
+    /// The run among them, if there is one.
+    run: Option<Span>,
 }
 
 impl Active {
@@ -122,22 +178,16 @@ impl Active {
             (Some(index), false) => _ = self.holders.swap_remove(index),
             (None, false) => {}
         }
-        if let Some(held) = span.held {
-            self.run = begins.then_some((held, span.end - span.start));
+        if span.held.is_some() {
+            self.run = begins.then_some(*span);
         }
     }
 
-    fn record(&self, start: Nanos, end: Nanos, free: Owner, history: &mut History) {
+    fn record(&self, start: Nanos, end: Nanos, free: CulpritId, history: &mut History) {
         match (self.holders.as_slice(), self.run) {
-            ([], _) => history.push(start, end, [((free, false), 1)].into_iter()),
-            (&[(culprit, 1)], Some((held, length))) => {
-                history.push(
-                    start,
-                    end,
-                    [(culprit, held.min(length).0), ((free, false), (length - held).0)].into_iter(),
-                );
-            }
-            (holders, _) => history.push(start, end, holders.iter().copied()),
+            ([], _) => history.push(start, end, free),
+            ([(_, 1)], Some(run)) => run.record(start, end, free, history),
+            (holders, _) => history.push_shared(start, end, holders),
         }
     }
 }

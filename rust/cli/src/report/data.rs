@@ -1,11 +1,13 @@
-//! A table as JSON or CSV, for programs to read.
+//! A table of waits as JSON or CSV, for programs to read.
 
 use std::io::{self, Write};
+use std::rc::Rc;
 
 use evtrace_analysis::{Aspect, Row, Table};
 use serde::Serialize;
 
-use super::{Deadlock, Findings};
+use super::deadlocks::Deadlock;
+use super::waits::Findings;
 
 #[derive(Serialize)]
 struct JsonReport<'a> {
@@ -14,6 +16,8 @@ struct JsonReport<'a> {
     truncated: bool,
     sampled_ns: u64,
     duration_ns: u64,
+    gc_pause_ns: u64,
+    other_pause_ns: u64,
     by: Vec<&'static str>,
     deadlocks: &'a [Deadlock],
     rows: Vec<JsonRow<'a>>,
@@ -53,10 +57,12 @@ pub fn write_json(
     let rows = table.rows();
     let report = JsonReport {
         total_ns: table.total().0,
-        dropped_events: findings.dropped_events,
-        truncated: findings.truncated,
+        dropped_events: findings.coverage.dropped_events,
+        truncated: findings.coverage.truncated,
         sampled_ns: table.sampled().0,
-        duration_ns: findings.duration.0,
+        duration_ns: findings.coverage.duration.0,
+        gc_pause_ns: findings.in_gc_pauses.0,
+        other_pause_ns: findings.in_other_pauses.0,
         by: aspects.iter().map(|aspect| aspect.name()).collect(),
         deadlocks: &findings.deadlocks,
         rows: rows.iter().take(top).map(JsonRow::from).collect(),
@@ -66,13 +72,23 @@ pub fn write_json(
 }
 
 pub fn write_csv(aspects: &[Aspect], table: &Table, top: usize, out: &mut dyn Write) -> io::Result<()> {
+    let figures =
+        |row: &Row| [row.time.0, row.waits.count, row.waits.p50.0, row.waits.p99.0, row.waits.max.0].into_iter();
+    let heading =
+        aspects.iter().map(|aspect| aspect.name()).chain(["blocked_ns", "count", "p50_ns", "p99_ns", "max_ns"]);
+    write_csv_rows(heading, table.rows().iter().take(top).map(|row| (&row.key[..], figures(row))), out)
+}
+
+pub fn write_csv_rows<'a>(
+    heading: impl Iterator<Item = &'static str>,
+    rows: impl Iterator<Item = (&'a [Rc<str>], impl Iterator<Item = u64>)>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     // Through memory, since the csv crate hides the kind of an I/O error, such as a closed pipe.
     let mut csv = csv::Writer::from_writer(Vec::new());
-    let figures = ["blocked_ns", "count", "p50_ns", "p99_ns", "max_ns"];
-    csv.write_record(aspects.iter().map(|aspect| aspect.name()).chain(figures))?;
-    for row in table.rows().iter().take(top).map(JsonRow::from) {
-        let figures = [row.blocked_ns, row.count, row.p50_ns, row.p99_ns, row.max_ns];
-        csv.write_record(row.key.into_iter().map(cell).chain(figures.map(|figure| figure.to_string())))?;
+    csv.write_record(heading)?;
+    for (key, figures) in rows {
+        csv.write_record(key.iter().map(|name| cell(name)).chain(figures.map(|figure| figure.to_string())))?;
     }
     out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
 }

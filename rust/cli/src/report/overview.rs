@@ -1,19 +1,19 @@
 //! The default report: the worst locks, each with the code that held it and the code that waited.
 
-use std::collections::HashMap;
 use std::io::{self, Write};
 
 use evtrace_analysis::{Aspect, Blocked, Distribution, Held, Observer, Row, Source, Spread, Table, names};
-use evtrace_format::{Catalog, LockId, Nanos};
+use evtrace_format::{Catalog, Lock, LockId, Nanos};
+use foldhash::HashMap;
 
-use super::Findings;
 use super::table::{FIGURES, figures, headings, write_headline, write_rest};
+use super::waits::Findings;
 use crate::text::{count, duration, number, percent, printable, write_columns};
 
 /// Unless told otherwise, the report shows this many locks, of those with 1% of the time or more.
 const LOCKS: usize = 5;
 const LINES_PER_SIDE: usize = 4;
-const CALLERS_PER_LINE: usize = 2;
+const NOTES_PER_LINE: usize = 2;
 
 /// The waiters' or the owners' code, for every lock.
 struct Side {
@@ -39,6 +39,10 @@ pub struct Overview {
     locks: Table,
     owners: Side,
     waiters: Side,
+    /// What the owners were doing, for each of their lines.
+    activities: Table,
+    /// The JVM's mutexes have no stacks, so their owners and waiters are shown by thread.
+    vm_threads: [Table; 2],
     holds: HashMap<LockId, Holds>,
 }
 
@@ -47,6 +51,12 @@ impl Observer for Overview {
         let Self { locks, owners, waiters, .. } = self;
         for table in [locks, &mut owners.lines, &mut owners.callers, &mut waiters.lines, &mut waiters.callers] {
             table.blocked(wait, catalog);
+        }
+        if (0..wait.shares.len()).any(|share| wait.activity(share).is_known()) {
+            self.activities.blocked(wait, catalog);
+        }
+        if !wait.stack.is_known() && catalog.lock(wait.lock).is_some_and(Lock::is_vm_lock) {
+            self.vm_threads.iter_mut().for_each(|table| table.blocked(wait, catalog));
         }
     }
 
@@ -63,7 +73,9 @@ impl Overview {
             locks: Table::new(&[Aspect::Lock, Aspect::Kind]),
             owners: Side::new(Aspect::OwnerLine, Aspect::OwnerCaller),
             waiters: Side::new(Aspect::Line, Aspect::Caller),
-            holds: HashMap::new(),
+            activities: Table::new(&[Aspect::Lock, Aspect::Kind, Aspect::OwnerLine, Aspect::OwnerActivityLine]),
+            vm_threads: [Aspect::Owner, Aspect::Thread].map(|thread| Table::new(&[Aspect::Lock, Aspect::Kind, thread])),
+            holds: HashMap::default(),
         }
     }
 
@@ -82,8 +94,17 @@ impl Overview {
             self.holds.iter().filter_map(|(&id, holds)| Some((names::lock(catalog, id)?, holds))).collect();
         let owners_title =
             if findings.source == Source::Locks { "Holding code (where it let go)" } else { "Waking code" };
-        let sides = [(owners_title, &self.owners), ("Waiting code", &self.waiters)];
-        let sides = sides.map(|(title, side)| (title, side.lines.rows(), side.callers.rows()));
+        let owners_notes = vec![("from", self.owners.callers.rows()), ("doing", self.activities.rows())];
+        let code = [
+            Section { title: owners_title, rows: self.owners.lines.rows(), notes: owners_notes },
+            Section {
+                title: "Waiting code",
+                rows: self.waiters.lines.rows(),
+                notes: vec![("from", self.waiters.callers.rows())],
+            },
+        ];
+        let threads = [("Holding thread", &self.vm_threads[0]), ("Waiting thread", &self.vm_threads[1])];
+        let threads = threads.map(|(title, table)| Section { title, rows: table.rows(), notes: Vec::new() });
 
         for (rank, lock) in (1..).zip(locks.iter().take(top)) {
             let (name, kind, share) = (&lock.key[0], &lock.key[1], percent(lock.time, total));
@@ -96,10 +117,10 @@ impl Overview {
                 writeln!(out, "   {} with waiters: {}{late}", count(lengths.count, "hold"), spread(lengths))?;
             }
             let mut lines = Vec::new();
-            for (title, side_lines, callers) in &sides {
+            for section in if kind.as_ref() == "vm" { &threads } else { &code } {
                 lines.push(vec![String::new(); FIGURES + 1]);
-                lines.push(headings(findings.source, [*title]));
-                add_code(&mut lines, lock, side_lines, callers, total);
+                lines.push(headings(findings.source, [section.title]));
+                section.add_lines(&mut lines, lock, total);
             }
             write_columns(out, "   ", &lines, FIGURES)?;
         }
@@ -116,23 +137,32 @@ fn within<'a>(parent: &'a Row, rows: &'a [Row]) -> impl Iterator<Item = &'a Row>
     rows.iter().filter(|row| row.key.starts_with(&parent.key))
 }
 
-/// Adds one side's largest lines of code for a lock, each with its main callers.
-fn add_code(lines: &mut Vec<Vec<String>>, lock: &Row, code: &[Row], callers: &[Row], total: Nanos) {
-    let note = |text: String| std::iter::repeat_n(String::new(), FIGURES).chain([text]).collect();
-    for line in within(lock, code).take(LINES_PER_SIDE) {
-        lines.push(figures(line, total, [line.key[2].as_ref()]));
-        for caller in within(line, callers).take(CALLERS_PER_LINE).filter(|caller| !caller.key[3].starts_with('[')) {
-            let share =
-                if caller.time == line.time { String::new() } else { format!(": {}", percent(caller.time, total)) };
-            lines.push(note(format!("  from {}{share}", caller.key[3])));
+/// One side of every lock.
+struct Section {
+    title: &'static str,
+    rows: Vec<Row>,
+    /// Each divides the rows further, and has a word to put before its labels.
+    notes: Vec<(&'static str, Vec<Row>)>,
+}
+
+impl Section {
+    /// Adds a lock's largest rows, each with its main notes.
+    fn add_lines(&self, lines: &mut Vec<Vec<String>>, lock: &Row, total: Nanos) {
+        let note = |text: String| std::iter::repeat_n(String::new(), FIGURES).chain([text]).collect();
+        for line in within(lock, &self.rows).take(LINES_PER_SIDE) {
+            lines.push(figures(line, total, [line.key[2].as_ref()]));
+            for (word, parts) in &self.notes {
+                for part in within(line, parts).filter(|part| !part.key[3].starts_with('[')).take(NOTES_PER_LINE) {
+                    let share =
+                        if part.time == line.time { String::new() } else { format!(": {}", percent(part.time, total)) };
+                    lines.push(note(format!("  {word} {}{share}", part.key[3])));
+                }
+            }
         }
-    }
-    let rest: Vec<_> = within(lock, code).skip(LINES_PER_SIDE).map(|row| row.time.0).collect();
-    if !rest.is_empty() {
-        lines.push(note(format!(
-            "and {} more, with {}",
-            number(rest.len() as u64),
-            percent(Nanos(rest.iter().sum()), total)
-        )));
+        let rest: Vec<_> = within(lock, &self.rows).skip(LINES_PER_SIDE).map(|row| row.time.0).collect();
+        if !rest.is_empty() {
+            let (more, share) = (number(rest.len() as u64), percent(Nanos(rest.iter().sum()), total));
+            lines.push(note(format!("and {more} more, with {share}")));
+        }
     }
 }

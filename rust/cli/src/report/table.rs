@@ -1,11 +1,12 @@
-//! A table for people to read, and the parts that the overview shares with it.
+//! A table of waits for people to read, and the parts that the overview shares with it.
 
 use std::io::{self, Write};
 
 use evtrace_analysis::{Aspect, Row, Source, Table};
 use evtrace_format::Nanos;
 
-use super::{Findings, deadlocks};
+use super::deadlocks;
+use super::waits::Findings;
 use crate::text::{count, duration, number, percent, write_columns};
 
 /// The number of columns that [`headings`] and [`figures`] have.
@@ -33,12 +34,13 @@ pub fn write(
 /// Says how much waiting there was, and how far the figures can be trusted.
 pub fn write_headline(findings: &Findings, table: &Table, out: &mut dyn Write) -> io::Result<()> {
     deadlocks::write(&findings.deadlocks, out)?;
-    let (total, traced) = (table.total(), duration(findings.duration));
+    let (coverage, total) = (&findings.coverage, table.total());
+    let traced = duration(coverage.duration);
     let amount = format!("{} in {}, during {traced} of tracing", duration(total), count(findings.waits, "wait"));
-    let incomplete = findings.dropped_events > 0 || findings.truncated;
-    let negligible = total.0 < findings.duration.0 / 100 && !incomplete;
+    let incomplete = coverage.dropped_events > 0 || coverage.truncated;
+    let negligible = total.0 < coverage.duration.0 / 100 && !incomplete;
     match findings.source {
-        _ if !findings.recorded || (incomplete && total == Nanos::ZERO) => {
+        _ if !coverage.recorded || (incomplete && total == Nanos::ZERO) => {
             writeln!(out, "The trace has no such waits.")
         }
         Source::Locks if total == Nanos::ZERO => {
@@ -51,14 +53,12 @@ pub fn write_headline(findings: &Findings, table: &Table, out: &mut dyn Write) -
     if table.sampled() > Nanos::ZERO {
         writeln!(out, "For {} of that time, the owner is estimated from samples.", percent(table.sampled(), total))?;
     }
-    if findings.dropped_events > 0 {
-        let dropped = count(findings.dropped_events, "event");
-        writeln!(out, "The tracer dropped {dropped}, so waits are missing and more owners are [unknown].")?;
+    let (gc, other) = (findings.in_gc_pauses, findings.in_other_pauses);
+    if (gc + other).0 > total.0 / 1000 {
+        let (gc, other) = (percent(gc, total), percent(other, total));
+        writeln!(out, "{gc} of it fell in garbage collection pauses, and {other} in other safepoints.")?;
     }
-    if findings.truncated {
-        writeln!(out, "The trace is cut off or damaged; this covers the part that could be read.")?;
-    }
-    Ok(())
+    coverage.write_caveats("waits are missing and more owners are [unknown]", out)
 }
 
 pub fn headings<'a>(source: Source, labels: impl IntoIterator<Item = &'a str>) -> Vec<String> {
