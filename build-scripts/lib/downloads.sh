@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# OpenJDK's source, a boot JDK and jtreg. Each function prints the path of what it provides.
+# OpenJDK's source, a boot JDK, jtreg and the benchmarks' libraries. Each function prints the path
+# of what it provides.
 #
-# They come from Debian 13, through an apt state of our own that leaves the system's alone.
+# The source and jtreg come from Debian 13, through an apt state of our own that leaves the system's alone.
 
 TESTED_JDK_VERSION=25.0.5.1
 DEBIAN_SUITE=trixie
@@ -105,4 +106,19 @@ download_jtreg() {
 jtreg_home() {
   [[ -n ${JT_HOME:-} ]] || provide "$CACHE/jtreg" download_jtreg
   echo "${JT_HOME:-$CACHE/jtreg}"
+}
+
+download_bench_libraries() {
+  have mvn || install_packages maven
+  say "Downloading the benchmarks' libraries"
+  mvn --batch-mode --quiet -f "$ROOT/test-jdk/bench/pom.xml" -DoutputDirectory="$PWD/result" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies >maven.log 2>&1 ||
+    die "Maven could not download the benchmarks' libraries; see $PWD/maven.log"
+}
+
+bench_libraries() {
+  local folder
+  folder=$CACHE/bench-$(sha256sum <"$ROOT/test-jdk/bench/pom.xml" | cut -c 1-12)
+  provide "$folder" download_bench_libraries
+  echo "$folder"
 }

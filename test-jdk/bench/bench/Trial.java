@@ -1,0 +1,134 @@
+package bench;
+
+import bench.workloads.Workload;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import sun.evtracing.EventTracing;
+
+/**
+ * One JVM with one workload, in which one family of profilers takes turns with no profiler at all.
+ * Two JVMs differ by more than a profiler costs, so each is compared with the turns around it.
+ * It prints a measure and a number on each line.
+ */
+public final class Trial {
+    /** With the time to settle, this spans one write of evtrace's file and one of JFR's. */
+    private static final long MEASURE_MILLIS = 800;
+    private static final int TURNS_OF_DEFAULT = 4;
+    private static final long CPU_SAMPLING_MILLIS = 3000;
+    private static final Pattern TRACER_FRAME = Pattern.compile("evtrace|EventTracing|LockHooks");
+
+    private final String name;
+    private final boolean isStorm;
+    private final Load load;
+
+    private Trial(String name) throws Exception {
+        this.name = name;
+        isStorm = Workload.STORMS.contains(name);
+        load = new Load(Workload.named(name));
+    }
+
+    public static void main(String[] args) throws Exception {
+        int status = 1;
+        try {
+            new Trial(args[0]).run(args[1]);
+            status = 0;
+        } catch (Exception e) {
+            e.printStackTrace();
+        } finally {
+            Runtime.getRuntime().halt(status);
+        }
+    }
+
+    /** The plan is a family, or else a number of seconds for which to record. */
+    private void run(String plan) throws Exception {
+        load.rate(isStorm ? 1000 : 6000);
+        if (Character.isDigit(plan.charAt(0))) {
+            Profiler.Stop stop = Profiler.DEFAULT.start(Path.of(name + "-" + plan + "s.evt"));
+            load.rate(1000 * Long.parseLong(plan));
+            stop.run();
+            return;
+        }
+        Profiler.Family family = Profiler.Family.valueOf(plan);
+        print("idle " + family, load.rate(2 * MEASURE_MILLIS));
+        List<Profiler> turns = new ArrayList<>(Stream.of(Profiler.values())
+                .filter(profiler -> profiler.family == family && (profiler.isAboutLocks() || !isStorm))
+                .toList());
+        if (family == Profiler.Family.EVTRACE) {
+            turns.addAll(Collections.nCopies(TURNS_OF_DEFAULT / (isStorm ? 2 : 1) - 1, Profiler.DEFAULT));
+        }
+        if (!turns.isEmpty()) {
+            // A first start loads classes and throws compiled code away.
+            turns.getFirst().start(file(turns.getFirst())).run();
+            load.rate(500);
+            Collections.shuffle(turns);
+            takeTurns(turns);
+        }
+        if (family == Profiler.Family.EVTRACE) {
+            print("cpu", tracersShareOfCpu());
+        }
+    }
+
+    /** Goes none, one, another, none, and so on. What to expect without a profiler is interpolated. */
+    private void takeTurns(List<Profiler> turns) throws Exception {
+        double before = load.rate(MEASURE_MILLIS);
+        for (int first = 0; first < turns.size(); first += 2) {
+            List<Profiler> pair = turns.subList(first, Math.min(first + 2, turns.size()));
+            double[] rates = new double[pair.size()];
+            for (int i = 0; i < rates.length; i++) {
+                rates[i] = measure(pair.get(i));
+            }
+            load.rate(100);
+            double after = load.rate(MEASURE_MILLIS);
+            for (int i = 0; i < rates.length; i++) {
+                print("ratio " + pair.get(i), rates[i] / (before + (after - before) * (i + 1) / (rates.length + 1)));
+            }
+            before = after;
+        }
+    }
+
+    private double measure(Profiler profiler) throws Exception {
+        Profiler.Stop stop = profiler.start(file(profiler));
+        // evtrace watches a very hot lock in full for its first half second.
+        long settle = isStorm ? 700 : 300;
+        load.rate(settle);
+        double rate = load.rate(MEASURE_MILLIS);
+        if (profiler.family == Profiler.Family.EVTRACE) {
+            print("memory " + profiler, EventTracing.statistics().get("memory_bytes"));
+        }
+        stop.run();
+        print("bytes " + profiler, Files.size(file(profiler)) * 1000.0 / (settle + MEASURE_MILLIS));
+        return rate;
+    }
+
+    /** The recording that this makes is kept, for its size and its findings. */
+    private double tracersShareOfCpu() throws Exception {
+        Path stacks = Path.of(name + "-cpu.txt");
+        Profiler.Stop tracing = Profiler.DEFAULT.start(Path.of(name + ".evt"));
+        load.rate(700);
+        Profiler.Stop sampling = Profiler.startAsyncProfiler("collapsed,event=itimer,interval=1ms,cstack=fp", stacks);
+        load.rate(CPU_SAMPLING_MILLIS);
+        sampling.run();
+        tracing.run();
+        double all = 0;
+        double tracer = 0;
+        for (String line : Files.readAllLines(stacks)) {
+            long samples = Long.parseLong(line.substring(line.lastIndexOf(' ') + 1));
+            all += samples;
+            tracer += TRACER_FRAME.matcher(line).find() ? samples : 0;
+        }
+        return tracer / all;
+    }
+
+    private static Path file(Profiler profiler) {
+        return Path.of(profiler + ".out").toAbsolutePath();
+    }
+
+    private static void print(String measure, double value) {
+        System.out.println(Results.MARK + measure + "\t" + value);
+    }
+}

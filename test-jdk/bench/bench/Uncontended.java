@@ -1,0 +1,48 @@
+package bench;
+
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.CompilerControl;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+
+/** JMH benchmarks of locks that nobody else wants. They are not inlined, so that no two holds merge. */
+@State(Scope.Thread)
+@CompilerControl(CompilerControl.Mode.DONT_INLINE)
+public class Uncontended {
+    private final Object monitor = new Object();
+    private final Lock lock = new ReentrantLock();
+    private final Lock readLock = new ReentrantReadWriteLock().readLock();
+    private int count;
+
+    public Uncontended() {}
+
+    @Benchmark
+    public int monitor() {
+        synchronized (monitor) {
+            return ++count;
+        }
+    }
+
+    @Benchmark
+    public int lock() {
+        return countUnder(lock);
+    }
+
+    @Benchmark
+    public int readLock() {
+        return countUnder(readLock);
+    }
+
+    @CompilerControl(CompilerControl.Mode.INLINE)
+    private int countUnder(Lock held) {
+        held.lock();
+        try {
+            return ++count;
+        } finally {
+            held.unlock();
+        }
+    }
+}
