@@ -87,6 +87,8 @@ public class EventStreamTest {
             stream.flush();
             stream.flush();
         }
+        // The compilers work for all threads, and may well name the lock's methods.
+        EVENTS.removeIf(event -> event instanceof TraceEvent.Compilation || event instanceof TraceEvent.Inlining);
         Check.that(seen(TraceEvent.LockWait.class).findAny().isPresent() && !EVENTS.toString().contains("ReentrantLock"), EVENTS);
     }
 

@@ -29,6 +29,10 @@ public final class Check {
         that(least <= actual && actual <= most, actual + " is not between " + least + " and " + most + ": " + context);
     }
 
+    public static void near(double expected, double actual, double tolerance, Object context) {
+        that(Math.abs(actual - expected) <= tolerance, actual + " is not within " + tolerance + " of " + expected + ": " + context);
+    }
+
     public static void contains(String text, String part) {
         that(text.contains(part), "no \"" + part + "\" in:\n" + text);
     }

@@ -50,6 +50,12 @@ public final class Threads {
         }
     }
 
+    public static void burn(long nanos) {
+        for (long end = System.nanoTime() + nanos; System.nanoTime() < end; ) {
+            Thread.onSpinWait();
+        }
+    }
+
     public static void join(Iterable<Thread> threads) throws InterruptedException {
         for (Thread thread : threads) {
             thread.join();

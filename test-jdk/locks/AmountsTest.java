@@ -111,11 +111,11 @@ public class AmountsTest {
                 latch.countDown();
             }
             Threads.join(threads);
-        }).by("thread,owner");
+        }).by("thread,owner,kind");
         long both = times[1] - times[0];
         near(both / 2, report.nanos("writer", "reader 0"), 0.1, report);
         near(both / 2 + times[2] - times[1], report.nanos("writer", "reader 1"), 0.1, report);
-        Check.equal(0L, report.nanos("writer", Thread.currentThread().getName()));
+        Check.equal(0L, report.nanos("writer", Thread.currentThread().getName(), "lock"));
     }
 
     private static void manyShortWaitsAndOneLong() throws Exception {

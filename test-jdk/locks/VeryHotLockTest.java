@@ -1,0 +1,98 @@
+/*
+ * @test
+ * @summary A lock so hot that most of its holds go unseen still has the right owners, its rare long holds included
+ * @library /lib
+ * @build Check Duel Json Ledger Live Profile Threads Tool Trace
+ * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xmx1g VeryHotLockTest
+ */
+
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
+
+public class VeryHotLockTest {
+    private static final int LONG_HOLDS = 20;
+
+    /** A shorter wait may be won by spinning, which is not blocking. */
+    private static final long SURE_WAIT_NANOS = 20_000;
+
+    private final Lock lock;
+    private final Ledger waits = new Ledger();
+    private final List<Ledger> holds = List.of(new Ledger(), new Ledger(), new Ledger());
+    private final List<Ledger.Page> holdPages = holds.stream().map(Ledger::page).toList();
+    private int slowCalls;
+    private long nextSlow;
+    private volatile boolean done;
+
+    private VeryHotLockTest(Lock lock) {
+        this.lock = lock;
+    }
+
+    public static void main(String[] args) throws Exception {
+        new VeryHotLockTest(null).run();
+        new VeryHotLockTest(new ReentrantLock()).run();
+    }
+
+    /** Over a thousand samples stand for the short holds, so a share's standard error is under 1.5 points. */
+    private void run() throws Exception {
+        nextSlow = System.nanoTime() + 1000 * Threads.MILLIS;
+        Trace trace = Trace.of(() -> Threads.join(IntStream.range(0, 6).mapToObj(number -> Threads.start("worker", () -> {
+            for (Ledger.Page page = waits.page(); !done; ) {
+                quick(page);
+                longer(page);
+                if (System.nanoTime() > nextSlow) {
+                    slow(page);
+                }
+            }
+        })).toList()));
+        Trace.Report report = trace.by("thread,owner-stack");
+        List<String> sites = List.of(".quick:", ".longer:", ".slow:");
+        double total = report.nanos("worker");
+        for (int site = 0; site < sites.size(); site++) {
+            double truth = waits.timeWithin(holds.get(site)) / (double) waits.total();
+            Check.near(truth, report.nanos("worker", sites.get(site)) / total, site == 2 ? 0.01 : 0.07, trace.text());
+        }
+        Check.near(waits.total(), total, 0.05 * total, report);
+    }
+
+    private void quick(Ledger.Page page) {
+        use(page, 0, () -> Threads.burn(300));
+    }
+
+    private void longer(Ledger.Page page) {
+        use(page, 1, () -> Threads.burn(1500));
+    }
+
+    private void slow(Ledger.Page page) {
+        use(page, 2, () -> {
+            if (System.nanoTime() > nextSlow) {
+                Threads.sleep(10);
+                nextSlow = System.nanoTime() + 100 * Threads.MILLIS;
+                done = ++slowCalls >= LONG_HOLDS;
+            }
+        });
+    }
+
+    private void use(Ledger.Page page, int site, Runnable work) {
+        long asked = System.nanoTime();
+        if (lock == null) {
+            synchronized (this) {
+                hold(page, asked, site, work);
+            }
+        } else {
+            lock.lock();
+            hold(page, asked, site, work);
+            lock.unlock();
+        }
+    }
+
+    private void hold(Ledger.Page page, long asked, int site, Runnable work) {
+        long got = System.nanoTime();
+        if (got - asked > SURE_WAIT_NANOS) {
+            page.note(asked, got);
+        }
+        work.run();
+        holdPages.get(site).note(got, System.nanoTime());
+    }
+}
