@@ -1,5 +1,7 @@
 //! The file's framing: its header, and the envelope and first record of each chunk.
 
+use zlib_rs::{DeflateConfig, InflateConfig, ReturnCode};
+
 use crate::field::Field;
 use crate::wire::{Cursor, put_record, put_string};
 use crate::{Malformed, Nanos, Sink, limits};
@@ -19,7 +21,10 @@ pub(crate) const INFO_TAG: u64 = 1;
 
 /// Deflate can make incompressible data a little longer.
 const STORED_LIMIT: usize = limits::CHUNK_BYTES + limits::CHUNK_BYTES / 8;
-const COMPRESSION_LEVEL: u8 = 2;
+/// The fastest level that fits its codes to the data.
+const COMPRESSION_LEVEL: i32 = 2;
+/// A window of 32 KiB, and no header or checksum of deflate's own.
+const RAW_WINDOW: i32 = -15;
 
 /// What a chunk says about itself and its recording.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -78,14 +83,17 @@ impl ChunkInfo {
 
 /// Compresses a chunk's records and puts the envelope before them.
 pub fn seal(records: &[u8]) -> Vec<u8> {
-    let stored = miniz_oxide::deflate::compress_to_vec(records, COMPRESSION_LEVEL);
+    let mut room = vec![0; zlib_rs::compress_bound(records.len())];
+    let config = DeflateConfig { level: COMPRESSION_LEVEL, window_bits: RAW_WINDOW, ..DeflateConfig::default() };
+    let (stored, status) = zlib_rs::compress_slice(&mut room, records, config);
+    assert_eq!(status, ReturnCode::Ok, "the compressor has run out of memory");
     let mut chunk = Vec::with_capacity(ENVELOPE_BYTES + stored.len());
     chunk.extend_from_slice(&CHUNK_MAGIC);
-    for word in [stored.len() as u32, records.len() as u32, crc32fast::hash(&stored)] {
+    for word in [stored.len() as u32, records.len() as u32, crc32fast::hash(stored)] {
         chunk.extend_from_slice(&word.to_le_bytes());
     }
     chunk.extend_from_slice(&crc32fast::hash(&chunk).to_le_bytes());
-    chunk.extend_from_slice(&stored);
+    chunk.extend_from_slice(stored);
     chunk
 }
 
@@ -130,9 +138,9 @@ pub(crate) struct Payload {
 
 impl Payload {
     pub fn inflate(&self) -> Result<Vec<u8>, Malformed> {
-        miniz_oxide::inflate::decompress_to_vec_with_limit(&self.stored, self.record_bytes)
-            .ok()
-            .filter(|records| records.len() == self.record_bytes)
-            .ok_or(Malformed("a chunk does not decompress to the size that it claims"))
+        let (mut records, config) = (vec![0; self.record_bytes], InflateConfig { window_bits: RAW_WINDOW });
+        let (inflated, status) = zlib_rs::decompress_slice(&mut records, &self.stored, config);
+        let is_whole = status == ReturnCode::Ok && inflated.len() == self.record_bytes;
+        is_whole.then_some(records).ok_or(Malformed("a chunk does not decompress to the size that it claims"))
     }
 }

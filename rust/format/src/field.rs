@@ -204,6 +204,7 @@ macro_rules! choice {
                 self as u64
             }
 
+            #[inline(always)]
             fn read(cursor: &mut $crate::wire::Cursor) -> Result<Self, $crate::Malformed> {
                 cursor.varint().map(Self::from_number)
             }

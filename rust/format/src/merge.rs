@@ -2,15 +2,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
-use std::vec;
 
 use crate::decoder::LocalIds;
 use crate::{Event, Nanos};
 
-/// The rest of one chunk. It is never empty.
+/// One chunk, of which some events are left.
 struct Run {
-    events: vec::IntoIter<Event>,
+    events: Vec<Event>,
+    taken: usize,
     ids: LocalIds,
 }
 
@@ -36,31 +35,36 @@ impl Merge {
         self.added += 1;
         self.len += events.len();
         self.order.push(Reverse((first.time, self.added, place)));
-        self.runs[place] = Some(Run { events: events.into_iter(), ids });
+        self.runs[place] = Some(Run { events, taken: 0, ids });
     }
 
     /// How many events are left.
-    #[inline]
     pub fn len(&self) -> usize {
         self.len
     }
 
-    /// Takes the earliest event, with the catalog's ids, if it is from before `limit`.
-    #[inline]
-    pub fn pop_before(&mut self, limit: Nanos) -> Option<Event> {
-        let mut earliest = self.order.peek_mut().filter(|earliest| earliest.0.0 < limit)?;
-        let place = earliest.0.2;
-        let run = self.runs[place].as_mut()?;
-        let mut event = run.events.next()?;
-        event.body.remap(&mut run.ids);
-        self.len -= 1;
-        if let Some(next) = run.events.as_slice().first() {
-            earliest.0.0 = next.time;
-        } else {
-            PeekMut::pop(earliest);
-            self.runs[place] = None;
-            self.vacant.push(place);
+    /// Moves the earliest events from before `limit` to `out`, with the catalog's ids, until that has `most`.
+    pub fn take_before(&mut self, limit: Nanos, most: usize, out: &mut Vec<Event>) {
+        while out.len() < most
+            && let Some(&Reverse((time, number, place))) = self.order.peek()
+            && time < limit
+            && let Some(run) = self.runs[place].as_mut()
+        {
+            self.order.pop();
+            let rival =
+                self.order.peek().map_or((limit, 0), |&Reverse((time, number, _))| (time, number).min((limit, 0)));
+            let rest = &run.events[run.taken..];
+            let count = rest.iter().take(most - out.len()).take_while(|event| (event.time, number) < rival).count();
+            let start = out.len();
+            out.extend_from_slice(&rest[..count]);
+            out[start..].iter_mut().for_each(|event| event.body.remap(&mut run.ids));
+            (run.taken, self.len) = (run.taken + count, self.len - count);
+            if let Some(next) = run.events.get(run.taken) {
+                self.order.push(Reverse((next.time, number, place)));
+            } else {
+                self.runs[place] = None;
+                self.vacant.push(place);
+            }
         }
-        Some(event)
     }
 }

@@ -15,6 +15,9 @@ const SLACK: Nanos = Nanos::millis(1000);
 /// Bounds the memory for held-back events.
 const MOST_HELD_BACK: usize = 4 << 20;
 
+/// Events are merged in batches, small enough to stay in the fastest cache.
+const BATCH: usize = 256;
+
 const MOST_WARNINGS: usize = 8;
 
 /// What a [`TraceReader`] yields. A file holds one recording, or several one after the other.
@@ -71,6 +74,9 @@ pub struct TraceReader<R> {
     /// The first chunk of a recording, while the one before it is being ended.
     postponed: Option<Chunk>,
     events: Merge,
+    /// The next events, of which the first `given` have been given out.
+    batch: Vec<Event>,
+    given: usize,
     /// No further event is expected before this time.
     settled: Nanos,
     start: Option<Box<ChunkInfo>>,
@@ -85,21 +91,33 @@ impl<R: Read> TraceReader<R> {
     pub fn open(input: R, catalog: &mut Catalog) -> Result<Self, OpenError> {
         let (scanner, version) = Scanner::open(input)?;
         catalog.begin_trace();
-        let (recording, postponed, events, settled, start, end) = Default::default();
+        let (recording, postponed, events, batch, given, settled, start, end) = Default::default();
         let (chunks, summary) = (Prefetch::new(scanner), Summary { version, ..Summary::default() });
-        Ok(Self { chunks, recording, postponed, events, settled, start, end, summary, done: false })
+        Ok(Self { chunks, recording, postponed, events, batch, given, settled, start, end, summary, done: false })
     }
 
     /// The next item. What its ids stand for is in `catalog`.
     #[inline]
     pub fn next(&mut self, catalog: &mut Catalog) -> Option<Item> {
+        if self.given == self.batch.len() {
+            return self.next_after_batch(catalog);
+        }
+        self.given += 1;
+        Some(Item::Event(self.batch[self.given - 1]))
+    }
+
+    #[cold]
+    fn next_after_batch(&mut self, catalog: &mut Catalog) -> Option<Item> {
+        self.batch.clear();
+        self.given = 0;
         loop {
             if self.start.is_some() {
                 return self.start.take().map(Item::Start);
             }
             let overfull = self.end.is_none() && self.events.len() > MOST_HELD_BACK;
-            if let Some(event) = self.events.pop_before(if overfull { Nanos(u64::MAX) } else { self.settled }) {
-                return Some(Item::Event(event));
+            self.events.take_before(if overfull { Nanos(u64::MAX) } else { self.settled }, BATCH, &mut self.batch);
+            if !self.batch.is_empty() {
+                return self.next(catalog);
             }
             if let Some(end) = self.end.take() {
                 // A dump ends at its snapshot, though its recording went on.
@@ -118,7 +136,6 @@ impl<R: Read> TraceReader<R> {
         &self.summary
     }
 
-    #[cold]
     fn read_more(&mut self, catalog: &mut Catalog) {
         match self.postponed.take().map(Ok).or_else(|| self.chunks.next()) {
             Some(Ok(chunk)) => self.add(chunk, catalog),

@@ -38,17 +38,17 @@ record Tables(Results results) {
             double waits = results.mean(name, "waits");
             Stream<String> files = Stream.of(Profiler.DEFAULT, Profiler.EXACT, Profiler.JFR_ALL, Profiler.ASYNC_ALL)
                     .map(profiler -> whole(results.mean(name, "bytes " + profiler) / 1024));
-            row(name, Stream.concat(Stream.of(format("%.1f%%", 100 * results.mean(name, "cpu")),
+            row(name, Stream.concat(Stream.of(cpu(List.of(name), Profiler.DEFAULT),
                     whole(waits / results.mean(name, "seconds")), format("%.1f", results.mean(name, "size") / waits),
-                    whole(results.mean(name, "memory " + Profiler.DEFAULT) / 1024)), files));
+                    whole(results.mean(name, "memory") / 1024)), files));
         }
     }
 
     private void sources() {
-        heading("Throughput with each other source alone", "Source", Stream.concat(Workload.PROGRAMS.stream(), Stream.of("Mean")));
+        heading("Throughput with each other source alone", "Source", Stream.concat(Workload.PROGRAMS.stream(), Stream.of("Mean", "CPU samples")));
         Stream.of(Profiler.values()).filter(profiler -> !profiler.isAboutLocks()).forEach(profiler -> row(profiler.title,
                 Stream.concat(Workload.PROGRAMS.stream().map(name -> ratio(name, profiler)),
-                        Stream.of(mean(Workload.PROGRAMS, name -> ratio(name, profiler))))));
+                        Stream.of(mean(Workload.PROGRAMS, name -> ratio(name, profiler)), cpu(Workload.PROGRAMS, profiler)))));
     }
 
     private void states() {
@@ -85,6 +85,10 @@ record Tables(Results results) {
 
     private Estimate ratio(String name, Profiler profiler) {
         return results.estimate(name, "ratio " + profiler);
+    }
+
+    private String cpu(List<String> names, Profiler profiler) {
+        return format("%.2f%%", 100 * names.stream().mapToDouble(name -> results.mean(name, "cpu " + profiler)).average().orElseThrow());
     }
 
     private static Estimate mean(List<String> names, Function<String, Estimate> estimate) {

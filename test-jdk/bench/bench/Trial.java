@@ -19,12 +19,12 @@ public final class Trial {
     /** With the time to settle, this spans one write of evtrace's file and one of JFR's. */
     private static final long MEASURE_MILLIS = 800;
     private static final int TURNS_OF_DEFAULT = 4;
-    private static final long CPU_SAMPLING_MILLIS = 3000;
     private static final Pattern TRACER_FRAME = Pattern.compile("evtrace|EventTracing|LockHooks");
 
     private final String name;
     private final boolean isStorm;
     private final Load load;
+    private long emptyFileBytes;
 
     private Trial(String name) throws Exception {
         this.name = name;
@@ -62,15 +62,29 @@ public final class Trial {
             turns.addAll(Collections.nCopies(TURNS_OF_DEFAULT / (isStorm ? 2 : 1) - 1, Profiler.DEFAULT));
         }
         if (!turns.isEmpty()) {
-            // A first start loads classes and throws compiled code away.
-            turns.getFirst().start(file(turns.getFirst())).run();
-            load.rate(500);
+            prime(turns.getFirst());
             Collections.shuffle(turns);
             takeTurns(turns);
         }
         if (family == Profiler.Family.EVTRACE) {
-            print("cpu", tracersShareOfCpu());
+            for (Profiler profiler : turns.stream().distinct().filter(turn -> turn != Profiler.EXACT).toList()) {
+                print("cpu " + profiler, tracersShareOfCpu(profiler));
+            }
         }
+    }
+
+    /** A first start loads classes and throws compiled code away. */
+    private void prime(Profiler profiler) throws Exception {
+        profiler.start(file(profiler)).run();
+        emptyFileBytes = Files.size(file(profiler));
+        Profiler.Stop stop = profiler.start(file(profiler));
+        load.rate(MEASURE_MILLIS);
+        if (profiler == Profiler.DEFAULT) {
+            // Now, since the buffers that another setting needs are never freed.
+            print("memory", EventTracing.statistics().get("memory_bytes"));
+        }
+        stop.run();
+        load.rate(100);
     }
 
     /** Goes none, one, another, none, and so on. What to expect without a profiler is interpolated. */
@@ -97,21 +111,19 @@ public final class Trial {
         long settle = isStorm ? 700 : 300;
         load.rate(settle);
         double rate = load.rate(MEASURE_MILLIS);
-        if (profiler.family == Profiler.Family.EVTRACE) {
-            print("memory " + profiler, EventTracing.statistics().get("memory_bytes"));
-        }
         stop.run();
-        print("bytes " + profiler, Files.size(file(profiler)) * 1000.0 / (settle + MEASURE_MILLIS));
+        print("bytes " + profiler, Math.max(0, Files.size(file(profiler)) - emptyFileBytes) * 1000.0 / (settle + MEASURE_MILLIS));
         return rate;
     }
 
-    /** The recording that this makes is kept, for its size and its findings. */
-    private double tracersShareOfCpu() throws Exception {
-        Path stacks = Path.of(name + "-cpu.txt");
-        Profiler.Stop tracing = Profiler.DEFAULT.start(Path.of(name + ".evt"));
-        load.rate(700);
+    /** The recording with the defaults is kept, for its size and its findings. */
+    private double tracersShareOfCpu(Profiler profiler) throws Exception {
+        boolean isDefault = profiler == Profiler.DEFAULT;
+        Path stacks = Path.of(name + "-cpu-" + profiler + ".txt");
+        Profiler.Stop tracing = profiler.start(isDefault ? Path.of(name + ".evt") : file(profiler));
+        load.rate(isDefault ? 700 : 100);
         Profiler.Stop sampling = Profiler.startAsyncProfiler("collapsed,event=itimer,interval=1ms,cstack=fp", stacks);
-        load.rate(CPU_SAMPLING_MILLIS);
+        load.rate((isDefault ? 3 : 1) * MEASURE_MILLIS);
         sampling.run();
         tracing.run();
         double all = 0;

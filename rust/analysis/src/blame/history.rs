@@ -20,7 +20,7 @@ struct Piece {
 
 /// `value * numerator / denominator`, rounded down.
 #[inline]
-pub(super) fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
+fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
     match value.checked_mul(numerator) {
         _ if numerator == denominator => value,
         Some(0) => 0,
@@ -80,15 +80,23 @@ impl History {
     /// into it. `scratch` must be empty.
     pub fn divide(&mut self, first: usize, start: Nanos, end: Nanos, sums: &mut Sums, scratch: &mut Sums) {
         let mut index = first - self.forgotten;
-        while let Some(piece) = self.pieces.get(index).filter(|piece| piece.start < end) {
-            let starts_block = index.is_multiple_of(BLOCK) && piece.start >= start;
-            if starts_block && self.pieces.get(index + BLOCK - 1).is_some_and(|last| last.end <= end) {
+        while self.pieces.get(index).is_some_and(|piece| piece.start < end) {
+            let next_block = (index + 1).next_multiple_of(BLOCK);
+            let pieces = &self.pieces[index..next_block.min(self.pieces.len())];
+            if pieces.len() == BLOCK && pieces[0].start >= start && pieces[BLOCK - 1].end <= end {
                 self.block(index / BLOCK, scratch).iter().for_each(|&(culprit, time)| sums.add(culprit, time));
-                index += BLOCK;
             } else {
-                sums.add(piece.culprit, piece.part_of(start, end));
-                index += 1;
+                // Most pieces are handoffs, and a sum in a register need not wait for the one before.
+                let mut handoff = Nanos::ZERO;
+                for piece in pieces.iter().take_while(|piece| piece.start < end) {
+                    match piece.culprit {
+                        CulpritId::HANDOFF => handoff += piece.part_of(start, end),
+                        culprit => sums.add(culprit, piece.part_of(start, end)),
+                    }
+                }
+                sums.add(CulpritId::HANDOFF, handoff);
             }
+            index = next_block;
         }
     }
 

@@ -152,7 +152,8 @@ impl Section {
         for line in within(lock, &self.rows).take(LINES_PER_SIDE) {
             lines.push(figures(line, total, [line.key[2].as_ref()]));
             for (word, parts) in &self.notes {
-                for part in within(line, parts).filter(|part| !part.key[3].starts_with('[')).take(NOTES_PER_LINE) {
+                let is_notable = |part: &&Row| !part.key[3].starts_with('[') && part.time.0 >= line.time.0 / 20;
+                for part in within(line, parts).filter(is_notable).take(NOTES_PER_LINE) {
                     let share =
                         if part.time == line.time { String::new() } else { format!(": {}", percent(part.time, total)) };
                     lines.push(note(format!("  {word} {}{share}", part.key[3])));

@@ -7,11 +7,21 @@ use crate::vm::{JavaThread, RawFrame};
 
 const FIRST_CAPACITY: usize = 64;
 
+#[derive(Default)]
+struct Recent {
+    walked: Vec<RawFrame>,
+    cycle: u32,
+    id: StackId,
+}
+
 /// One thread's scratch space for captures.
 #[derive(Default)]
 pub(crate) struct Capture {
     /// The first element is no frame: it holds what else decides the meaning of the rest.
     walked: Vec<RawFrame>,
+    /// The stacks last found, the latest first. They spare most walks the shared tables. There are two,
+    /// since a thread tends to wait in one place and release in another.
+    recent: [Recent; 2],
     /// The thread last interned, by its Java id, the version of its name, and the cycle.
     thread: Option<((u64, u64, u32), ThreadId)>,
 }
@@ -46,13 +56,22 @@ impl Capture {
         }
         self.walked[0] = RawFrame { code: walk.epoch, position: (depth as u64) << 1 | u64::from(walk.complete) };
         let walked = &self.walked[..=walk.frames];
-        tables.find_stack(walked).or_else(|| {
+        let cycle = tables.cycle();
+        if let Some(recent) = self.recent.iter().find(|recent| recent.cycle == cycle && recent.walked == walked) {
+            return Some(recent.id);
+        }
+        let id = tables.find_stack(walked).or_else(|| {
             let mut stack = resolve(tables, thread, &walked[1..], depth)?;
             stack.truncated |= !walk.complete;
             let id = StackId(tables.intern(Definition::Stack(stack))?);
             tables.add_shortcut(walked, id);
             Some(id)
-        })
+        })?;
+        self.recent.swap(0, 1);
+        let latest = &mut self.recent[0];
+        walked.clone_into(&mut latest.walked);
+        (latest.cycle, latest.id) = (cycle, id);
+        Some(id)
     }
 }
 

@@ -9,7 +9,7 @@ use evtrace_format::{Nanos, Sampling};
 use crate::random::Random;
 
 /// `T`: the held time that a sample stands for, on average.
-const INTERVAL: Nanos = Nanos::micros(200);
+const INTERVAL: Nanos = Nanos::micros(500);
 
 /// A hold this long is always recorded. It leaves the current sample standing.
 pub(super) const LONG_HOLD: Nanos = Nanos::micros(100);
@@ -82,7 +82,7 @@ mod tests {
 
     #[test]
     fn a_periodic_mix_of_lengths_is_credited_without_bias() {
-        let (pattern, rounds) = ([2_000, 90_000, 150_000, 5_000, 30_000], 1_000_000);
+        let (pattern, rounds) = ([2_000, 90_000, 150_000, 5_000, 30_000], 2_500_000);
         let (credited, _) = credit(&pattern, 100, rounds);
         for (credited, duration) in credited.into_iter().zip(pattern) {
             // The shortest has 10,000 samples of spread-out weight: a standard error of 1.4%.
@@ -93,7 +93,7 @@ mod tests {
 
     #[test]
     fn a_hot_lock_takes_few_stacks() {
-        assert!(credit(&[300], 300, 1_000_000).1 < 4_000);
+        assert!(credit(&[300], 300, 1_000_000).1 < 3_000);
     }
 
     #[test]
