@@ -87,8 +87,12 @@ public class EventStreamTest {
             stream.flush();
             stream.flush();
         }
-        // The compilers work for all threads, and may well name the lock's methods.
-        EVENTS.removeIf(event -> event instanceof TraceEvent.Compilation || event instanceof TraceEvent.Inlining);
+        Stream<TraceEvent.ThreadInfo> sampled = Stream.concat(seen(TraceEvent.MethodSample.class).map(TraceEvent.MethodSample::thread),
+                seen(TraceEvent.Allocation.class).map(TraceEvent.Allocation::thread));
+        Check.that(sampled.noneMatch(thread -> thread.name().equals("evtrace reader")), EVENTS);
+        // The compilers, and the samples of other threads, may well name the lock's methods.
+        EVENTS.removeIf(event -> event instanceof TraceEvent.Compilation || event instanceof TraceEvent.Moment
+                || event instanceof TraceEvent.MethodSample);
         Check.that(seen(TraceEvent.LockWait.class).findAny().isPresent() && !EVENTS.toString().contains("ReentrantLock"), EVENTS);
     }
 

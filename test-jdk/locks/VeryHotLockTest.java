@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 public class VeryHotLockTest {
     private static final int LONG_HOLDS = 20;
@@ -34,7 +35,7 @@ public class VeryHotLockTest {
         new VeryHotLockTest(new ReentrantLock()).run();
     }
 
-    /** Over a thousand samples stand for the short holds, so a share's standard error is under 1.5 points. */
+    /** Over a thousand samples stand for the short holds, so the standard error of the difference is under 2.5 points. */
     private void run() throws Exception {
         nextSlow = System.nanoTime() + 1000 * Threads.MILLIS;
         Trace trace = Trace.of(() -> Threads.join(IntStream.range(0, 6).mapToObj(number -> Threads.start("worker", () -> {
@@ -47,12 +48,13 @@ public class VeryHotLockTest {
             }
         })).toList()));
         Trace.Report report = trace.by("thread,owner-stack");
-        List<String> sites = List.of(".quick:", ".longer:", ".slow:");
         double total = report.nanos("worker");
-        for (int site = 0; site < sites.size(); site++) {
-            double truth = waits.timeWithin(holds.get(site)) / (double) waits.total();
-            Check.near(truth, report.nanos("worker", sites.get(site)) / total, site == 2 ? 0.01 : 0.07, trace.text());
-        }
+        double[] found = Stream.of(".quick:", ".longer:", ".slow:").mapToDouble(site -> report.nanos("worker", site) / total).toArray();
+        double[] truth = holds.stream().mapToDouble(site -> waits.timeWithin(site) / (double) waits.total()).toArray();
+        // The ledger misses the ends of a hold, which matter in one so short. They are the same for both sites.
+        Check.near(truth[1] - truth[0], found[1] - found[0], 0.1, trace.text());
+        Check.that(found[0] > truth[0] - 0.05, trace.text());
+        Check.near(truth[2], found[2], 0.01, trace.text());
         Check.near(waits.total(), total, 0.05 * total, report);
     }
 

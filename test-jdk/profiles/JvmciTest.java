@@ -26,17 +26,17 @@ public class JvmciTest {
         ResolvedJavaMethod caller = access.lookupJavaMethod(JvmciTest.class.getMethod("main", String[].class));
         ResolvedJavaMethod callee = access.lookupJavaMethod(String.class.getMethod("length"));
         // JVMCI registers a name only once, so the trace must remember it from before the recording.
-        JFR.CompilerPhaseEvent.write(JFR.Ticks.now(), "schedule", ID, 0);
+        JFR.CompilerPhaseEvent.write(JFR.Ticks.now(), "dream", ID, 0);
         check(() -> {
             long start = JFR.Ticks.now();
             Threads.sleep(PHASE_MILLIS);
-            JFR.CompilerPhaseEvent.write(start, "schedule", ID, 2);
+            JFR.CompilerPhaseEvent.write(start, "dream", ID, 2);
             JFR.CompilerInliningEvent.write(ID, caller, callee, false, "too cold", 7);
         });
         check(() -> {
             long start = CompilerEvents.now();
             Threads.sleep(PHASE_MILLIS);
-            CompilerEvents.phase(start, "schedule", ID, 2);
+            CompilerEvents.phase(start, "dream", ID, 2);
             CompilerEvents.inlining(ID, "JvmciTest.main", "java.lang.String.length", false, "too cold", 7);
             Check.fails(NullPointerException.class, () -> CompilerEvents.phase(start, null, ID, 0));
         });
@@ -48,12 +48,12 @@ public class JvmciTest {
         long elapsed = System.nanoTime() - before;
         List<CompilerPhase> phases = live.all(CompilerPhase.class).stream().filter(phase -> phase.compileId() == ID).toList();
         CompilerPhase phase = phases.getFirst();
-        Check.equal(List.of(1, "schedule", 2), List.of(phases.size(), phase.name(), phase.level()));
+        Check.equal(List.of(1, "dream", 2), List.of(phases.size(), phase.name(), phase.level()));
         Check.between(PHASE_MILLIS * Threads.MILLIS * 99 / 100, phase.duration().toNanos(), elapsed, phase);
         Inlining call = live.all(Inlining.class).stream().filter(one -> one.compileId() == ID).findFirst().orElseThrow();
         Check.equal(new Inlining(call.endNanos(), ID, "JvmciTest.main", 7, "java.lang.String.length", false, "too cold"), call);
 
         Profile profile = Profile.of(Trace.of("events=compiler", compile), "compiler", "phase");
-        Check.equal(1L, profile.sum("count", "schedule"));
+        Check.equal(1L, profile.sum("count", "dream"));
     }
 }
