@@ -19,7 +19,8 @@ import sun.evtracing.TraceEvent.Inlining;
 
 public class JvmciTest {
     private static final int ID = 1_000_000;
-    private static final long PHASE_MILLIS = 30;
+
+    private static long worked;
 
     public static void main(String[] args) throws Exception {
         MetaAccessProvider access = JVMCI.getRuntime().getHostJVMCIBackend().getMetaAccess();
@@ -29,17 +30,23 @@ public class JvmciTest {
         JFR.CompilerPhaseEvent.write(JFR.Ticks.now(), "dream", ID, 0);
         check(() -> {
             long start = JFR.Ticks.now();
-            Threads.sleep(PHASE_MILLIS);
+            work();
             JFR.CompilerPhaseEvent.write(start, "dream", ID, 2);
             JFR.CompilerInliningEvent.write(ID, caller, callee, false, "too cold", 7);
         });
         check(() -> {
             long start = CompilerEvents.now();
-            Threads.sleep(PHASE_MILLIS);
+            work();
             CompilerEvents.phase(start, "dream", ID, 2);
             CompilerEvents.inlining(ID, "JvmciTest.main", "java.lang.String.length", false, "too cold", 7);
             Check.fails(NullPointerException.class, () -> CompilerEvents.phase(start, null, ID, 0));
         });
+    }
+
+    private static void work() {
+        long start = System.nanoTime();
+        Threads.sleep(30);
+        worked = System.nanoTime() - start;
     }
 
     private static void check(Check.Action compile) throws Exception {
@@ -49,7 +56,8 @@ public class JvmciTest {
         List<CompilerPhase> phases = live.all(CompilerPhase.class).stream().filter(phase -> phase.compileId() == ID).toList();
         CompilerPhase phase = phases.getFirst();
         Check.equal(List.of(1, "dream", 2), List.of(phases.size(), phase.name(), phase.level()));
-        Check.between(PHASE_MILLIS * Threads.MILLIS * 99 / 100, phase.duration().toNanos(), elapsed, phase);
+        // With JFR on, JVMCI's clock is the processor's counter, whose rate the VM only estimates.
+        Check.between(worked * 99 / 100, phase.duration().toNanos(), elapsed, phase);
         Inlining call = live.all(Inlining.class).stream().filter(one -> one.compileId() == ID).findFirst().orElseThrow();
         Check.equal(new Inlining(call.endNanos(), ID, "JvmciTest.main", 7, "java.lang.String.length", false, "too cold"), call);
 
