@@ -67,7 +67,7 @@ fn events(holds: &[TrueHold], waits: &[TrueWait]) -> Vec<Event> {
         events.push(hold.at(ns(end)));
     }
     for (id, &TrueWait { start, end, outcome }) in (1..).zip(waits) {
-        let (wait, thread, stack) = (WaitId(id), ThreadId(id), StackId(id));
+        let (wait, thread, stack) = (WaitId(id * 1000), ThreadId(id), StackId(id));
         events.push(WaitBegin { wait, lock: LOCK, thread, stack, timed: true, age: Nanos::ZERO }.at(ns(start)));
         events.push(WaitEnd { wait, outcome }.at(ns(end)));
     }

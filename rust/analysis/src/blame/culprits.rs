@@ -22,6 +22,8 @@ impl CulpritId {
     pub const HANDOFF: Self = Self(0);
     pub const NOBODY: Self = Self(1);
     pub const UNKNOWN: Self = Self(2);
+    /// For skipped holds whose sample is not in the trace.
+    pub const UNSAMPLED: Self = Self(3);
 }
 
 pub(super) struct Culprits {
@@ -32,8 +34,10 @@ pub(super) struct Culprits {
 impl Default for Culprits {
     fn default() -> Self {
         let mut culprits = Self { all: Vec::new(), ids: HashMap::default() };
-        for owner in [Owner::Handoff, Owner::Nobody, Owner::UNKNOWN] {
-            culprits.id(Culprit { owner, sampled: false, activity: StackId::UNKNOWN });
+        for (owner, sampled) in
+            [(Owner::Handoff, false), (Owner::Nobody, false), (Owner::UNKNOWN, false), (Owner::UNKNOWN, true)]
+        {
+            culprits.id(Culprit { owner, sampled, activity: StackId::UNKNOWN });
         }
         culprits
     }

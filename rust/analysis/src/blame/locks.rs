@@ -7,20 +7,21 @@ use foldhash::HashMap;
 
 use super::activity::Activities;
 use super::culprits::{Culprit, CulpritId, Culprits, Sums};
+use super::open_waits::OpenWaits;
 use super::timeline::{EndedWait, Span, Timeline};
 use super::{Blocked, Held, OpenWait, Output, Owner, Paused, Share, deadlock};
 
 #[derive(Default)]
 pub(super) struct Locks {
     owner_threads: bool,
-    open: HashMap<WaitId, OpenWait>,
+    open: OpenWaits,
     timelines: HashMap<LockId, Box<Timeline>>,
     /// A timeline whose lock has no more waits. The next lock takes over its memory.
     spare: Option<Box<Timeline>>,
     culprits: Culprits,
     activities: Activities,
     /// The latest sample of each lock's exclusive holds, and of its shared ones.
-    samples: HashMap<(LockId, bool), (ThreadId, StackId)>,
+    samples: HashMap<(LockId, bool), (StackId, CulpritId)>,
     /// Who holds each lock at the end.
     final_owners: HashMap<LockId, ThreadId>,
     /// The start and end of a loss that the events have not yet passed.
@@ -38,12 +39,13 @@ impl Locks {
         Self { owner_threads, ..Self::default() }
     }
 
-    pub fn feed(&mut self, &Event { time, body }: &Event, out: &mut Output) {
+    #[inline]
+    pub fn feed(&mut self, &Event { time, ref body }: &Event, out: &mut Output) {
         self.pass_loss(time);
-        match body {
+        match *body {
             Body::WaitBegin(begin) => self.begin(begin, time),
             Body::Waiter(waiter) => {
-                if let Some(open) = self.open.get_mut(&waiter.wait) {
+                if let Some(open) = self.open.get_mut(waiter.wait) {
                     (open.thread, open.stack) = (waiter.thread, waiter.stack);
                 }
             }
@@ -61,7 +63,8 @@ impl Locks {
                 self.activities.add(activity, time, oldest_unsettled);
             }
             Body::Pause(Pause { operation, duration, gc }) => {
-                let blocked = self.open.values().fold(Nanos::ZERO, |sum, open| sum + (time - open.start).min(duration));
+                let blocked =
+                    self.open.iter().fold(Nanos::ZERO, |sum, (_, open)| sum + (time - open.start).min(duration));
                 out.observer.paused(&Paused { operation, gc, blocked }, out.catalog);
             }
             Body::Loss(loss) => {
@@ -75,10 +78,10 @@ impl Locks {
     /// Ends the recording at `time`.
     pub fn finish(mut self, time: Nanos, out: &mut Output) {
         self.pass_loss(Nanos(u64::MAX));
-        for cycle in deadlock::cycles(self.open.values(), &self.final_owners, out.catalog) {
+        for cycle in deadlock::cycles(self.open.iter().map(|(_, open)| open), &self.final_owners, out.catalog) {
             out.observer.deadlock(&cycle, out.catalog);
         }
-        for wait in self.open.keys().copied().collect::<Vec<_>>() {
+        for wait in self.open.iter().map(|(wait, _)| wait).collect::<Vec<_>>() {
             self.end(wait, time, Outcome::Unfinished);
         }
         for lock in self.timelines.keys().copied().collect::<Vec<_>>() {
@@ -88,7 +91,7 @@ impl Locks {
 
     fn begin(&mut self, WaitBegin { wait, lock, thread, stack, timed, age }: WaitBegin, time: Nanos) {
         let since = time - age;
-        if let Some(open) = self.open.get_mut(&wait).filter(|open| open.since == since) {
+        if let Some(open) = self.open.get_mut(wait).filter(|open| open.since == since) {
             open.confirmed = time;
             if stack.is_known() {
                 (open.thread, open.stack) = (thread, stack);
@@ -105,15 +108,16 @@ impl Locks {
         self.open.insert(wait, OpenWait { lock, thread, stack, timed, since, start, confirmed: time, ticket });
     }
 
+    #[inline]
     fn end(&mut self, wait: WaitId, end: Nanos, outcome: Outcome) -> Option<LockId> {
-        let wait = self.open.remove(&wait)?;
+        let wait = self.open.remove(wait)?;
         self.timelines.get_mut(&wait.lock)?.ended.push(EndedWait { wait, end: end.max(wait.start), outcome });
         Some(wait.lock)
     }
 
     /// Ends a wait whose end was lost, at the last time at which it is known to have been open.
     fn abandon(&mut self, wait: WaitId) {
-        if let Some(open) = self.open.get(&wait) {
+        if let Some(open) = self.open.get_mut(wait) {
             let end = self.loss.map_or(open.confirmed, |(start, _)| start.max(open.confirmed));
             self.end(wait, end, Outcome::Unfinished);
         }
@@ -124,7 +128,7 @@ impl Locks {
     fn pass_loss(&mut self, time: Nanos) {
         if let Some((_, end)) = self.loss.filter(|&(_, end)| time > end) {
             let stale = self.open.iter().filter(|(_, open)| open.confirmed < end);
-            for wait in stale.map(|(&wait, _)| wait).collect::<Vec<_>>() {
+            for wait in stale.map(|(wait, _)| wait).collect::<Vec<_>>() {
                 self.abandon(wait);
             }
             self.loss = None;
@@ -136,21 +140,22 @@ impl Locks {
         Owner::Thread(if self.owner_threads || !stack.is_known() { thread } else { ThreadId::UNKNOWN }, stack)
     }
 
-    fn sample(&self, lock: LockId, shared: bool) -> (ThreadId, StackId) {
-        self.samples.get(&(lock, shared)).copied().unwrap_or_default()
+    fn sampled_stack(&self, lock: LockId, shared: bool) -> StackId {
+        self.samples.get(&(lock, shared)).map_or(StackId::UNKNOWN, |&(stack, _)| stack)
     }
 
     fn hold(&mut self, hold: Hold, time: Nanos, out: &mut Output) {
         let Hold { lock, thread, duration, shared, .. } = hold;
         out.observer.held(&Held { lock, duration, count: 1, at_least: hold.at_least || hold.unfinished }, out.catalog);
         if hold.sampling == Sampling::Sample {
-            self.samples.insert((lock, shared), (thread, hold.stack));
+            let culprit = Culprit { owner: self.owner(thread, hold.stack), sampled: true, activity: StackId::UNKNOWN };
+            self.samples.insert((lock, shared), (hold.stack, self.culprits.id(culprit)));
         }
         if hold.unfinished && !shared {
             self.final_owners.insert(lock, thread);
         }
         let sampled = hold.sampling == Sampling::Stackless;
-        let owner = self.owner(thread, if sampled { self.sample(lock, shared).1 } else { hold.stack });
+        let owner = self.owner(thread, if sampled { self.sampled_stack(lock, shared) } else { hold.stack });
         let Some(timeline) = self.timelines.get_mut(&lock) else { return };
         let mut start = time - duration;
         for &(end, activity) in self.activities.divide(&hold, time) {
@@ -165,9 +170,8 @@ impl Locks {
     fn short_holds(&mut self, ShortHolds { lock, age, span, held, count }: ShortHolds, time: Nanos, out: &mut Output) {
         let count = u64::from(count.max(1));
         out.observer.held(&Held { lock, duration: Nanos(held.0 / count), count, at_least: false }, out.catalog);
-        let (thread, stack) = self.sample(lock, false);
-        let culprit = Culprit { owner: self.owner(thread, stack), sampled: true, activity: StackId::UNKNOWN };
-        let (start, culprit) = (time - age, self.culprits.id(culprit));
+        let (start, culprit) =
+            (time - age, self.samples.get(&(lock, false)).map_or(CulpritId::UNSAMPLED, |&(_, culprit)| culprit));
         if let Some(timeline) = self.timelines.get_mut(&lock) {
             timeline.add_span(Span { start, end: start + span, culprit, held: Some(held) });
         }

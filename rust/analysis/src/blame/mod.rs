@@ -6,6 +6,7 @@ mod deadlock;
 mod history;
 mod locks;
 mod observer;
+mod open_waits;
 mod timeline;
 
 use evtrace_format::{Body, Catalog, Cause, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
