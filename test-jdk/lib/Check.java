@@ -30,7 +30,9 @@ public final class Check {
     }
 
     public static void near(double expected, double actual, double tolerance, Object context) {
-        that(Math.abs(actual - expected) <= tolerance, actual + " is not within " + tolerance + " of " + expected + ": " + context);
+        that(
+                Math.abs(actual - expected) <= tolerance,
+                actual + " is not within " + tolerance + " of " + expected + ": " + context);
     }
 
     public static void contains(String text, String part) {

@@ -10,12 +10,16 @@ public record Profile(Map<?, ?> json) {
 
     /** A figure, summed over the rows whose first labels contain the corresponding parts. */
     public long sum(String figure, String... parts) {
-        return ((List<?>) json.get("rows")).stream()
-                .map(row -> (Map<?, ?>) row)
-                .filter(row -> IntStream.range(0, parts.length)
-                        .allMatch(i -> ((List<?>) row.get("key")).get(i).toString().contains(parts[i])))
-                .mapToLong(row -> (Long) row.get(figure))
-                .sum();
+        return ((List<?>) json.get("rows"))
+                .stream()
+                        .map(row -> (Map<?, ?>) row)
+                        .filter(row -> IntStream.range(0, parts.length)
+                                .allMatch(i -> ((List<?>) row.get("key"))
+                                        .get(i)
+                                        .toString()
+                                        .contains(parts[i])))
+                        .mapToLong(row -> (Long) row.get(figure))
+                        .sum();
     }
 
     public long number(String name) {

@@ -38,7 +38,8 @@ public final class Threads {
     }
 
     public static Thread awaitWaiting(Thread thread) {
-        Check.eventually(() -> thread.getState() == Thread.State.WAITING || thread.getState() == Thread.State.TIMED_WAITING);
+        Check.eventually(
+                () -> thread.getState() == Thread.State.WAITING || thread.getState() == Thread.State.TIMED_WAITING);
         return thread;
     }
 

@@ -82,15 +82,17 @@ public class ActivityTest {
 
     /** A read as long as two mean ticks is hardly ever missed, so chance leaves well under a point. */
     private void rareRead(Thread.Builder builder, boolean monitor) throws Exception {
-        Trace trace = Trace.of(() -> Threads.join(IntStream.range(0, 4).mapToObj(number -> Threads.start(builder, "buyer", () -> {
-            for (Ledger.Page page = waits.page(); calls < READS * CALLS_PER_READ; Thread.yield()) {
-                if (monitor) {
-                    priceUnderMonitor(page, System.nanoTime());
-                } else {
-                    priceUnderLock(page, System.nanoTime());
-                }
-            }
-        })).toList()));
+        Trace trace = Trace.of(() -> Threads.join(IntStream.range(0, 4)
+                .mapToObj(number -> Threads.start(builder, "buyer", () -> {
+                    for (Ledger.Page page = waits.page(); calls < READS * CALLS_PER_READ; Thread.yield()) {
+                        if (monitor) {
+                            priceUnderMonitor(page, System.nanoTime());
+                        } else {
+                            priceUnderLock(page, System.nanoTime());
+                        }
+                    }
+                }))
+                .toList()));
         Trace.Report report = trace.by("method,owner-activity");
         double share = report.nanos(".priceUnder", "ActivityTest.fetch") / (double) report.nanos(".priceUnder");
         Check.near(waits.timeWithin(reads) / (double) waits.total(), share, 0.05, trace.text());
@@ -119,10 +121,12 @@ public class ActivityTest {
             }
         };
         Trace.of(() -> {
-            Threads.awaitBlocked(Threads.start("owner", use));
-            Threads.awaitBlocked(Threads.start("waiter", use));
-            Threads.sleep(Duel.HOLD_NANOS / Threads.MILLIS);
-        }).by("thread,owner-activity-line").checkDuel("waiter", "in java.util.concurrent.CountDownLatch.await");
+                    Threads.awaitBlocked(Threads.start("owner", use));
+                    Threads.awaitBlocked(Threads.start("waiter", use));
+                    Threads.sleep(Duel.HOLD_NANOS / Threads.MILLIS);
+                })
+                .by("thread,owner-activity-line")
+                .checkDuel("waiter", "in java.util.concurrent.CountDownLatch.await");
         never.countDown();
     }
 
@@ -132,11 +136,13 @@ public class ActivityTest {
         Trace trace = Trace.of(() -> {
             List<Thread> waiters;
             synchronized (monitor) {
-                waiters = IntStream.range(0, 2).mapToObj(number -> Threads.awaitBlocked(Threads.start("waiter", () -> {
-                    synchronized (monitor) {
-                        Thread.onSpinWait();
-                    }
-                }))).toList();
+                waiters = IntStream.range(0, 2)
+                        .mapToObj(number -> Threads.awaitBlocked(Threads.start("waiter", () -> {
+                            synchronized (monitor) {
+                                Thread.onSpinWait();
+                            }
+                        })))
+                        .toList();
                 long start = System.nanoTime();
                 IntStream.range(0, 10).forEach(i -> System.gc());
                 collecting[0] = System.nanoTime() - start;

@@ -35,22 +35,28 @@ public class VeryHotLockTest {
         new VeryHotLockTest(new ReentrantLock()).run();
     }
 
-    /** Over a thousand samples stand for the short holds, so the standard error of the difference is under 2.5 points. */
+    /** Over a thousand samples stand for the short holds, so the difference has a standard error of 2.5 points. */
     private void run() throws Exception {
         nextSlow = System.nanoTime() + 1000 * Threads.MILLIS;
-        Trace trace = Trace.of(() -> Threads.join(IntStream.range(0, 6).mapToObj(number -> Threads.start("worker", () -> {
-            for (Ledger.Page page = waits.page(); !done; ) {
-                quick(page);
-                longer(page);
-                if (System.nanoTime() > nextSlow) {
-                    slow(page);
-                }
-            }
-        })).toList()));
+        Trace trace = Trace.of(() -> Threads.join(IntStream.range(0, 6)
+                .mapToObj(number -> Threads.start("worker", () -> {
+                    for (Ledger.Page page = waits.page(); !done; ) {
+                        quick(page);
+                        longer(page);
+                        if (System.nanoTime() > nextSlow) {
+                            slow(page);
+                        }
+                    }
+                }))
+                .toList()));
         Trace.Report report = trace.by("thread,owner-stack");
         double total = report.nanos("worker");
-        double[] found = Stream.of(".quick:", ".longer:", ".slow:").mapToDouble(site -> report.nanos("worker", site) / total).toArray();
-        double[] truth = holds.stream().mapToDouble(site -> waits.timeWithin(site) / (double) waits.total()).toArray();
+        double[] found = Stream.of(".quick:", ".longer:", ".slow:")
+                .mapToDouble(site -> report.nanos("worker", site) / total)
+                .toArray();
+        double[] truth = holds.stream()
+                .mapToDouble(site -> waits.timeWithin(site) / (double) waits.total())
+                .toArray();
         // The ledger misses the ends of a hold, which matter in one so short. They are the same for both sites.
         Check.near(truth[1] - truth[0], found[1] - found[0], 0.1, trace.text());
         Check.that(found[0] > truth[0] - 0.05, trace.text());

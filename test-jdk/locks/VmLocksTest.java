@@ -29,11 +29,13 @@ public class VmLocksTest {
     }
 
     private static void collectTogether() throws Exception {
-        Threads.join(IntStream.range(0, 4).mapToObj(number -> Threads.start("collector-" + number, () -> {
-            for (int i = 0; i < 10; i++) {
-                System.gc();
-                Threads.start("short", () -> {}).join();
-            }
-        })).toList());
+        Threads.join(IntStream.range(0, 4)
+                .mapToObj(number -> Threads.start("collector-" + number, () -> {
+                    for (int i = 0; i < 10; i++) {
+                        System.gc();
+                        Threads.start("short", () -> {}).join();
+                    }
+                }))
+                .toList());
     }
 }

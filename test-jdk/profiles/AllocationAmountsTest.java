@@ -18,6 +18,7 @@ public class AllocationAmountsTest {
 
     /** Their number is Poisson's, so its standard error is 1%, and the tolerance is five of those. */
     private static final int SAMPLES = 10_000;
+
     private static final double TOLERANCE = 0.05;
 
     private static final int AGENT_INTERVAL = 64 << 10;
@@ -56,11 +57,14 @@ public class AllocationAmountsTest {
     }
 
     private static Profile record(int interval, Check.Action action) throws Exception {
-        return Profile.of(Trace.of("events=alloc,alloc-interval=" + interval, () -> {
-            long before = THREADS.getCurrentThreadAllocatedBytes();
-            action.run();
-            allocated = THREADS.getCurrentThreadAllocatedBytes() - before;
-        }), "alloc", "method,class");
+        return Profile.of(
+                Trace.of("events=alloc,alloc-interval=" + interval, () -> {
+                    long before = THREADS.getCurrentThreadAllocatedBytes();
+                    action.run();
+                    allocated = THREADS.getCurrentThreadAllocatedBytes() - before;
+                }),
+                "alloc",
+                "method,class");
     }
 
     /** They alternate, so that a sampler that favours either shows it. */

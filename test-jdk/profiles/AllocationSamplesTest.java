@@ -78,7 +78,8 @@ public class AllocationSamplesTest {
     private static List<Allocation> from(Live live, String method) {
         return live.all(Allocation.class).stream()
                 .filter(sample -> sample.className().equals("long[]"))
-                .filter(sample -> sample.stack().frames().getFirst().getMethodName().startsWith(method))
+                .filter(sample ->
+                        sample.stack().frames().getFirst().getMethodName().startsWith(method))
                 .toList();
     }
 
@@ -92,7 +93,9 @@ public class AllocationSamplesTest {
         Check.equal(List.of(16L + (32 << 20), false, 1.0), List.of(huge.size(), huge.inTlab(), huge.weight()));
         Check.equal(Thread.currentThread().getName(), huge.thread().name());
         Check.equal(tlabs, from(live, "drop").stream().anyMatch(Allocation::inTlab));
-        Check.that(live.all(Collected.class).stream().anyMatch(gone -> gone.object() == huge.object()), "it is not collected");
+        Check.that(
+                live.all(Collected.class).stream().anyMatch(gone -> gone.object() == huge.object()),
+                "it is not collected");
     }
 
     /** The threads have their buffers before the recording starts, and allocate too little to need new ones. */
@@ -112,7 +115,10 @@ public class AllocationSamplesTest {
             });
             AllocationSampling.sampleAllThreads();
             Check.equal(10, from(live, "drop").size());
-            Check.that(live.all(Allocation.class).stream().allMatch(sample -> sample.thread().name().equals("chosen")), live);
+            Check.that(
+                    live.all(Allocation.class).stream()
+                            .allMatch(sample -> sample.thread().name().equals("chosen")),
+                    live);
         }
     }
 
@@ -126,6 +132,7 @@ public class AllocationSamplesTest {
             Check.contains(Check.fails(IllegalArgumentException.class, () -> AllocationSampling.setInterval(-1)), "-1");
         });
         Check.equal(7, from(live, "drop").size());
-        Check.contains(Check.fails(IllegalStateException.class, () -> AllocationSampling.setInterval(1)), "events=alloc");
+        Check.contains(
+                Check.fails(IllegalStateException.class, () -> AllocationSampling.setInterval(1)), "events=alloc");
     }
 }

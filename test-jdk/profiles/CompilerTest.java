@@ -39,11 +39,19 @@ public class CompilerTest {
         }
         agreeWithJfr(live, RecordingFile.readAllEvents(Path.of("inlining.jfr")));
         List<Compilation> compilations = live.all(Compilation.class);
-        Check.that(compilations.stream().anyMatch(one -> one.method().equals("CompilerTest.work") && one.osr()), "no OSR");
-        Check.that(compilations.stream().anyMatch(one -> one.method().equals("CompilerTest.starved")
-                && !one.succeeded() && one.failure().contains("memory limit")), "no failure");
-        Map<Integer, List<CompilerPhase>> phases = live.all(CompilerPhase.class).stream().collect(groupingBy(CompilerPhase::compileId));
-        compilations.stream().filter(Compilation::succeeded).forEach(one -> checkPhases(one, phases.get(one.compileId())));
+        Check.that(
+                compilations.stream().anyMatch(one -> one.method().equals("CompilerTest.work") && one.osr()), "no OSR");
+        Check.that(
+                compilations.stream()
+                        .anyMatch(one -> one.method().equals("CompilerTest.starved")
+                                && !one.succeeded()
+                                && one.failure().contains("memory limit")),
+                "no failure");
+        Map<Integer, List<CompilerPhase>> phases =
+                live.all(CompilerPhase.class).stream().collect(groupingBy(CompilerPhase::compileId));
+        compilations.stream()
+                .filter(Compilation::succeeded)
+                .forEach(one -> checkPhases(one, phases.get(one.compileId())));
     }
 
     private static void work() {
@@ -76,9 +84,12 @@ public class CompilerTest {
                 sink = calling(i);
             }
         });
-        Profile calls = new Profile(Json.parse(trace.text("--event", "compiler", "--inlining", "Test.calling", "--format", "json")));
+        Profile calls = new Profile(
+                Json.parse(trace.text("--event", "compiler", "--inlining", "Test.calling", "--format", "json")));
         for (String compiler : List.of("C1", "C2")) {
-            Check.that(calls.sum("count", compiler, ".calling", "1", ".refused", "not inlined", "CompileCommand") > 0, calls);
+            Check.that(
+                    calls.sum("count", compiler, ".calling", "1", ".refused", "not inlined", "CompileCommand") > 0,
+                    calls);
             Check.that(calls.sum("count", compiler, ".calling", "4", ".accepted", "inlined") > 0, calls);
             Check.equal(0L, calls.sum("count", compiler, ".calling", "", ".accepted", "not inlined"));
         }
@@ -86,18 +97,37 @@ public class CompilerTest {
         Profile byPhase = Profile.of(trace, "compiler", "compiler,phase");
         Check.equal(1L, byMethod.sum("count", "CompilerTest.calling", "C2", "4"));
         Check.equal(byMethod.sum("time_ns"), byPhase.sum("time_ns"));
-        Check.that(byPhase.sum("time_ns", "C1", "linearScan") > 0 && byPhase.sum("time_ns", "C2", "matcher") > 0, byPhase);
+        Check.that(
+                byPhase.sum("time_ns", "C1", "linearScan") > 0 && byPhase.sum("time_ns", "C2", "matcher") > 0, byPhase);
     }
 
     /** For C2, JFR has only the decisions that are made while parsing. */
     private static void agreeWithJfr(Live live, List<RecordedEvent> jfr) {
-        Map<Integer, List<String>> ours = live.all(Inlining.class).stream().collect(groupingBy(Inlining::compileId, mapping(
-                call -> List.of(simple(call.caller()), call.bci(), simple(call.callee()), call.inlined(), call.reason()).toString(),
-                toList())));
-        Map<Integer, List<String>> theirs = jfr.stream().collect(groupingBy(event -> event.getInt("compileId"), mapping(
-                call -> List.of(call.<RecordedMethod>getValue("caller").getName(), call.getInt("bci"),
-                        call.getString("callee.name"), call.getBoolean("succeeded"), call.getString("message")).toString(),
-                toList())));
+        Map<Integer, List<String>> ours = live.all(Inlining.class).stream()
+                .collect(groupingBy(
+                        Inlining::compileId,
+                        mapping(
+                                call -> List.of(
+                                                simple(call.caller()),
+                                                call.bci(),
+                                                simple(call.callee()),
+                                                call.inlined(),
+                                                call.reason())
+                                        .toString(),
+                                toList())));
+        Map<Integer, List<String>> theirs = jfr.stream()
+                .collect(groupingBy(
+                        event -> event.getInt("compileId"),
+                        mapping(
+                                call -> List.of(
+                                                call.<RecordedMethod>getValue("caller")
+                                                        .getName(),
+                                                call.getInt("bci"),
+                                                call.getString("callee.name"),
+                                                call.getBoolean("succeeded"),
+                                                call.getString("message"))
+                                        .toString(),
+                                toList())));
         Map<String, Integer> compared = new TreeMap<>();
         for (Compilation compilation : live.all(Compilation.class)) {
             List<String> expected = theirs.getOrDefault(compilation.compileId(), List.of());
@@ -117,12 +147,17 @@ public class CompilerTest {
         Check.that(phases.stream().anyMatch(phase -> phase.level() > 0), phases);
         for (CompilerPhase phase : phases) {
             Check.that(contains(compilation, phase), phase + " is outside " + compilation);
-            Check.equal((long) phase.level(), phases.stream().filter(outer -> outer != phase && contains(outer, phase)).count());
+            Check.equal(
+                    (long) phase.level(),
+                    phases.stream()
+                            .filter(outer -> outer != phase && contains(outer, phase))
+                            .count());
         }
     }
 
     private static boolean contains(TraceEvent outer, TraceEvent inner) {
         return outer.endNanos() >= inner.endNanos()
-                && outer.endNanos() - outer.duration().toNanos() <= inner.endNanos() - inner.duration().toNanos();
+                && outer.endNanos() - outer.duration().toNanos()
+                        <= inner.endNanos() - inner.duration().toNanos();
     }
 }

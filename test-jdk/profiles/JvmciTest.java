@@ -53,13 +53,20 @@ public class JvmciTest {
         long before = System.nanoTime();
         Live live = Live.of("events=compiler", compile);
         long elapsed = System.nanoTime() - before;
-        List<CompilerPhase> phases = live.all(CompilerPhase.class).stream().filter(phase -> phase.compileId() == ID).toList();
+        List<CompilerPhase> phases = live.all(CompilerPhase.class).stream()
+                .filter(phase -> phase.compileId() == ID)
+                .toList();
         CompilerPhase phase = phases.getFirst();
         Check.equal(List.of(1, "dream", 2), List.of(phases.size(), phase.name(), phase.level()));
         // With JFR on, JVMCI's clock is the processor's counter, whose rate the VM only estimates.
         Check.between(worked * 99 / 100, phase.duration().toNanos(), elapsed, phase);
-        Inlining call = live.all(Inlining.class).stream().filter(one -> one.compileId() == ID).findFirst().orElseThrow();
-        Check.equal(new Inlining(call.endNanos(), ID, "JvmciTest.main", 7, "java.lang.String.length", false, "too cold"), call);
+        Inlining call = live.all(Inlining.class).stream()
+                .filter(one -> one.compileId() == ID)
+                .findFirst()
+                .orElseThrow();
+        Check.equal(
+                new Inlining(call.endNanos(), ID, "JvmciTest.main", 7, "java.lang.String.length", false, "too cold"),
+                call);
 
         Profile profile = Profile.of(Trace.of("events=compiler", compile), "compiler", "phase");
         Check.equal(1L, profile.sum("count", "dream"));

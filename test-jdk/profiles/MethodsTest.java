@@ -38,7 +38,9 @@ public class MethodsTest {
         long inlined = 0;
         while (inlined < SPLIT.size()) {
             inlined += Live.of("events=compiler", () -> Split.run(ROUNDS / 10, 500)).all(Inlining.class).stream()
-                    .filter(call -> call.inlined() && SPLIT.contains(call.callee()) && call.reason().startsWith("force"))
+                    .filter(call -> call.inlined()
+                            && SPLIT.contains(call.callee())
+                            && call.reason().startsWith("force"))
                     .count();
         }
     }
@@ -98,9 +100,15 @@ public class MethodsTest {
         }
         stream.close();
         EventTracing.stop();
-        Check.that(batches.subList(0, batches.size() - 1).stream().allMatch(batch -> batch.size() == 64), "a batch is short");
+        Check.that(
+                batches.subList(0, batches.size() - 1).stream().allMatch(batch -> batch.size() == 64),
+                "a batch is short");
         Check.between(1, batches.getLast().size(), 64, "the last batch");
-        Check.that(batches.get(1).stream().map(sample -> sample.stack().frames().toString()).anyMatch(
-                stack -> stack.startsWith("[Split.seventy(Split.java:") && stack.contains("MethodsTest.batches")), batches.get(1));
+        Check.that(
+                batches.get(1).stream()
+                        .map(sample -> sample.stack().frames().toString())
+                        .anyMatch(stack -> stack.startsWith("[Split.seventy(Split.java:")
+                                && stack.contains("MethodsTest.batches")),
+                batches.get(1));
     }
 }

@@ -181,7 +181,8 @@ public final class EventTracing {
 
     static native void writeCompilerPhase(int compileId, String name, int level, long startNanos);
 
-    static native void writeInlining(int compileId, String caller, int bci, String callee, boolean inlined, String reason);
+    static native void writeInlining(
+            int compileId, String caller, int bci, String callee, boolean inlined, String reason);
 
     private static native long queueHandle(boolean flush);
 

@@ -10,8 +10,8 @@ final class Analyser {
     static final List<String> FORMATS = List.of("json", "table");
 
     private static final String WORKLOAD = "storm-lock-fair";
-    private static final int SHORT_SECONDS = 5;
-    private static final int REPEATS = 5;
+    private static final int SHORT_SECONDS = 6;
+    private static final int REPEATS = 3;
 
     private Analyser() {}
 
@@ -20,7 +20,8 @@ final class Analyser {
         String longer = record(10 * SHORT_SECONDS);
         for (String format : FORMATS) {
             String subject = "report " + format;
-            results.add(subject, "long records", figure(evtrace("info", longer), "\nEvents +([\\d,]+)"));
+            results.add(subject, "short records", records(shorter));
+            results.add(subject, "long records", records(longer));
             for (int i = 0; i < REPEATS; i++) {
                 time(results, subject, "short", List.of("taskset", "-c", "0"), shorter, format);
                 time(results, subject, "long", List.of("taskset", "-c", "0"), longer, format);
@@ -34,7 +35,12 @@ final class Analyser {
         return WORKLOAD + "-" + seconds + "s.evt";
     }
 
-    private static void time(Results results, String subject, String run, List<String> prefix, String trace, String format)
+    private static double records(String trace) throws Exception {
+        return figure(evtrace("info", trace), "\nEvents +([\\d,]+)");
+    }
+
+    private static void time(
+            Results results, String subject, String run, List<String> prefix, String trace, String format)
             throws Exception {
         List<String> command = new ArrayList<>(prefix);
         command.addAll(List.of("time", "-f", "peak %M", Jvm.OFF.tool("evtrace"), "report", trace, "--format", format));
@@ -53,6 +59,8 @@ final class Analyser {
     /** The sum of the numbers that the pattern's group finds. */
     static double figure(String text, String pattern) {
         Matcher matcher = Pattern.compile(pattern).matcher(text);
-        return matcher.results().mapToDouble(match -> Double.parseDouble(match.group(1).replace(",", ""))).sum();
+        return matcher.results()
+                .mapToDouble(match -> Double.parseDouble(match.group(1).replace(",", "")))
+                .sum();
     }
 }

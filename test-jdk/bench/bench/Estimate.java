@@ -10,7 +10,9 @@ record Estimate(double log, double variance, double freedom) {
 
     static Estimate of(List<Double> values) {
         double mean = values.stream().mapToDouble(Math::log).average().orElse(Double.NaN);
-        double squares = values.stream().mapToDouble(value -> Math.pow(Math.log(value) - mean, 2)).sum();
+        double squares = values.stream()
+                .mapToDouble(value -> Math.pow(Math.log(value) - mean, 2))
+                .sum();
         return new Estimate(mean, squares / (values.size() - 1) / values.size(), values.size() - 1);
     }
 
@@ -26,7 +28,9 @@ record Estimate(double log, double variance, double freedom) {
     /** The degrees of freedom are Welch and Satterthwaite's. */
     private static Estimate sum(List<Estimate> parts, double weight) {
         double variance = parts.stream().mapToDouble(Estimate::variance).sum();
-        double spread = parts.stream().mapToDouble(part -> part.variance * part.variance / part.freedom).sum();
+        double spread = parts.stream()
+                .mapToDouble(part -> part.variance * part.variance / part.freedom)
+                .sum();
         double log = parts.stream().mapToDouble(Estimate::log).sum();
         return new Estimate(weight * log, weight * weight * variance, variance * variance / spread);
     }

@@ -20,7 +20,8 @@ enum Jvm {
     }
 
     String tool(String name) {
-        return Path.of(System.getProperty(this == STOCK ? "stock.home" : "java.home"), "bin", name).toString();
+        return Path.of(System.getProperty(this == STOCK ? "stock.home" : "java.home"), "bin", name)
+                .toString();
     }
 
     /** Runs a class of the benchmarks, and returns its output. */

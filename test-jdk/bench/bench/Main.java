@@ -13,9 +13,10 @@ import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** Runs rounds of the benchmarks, and prints the tables. The arguments are the number of rounds and the parts to run. */
+/** Runs the benchmarks, and prints the tables. The arguments are the number of rounds and the parts to run. */
 public final class Main {
-    private static final List<String> PARTS = Stream.of(Workload.PROGRAMS, Workload.STORMS, List.of("uncontended", "start-up", "report"))
+    private static final List<String> PARTS = Stream.of(
+                    Workload.PROGRAMS, Workload.STORMS, List.of("uncontended", "start-up", "report"))
             .flatMap(List::stream)
             .toList();
     private static final int STARTS_PER_ROUND = 20;
@@ -49,7 +50,9 @@ public final class Main {
 
     private static void workload(String name, Results results) throws Exception {
         for (Profiler.Family family : shuffled(Profiler.Family.values())) {
-            Jvm jvm = family == Profiler.Family.EVTRACE ? Jvm.ARMED : family == Profiler.Family.STOCK ? Jvm.STOCK : Jvm.OFF;
+            Jvm jvm = family == Profiler.Family.EVTRACE
+                    ? Jvm.ARMED
+                    : family == Profiler.Family.STOCK ? Jvm.STOCK : Jvm.OFF;
             for (String line : jvm.run(Trial.class, name, family.name()).lines().toList()) {
                 if (line.startsWith(Results.MARK)) {
                     String[] fields = line.substring(Results.MARK.length()).split("\t");
@@ -72,13 +75,18 @@ public final class Main {
                     .jvm(jvm.tool("java"))
                     .jvmArgs(jvm.flags.toArray(String[]::new))
                     .forks(1)
-                    .warmupIterations(2).warmupTime(TimeValue.milliseconds(250))
-                    .measurementIterations(2).measurementTime(TimeValue.milliseconds(400))
+                    .warmupIterations(2)
+                    .warmupTime(TimeValue.milliseconds(250))
+                    .measurementIterations(2)
+                    .measurementTime(TimeValue.milliseconds(400))
                     .verbosity(VerboseMode.SILENT)
                     .shouldFailOnError(true)
                     .build());
             for (RunResult run : runner.run()) {
-                results.add("uncontended " + run.getPrimaryResult().getLabel(), jvm.name(), run.getPrimaryResult().getScore());
+                results.add(
+                        "uncontended " + run.getPrimaryResult().getLabel(),
+                        jvm.name(),
+                        run.getPrimaryResult().getScore());
             }
         }
     }
@@ -87,7 +95,9 @@ public final class Main {
     private static void startUp(Results results) throws Exception {
         for (int i = 0; i < STARTS_PER_ROUND; i++) {
             for (Jvm jvm : shuffled(Jvm.values())) {
-                List<String> command = Stream.of(List.of(jvm.tool("java")), jvm.flags, List.of("-version")).flatMap(List::stream).toList();
+                List<String> command = Stream.of(List.of(jvm.tool("java")), jvm.flags, List.of("-version"))
+                        .flatMap(List::stream)
+                        .toList();
                 long start = System.nanoTime();
                 Jvm.output(command);
                 results.add("start-up", jvm.name(), 1e9 / (System.nanoTime() - start));

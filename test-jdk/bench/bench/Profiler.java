@@ -24,11 +24,19 @@ enum Profiler {
     JFR_METHODS(Family.JFR, "JFR execution samples", "ExecutionSample#period=10 ms"),
     ASYNC_METHODS(Family.ASYNC, "async-profiler cpu", "event=ctimer,interval=10ms"),
     COMPILER(Family.EVTRACE, "evtrace compiler", "events=compiler"),
-    JFR_COMPILER(Family.JFR, "JFR compiler events", "Compilation#threshold=0 ms,CompilerPhase#threshold=0 ms,CompilerInlining"),
+    JFR_COMPILER(
+            Family.JFR,
+            "JFR compiler events",
+            "Compilation#threshold=0 ms,CompilerPhase#threshold=0 ms,CompilerInlining"),
     VM_LOCKS(Family.EVTRACE, "evtrace vm-locks", "events=vm-locks");
 
     /** Each family gets a JVM of its own, since a tool that was once started may leave its mark. */
-    enum Family { EVTRACE, JFR, ASYNC, STOCK }
+    enum Family {
+        EVTRACE,
+        JFR,
+        ASYNC,
+        STOCK
+    }
 
     /** Stops a profiler, and completes its file. */
     interface Stop {
@@ -64,7 +72,8 @@ enum Profiler {
     private Stop startFlightRecorder(Path file) throws Exception {
         Map<String, String> chosen = Stream.of(settings.split(","))
                 .map(setting -> "jdk." + setting.split("#")[0] + "#")
-                .flatMap(event -> profile().entrySet().stream().filter(entry -> entry.getKey().startsWith(event)))
+                .flatMap(event -> profile().entrySet().stream()
+                        .filter(entry -> entry.getKey().startsWith(event)))
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
         for (String setting : settings.split(",")) {
             chosen.put("jdk." + setting.split("#")[0] + "#enabled", "true");

@@ -15,7 +15,8 @@ final class Results {
 
     private static final Path FILE = Path.of("results.tsv");
 
-    private final List<String> lines = Files.exists(FILE) ? new ArrayList<>(Files.readAllLines(FILE)) : new ArrayList<>();
+    private final List<String> lines =
+            Files.exists(FILE) ? new ArrayList<>(Files.readAllLines(FILE)) : new ArrayList<>();
 
     Results() throws IOException {}
 
@@ -27,7 +28,8 @@ final class Results {
     List<Double> values(String subject, String... measures) {
         return Stream.of(measures)
                 .map(measure -> subject + "\t" + measure + "\t")
-                .flatMap(key -> lines.stream().filter(line -> line.startsWith(key)).map(line -> line.substring(key.length())))
+                .flatMap(key ->
+                        lines.stream().filter(line -> line.startsWith(key)).map(line -> line.substring(key.length())))
                 .map(Double::valueOf)
                 .toList();
     }
@@ -38,6 +40,9 @@ final class Results {
 
     /** The arithmetic mean, which is not a number if there are no values. */
     double mean(String subject, String measure) {
-        return values(subject, measure).stream().mapToDouble(Double::doubleValue).average().orElse(Double.NaN);
+        return values(subject, measure).stream()
+                .mapToDouble(Double::doubleValue)
+                .average()
+                .orElse(Double.NaN);
     }
 }

@@ -1,7 +1,8 @@
 package bench;
 
-import bench.workloads.Workload;
-import java.util.Collections;
+import static bench.workloads.Workload.PROGRAMS;
+import static bench.workloads.Workload.STORMS;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
@@ -9,8 +10,8 @@ import java.util.stream.Stream;
 
 /** Prints the results as Markdown. */
 record Tables(Results results) {
-    private static final List<Profiler> LOCKS = Stream.of(Profiler.values()).filter(Profiler::isAboutLocks).toList();
-    private static final List<String> WORKLOADS = Stream.concat(Workload.PROGRAMS.stream(), Workload.STORMS.stream()).toList();
+    private static final List<Profiler> LOCKS =
+            Stream.of(Profiler.values()).filter(Profiler::isAboutLocks).toList();
 
     void print() {
         locks();
@@ -21,60 +22,75 @@ record Tables(Results results) {
     }
 
     private void locks() {
-        heading("Throughput while recording locks, over that of the same JVM before and after",
-                "Workload", Stream.concat(Stream.of("Flag off, per second"), LOCKS.stream().map(profiler -> profiler.title)));
-        for (List<String> group : List.of(Workload.PROGRAMS, Workload.STORMS)) {
+        System.out.println("\nThroughput while recording locks, over that of the same JVM before and after:\n");
+        heading("Workload", "Flag off, per second", LOCKS.stream().map(profiler -> profiler.title));
+        for (List<String> group : List.of(PROGRAMS, STORMS)) {
             for (String name : group) {
-                row(name, Stream.concat(Stream.of(whole(flagOff(name).value())), LOCKS.stream().map(profiler -> ratio(name, profiler))));
+                row(name, whole(flagOff(name).value()), LOCKS.stream().map(profiler -> ratio(name, profiler)));
             }
-            row("**Mean**", Stream.concat(Stream.of(""), LOCKS.stream().map(profiler -> mean(group, name -> ratio(name, profiler)))));
+            row("**Mean**", "", LOCKS.stream().map(profiler -> mean(group, name -> ratio(name, profiler))));
         }
     }
 
     private void costs() {
-        heading("What evtrace's defaults take, and the peers' files", "Workload", Stream.of("CPU samples", "Waits/s",
-                "Bytes/wait", "Memory, KiB", "File, KiB/s", "Exact, KiB/s", "JFR 0 ms, KiB/s", "lock=0, KiB/s"));
-        for (String name : WORKLOADS) {
+        System.out.println("\nWhat evtrace's defaults take, and then KiB of file per second:\n");
+        List<Profiler> files = List.of(Profiler.DEFAULT, Profiler.EXACT, Profiler.JFR_ALL, Profiler.ASYNC_ALL);
+        Stream<String> titles = files.stream().map(profiler -> profiler.title);
+        heading("Workload", "CPU samples", "Waits/s", "Bytes/wait", "Memory, KiB", titles);
+        for (String name : Stream.concat(PROGRAMS.stream(), STORMS.stream()).toList()) {
             double waits = results.mean(name, "waits");
-            Stream<String> files = Stream.of(Profiler.DEFAULT, Profiler.EXACT, Profiler.JFR_ALL, Profiler.ASYNC_ALL)
-                    .map(profiler -> whole(results.mean(name, "bytes " + profiler) / 1024));
-            row(name, Stream.concat(Stream.of(cpu(List.of(name), Profiler.DEFAULT),
-                    whole(waits / results.mean(name, "seconds")), format("%.1f", results.mean(name, "size") / waits),
-                    whole(results.mean(name, "memory") / 1024)), files));
+            row(
+                    name,
+                    cpu(List.of(name), Profiler.DEFAULT),
+                    whole(waits / results.mean(name, "seconds")),
+                    whole(results.mean(name, "size") / waits),
+                    whole(results.mean(name, "memory") / 1024),
+                    files.stream().map(profiler -> whole(results.mean(name, "bytes " + profiler) / 1024)));
         }
     }
 
     private void sources() {
-        heading("Throughput with each other source alone", "Source", Stream.concat(Workload.PROGRAMS.stream(), Stream.of("Mean", "CPU samples")));
-        Stream.of(Profiler.values()).filter(profiler -> !profiler.isAboutLocks()).forEach(profiler -> row(profiler.title,
-                Stream.concat(Workload.PROGRAMS.stream().map(name -> ratio(name, profiler)),
-                        Stream.of(mean(Workload.PROGRAMS, name -> ratio(name, profiler)), cpu(Workload.PROGRAMS, profiler)))));
+        System.out.println("\nThroughput with each other source alone:\n");
+        heading("Source", PROGRAMS.stream(), "Mean", "CPU samples");
+        for (Profiler profiler : Profiler.values()) {
+            if (!profiler.isAboutLocks()) {
+                Function<String, Estimate> ratio = name -> ratio(name, profiler);
+                row(profiler.title, PROGRAMS.stream().map(ratio), mean(PROGRAMS, ratio), cpu(PROGRAMS, profiler));
+            }
+        }
     }
 
     private void states() {
-        heading("Speed from one JVM to another", "Workload",
-                Stream.of("Flag off, over a stock JDK", "Armed, over flag off", "Recording, over flag off"));
+        System.out.println("\nSpeed from one JVM to another:\n");
+        heading("Workload", "Flag off, over a stock JDK", "Armed, over flag off", "Recording, over flag off");
         Function<String, Estimate> off = name -> flagOff(name).over(results.estimate(name, "idle STOCK"));
-        Function<String, Estimate> armed = name -> results.estimate(name, "idle EVTRACE").over(flagOff(name));
-        row("Real programs, mean", Stream.of(mean(Workload.PROGRAMS, off), mean(Workload.PROGRAMS, armed), ""));
-        row("Storms, mean", Stream.of(mean(Workload.STORMS, off), mean(Workload.STORMS, armed), ""));
+        Function<String, Estimate> armed =
+                name -> results.estimate(name, "idle EVTRACE").over(flagOff(name));
+        row("real programs, mean", mean(PROGRAMS, off), mean(PROGRAMS, armed), "");
+        row("storms, mean", mean(STORMS, off), mean(STORMS, armed), "");
         for (String name : List.of("uncontended monitor", "uncontended lock", "uncontended readLock", "start-up")) {
-            Estimate flagOff = results.estimate(name, "OFF");
-            row(name, Stream.of(flagOff.over(results.estimate(name, "STOCK")), results.estimate(name, "ARMED").over(flagOff),
-                    results.estimate(name, "RECORDING").over(flagOff)));
+            Function<Jvm, Estimate> speed = jvm -> results.estimate(name, jvm.name());
+            Estimate flagOff = speed.apply(Jvm.OFF);
+            Stream<Estimate> flagOn = Stream.of(Jvm.ARMED, Jvm.RECORDING).map(speed);
+            row(name, flagOff.over(speed.apply(Jvm.STOCK)), flagOn.map(on -> on.over(flagOff)));
         }
     }
 
     private void analyser() {
-        heading("`evtrace report` on a trace of storm-lock-fair", "Report", Stream.of("Million records", "Million/s, one core",
-                "Million/s, all cores", "Time, over a tenth's", "Memory, MiB", "Memory, over a tenth's"));
+        System.out.println("\n`evtrace report` on storm-lock-fair, and its growth from a trace a tenth as long:\n");
+        Stream<String> speeds = Stream.of("Million/s, one core", "Million/s, all cores");
+        heading("Report", "Million records", speeds, "MiB", "Records grow", "Time grows", "Memory grows");
         for (String format : Analyser.FORMATS) {
-            String name = "report " + format;
-            double records = results.mean(name, "long records") / 1e6;
-            Function<String, Double> growth = what -> results.mean(name, "long " + what) / results.mean(name, "short " + what);
-            row(format, Stream.of(records, records / results.mean(name, "long seconds"), records / results.mean(name, "parallel seconds"),
-                    growth.apply("seconds"), results.mean(name, "long kibibytes") / 1024, growth.apply("kibibytes"))
-                    .map(figure -> format("%.1f", figure)));
+            Function<String, Double> mean = measure -> results.mean("report " + format, measure);
+            double records = mean.apply("long records") / 1e6;
+            Stream<Double> figures = Stream.of(
+                    records,
+                    records / mean.apply("long seconds"),
+                    records / mean.apply("parallel seconds"),
+                    mean.apply("long kibibytes") / 1024);
+            Stream<Double> growth = Stream.of("records", "seconds", "kibibytes")
+                    .map(what -> mean.apply("long " + what) / mean.apply("short " + what));
+            row(format, figures.map(figure -> format("%.1f", figure)), growth.map(factor -> format("%.1f×", factor)));
         }
     }
 
@@ -88,7 +104,10 @@ record Tables(Results results) {
     }
 
     private String cpu(List<String> names, Profiler profiler) {
-        return format("%.2f%%", 100 * names.stream().mapToDouble(name -> results.mean(name, "cpu " + profiler)).average().orElseThrow());
+        double sum = names.stream()
+                .mapToDouble(name -> results.mean(name, "cpu " + profiler))
+                .sum();
+        return format("%.1f%%", 100 * sum / names.size());
     }
 
     private static Estimate mean(List<String> names, Function<String, Estimate> estimate) {
@@ -103,14 +122,18 @@ record Tables(Results results) {
         return Double.isFinite(value) ? String.format(Locale.ROOT, pattern, value) : "";
     }
 
-    private static void heading(String title, String first, Stream<String> others) {
-        List<String> columns = others.toList();
-        System.out.println("\n" + title + ":\n");
-        row(first, columns.stream());
-        System.out.println("|---" + String.join("", Collections.nCopies(columns.size(), "|--:")) + "|");
+    private static void heading(Object... titles) {
+        int columns = row(titles);
+        System.out.println("|---" + "|--:".repeat(columns - 1) + "|");
     }
 
-    private static void row(String first, Stream<?> others) {
-        System.out.println("| " + first + " | " + String.join(" | ", others.map(Object::toString).toList()) + " |");
+    /** Each argument is a cell, or a stream of them. Returns how many there were. */
+    private static int row(Object... parts) {
+        List<String> cells = Stream.of(parts)
+                .flatMap(part -> part instanceof Stream<?> stream ? stream : Stream.of(part))
+                .map(Object::toString)
+                .toList();
+        System.out.println("| " + String.join(" | ", cells) + " |");
+        return cells.size();
     }
 }

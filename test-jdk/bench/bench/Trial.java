@@ -18,6 +18,7 @@ import sun.evtracing.EventTracing;
 public final class Trial {
     /** With the time to settle, this spans one write of evtrace's file and one of JFR's. */
     private static final long MEASURE_MILLIS = 800;
+
     private static final int TURNS_OF_DEFAULT = 4;
     private static final Pattern TRACER_FRAME = Pattern.compile("evtrace|EventTracing|LockHooks");
 
@@ -67,7 +68,10 @@ public final class Trial {
             takeTurns(turns);
         }
         if (family == Profiler.Family.EVTRACE) {
-            for (Profiler profiler : turns.stream().distinct().filter(turn -> turn != Profiler.EXACT).toList()) {
+            for (Profiler profiler : turns.stream()
+                    .distinct()
+                    .filter(turn -> turn != Profiler.EXACT)
+                    .toList()) {
                 print("cpu " + profiler, tracersShareOfCpu(profiler));
             }
         }
@@ -112,7 +116,9 @@ public final class Trial {
         load.rate(settle);
         double rate = load.rate(MEASURE_MILLIS);
         stop.run();
-        print("bytes " + profiler, Math.max(0, Files.size(file(profiler)) - emptyFileBytes) * 1000.0 / (settle + MEASURE_MILLIS));
+        print(
+                "bytes " + profiler,
+                Math.max(0, Files.size(file(profiler)) - emptyFileBytes) * 1000.0 / (settle + MEASURE_MILLIS));
         return rate;
     }
 

@@ -15,7 +15,8 @@ final class Bank {
     private Bank() {}
 
     static void create() throws SQLException {
-        try (Connection connection = DriverManager.getConnection(URL); Statement sql = connection.createStatement()) {
+        try (Connection connection = DriverManager.getConnection(URL);
+                Statement sql = connection.createStatement()) {
             sql.execute("CREATE TABLE account(id INT PRIMARY KEY, balance BIGINT) AS "
                     + "SELECT x - 1, 1000 FROM SYSTEM_RANGE(1, " + ACCOUNTS + ")");
         }

@@ -32,7 +32,10 @@ final class Logging implements Workload {
     @Override
     public void work(Runnable done) {
         for (long order = 0; ; order++) {
-            logger.info("order {} paid, {} cents", order, ThreadLocalRandom.current().nextInt(100_000));
+            logger.info(
+                    "order {} paid, {} cents",
+                    order,
+                    ThreadLocalRandom.current().nextInt(100_000));
             done.run();
         }
     }

@@ -28,7 +28,10 @@ final class WebServer implements Workload {
         @Override
         protected void doGet(HttpServletRequest request, HttpServletResponse response) throws IOException {
             response.setContentType("application/json");
-            response.getWriter().append("{\"greeting\": \"Hello, ").append(request.getParameter("name")).append("\"}");
+            response.getWriter()
+                    .append("{\"greeting\": \"Hello, ")
+                    .append(request.getParameter("name"))
+                    .append("\"}");
         }
     }
 
