@@ -47,6 +47,7 @@ public class ActivityTest {
                 firstContention(builder);
             }
         }
+        running();
         stuckAtTheEnd();
         pauses();
     }
@@ -96,7 +97,6 @@ public class ActivityTest {
         Trace.Report report = trace.by("method,owner-activity");
         double share = report.nanos(".priceUnder", "ActivityTest.fetch") / (double) report.nanos(".priceUnder");
         Check.near(waits.timeWithin(reads) / (double) waits.total(), share, 0.05, trace.text());
-        Check.that(report.nanos(".priceUnder", "Threads.burn") > 0, report);
         Check.contains(trace.text(), "doing ActivityTest.fetch(" + Check.lineOf("read") + ") in java.net.Socket");
     }
 
@@ -110,6 +110,20 @@ public class ActivityTest {
         };
         Trace.Report report = Trace.of(() -> Duel.run(builder, use, use)).by("thread,owner-activity");
         Check.that(report.nanos("waiter", "Threads.sleep") >= Duel.HOLD_NANOS / 2, report);
+    }
+
+    private static void running() throws Exception {
+        Object monitor = new Object();
+        long nanos = 300 * Threads.MILLIS;
+        Check.Action use = () -> {
+            synchronized (monitor) {
+                Duel.hold();
+                Threads.burn(nanos);
+            }
+        };
+        Trace.Report report =
+                Trace.of(() -> Duel.run(Thread.ofPlatform(), use, use)).by("thread,owner-activity");
+        Check.between(nanos / 2, report.nanos("waiter", "Threads.burn"), 3 * nanos / 2, report);
     }
 
     private static void stuckAtTheEnd() throws Exception {
