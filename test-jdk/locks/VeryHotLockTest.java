@@ -6,6 +6,10 @@
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xmx1g VeryHotLockTest
  */
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.lang.management.ThreadMXBean;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -14,14 +18,14 @@ import java.util.stream.Stream;
 
 public class VeryHotLockTest {
     private static final int LONG_HOLDS = 20;
-
-    /** A shorter wait may be won by spinning, which is not blocking. */
-    private static final long SURE_WAIT_NANOS = 20_000;
+    private static final long SHORTEST_WAIT_NANOS = 5_000;
+    private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
     private final Lock lock;
     private final Ledger waits = new Ledger();
     private final List<Ledger> holds = List.of(new Ledger(), new Ledger(), new Ledger());
     private final List<Ledger.Page> holdPages = holds.stream().map(Ledger::page).toList();
+    private final ThreadLocal<Long> timesBlocked = ThreadLocal.withInitial(() -> 0L);
     private int slowCalls;
     private long nextSlow;
     private volatile boolean done;
@@ -62,6 +66,9 @@ public class VeryHotLockTest {
         Check.that(found[0] > truth[0] - 0.05, trace.text());
         Check.near(truth[2], found[2], 0.01, trace.text());
         Check.near(waits.total(), total, 0.05 * total, report);
+        System.out.printf(
+                "total %.3f, truth %s, found %s%n",
+                total / waits.total(), Arrays.toString(truth), Arrays.toString(found));
     }
 
     private void quick(Ledger.Page page) {
@@ -84,23 +91,34 @@ public class VeryHotLockTest {
 
     private void use(Ledger.Page page, int site, Runnable work) {
         long asked = System.nanoTime();
+        long got;
         if (lock == null) {
             synchronized (this) {
-                hold(page, asked, site, work);
+                got = hold(site, work);
             }
         } else {
             lock.lock();
-            hold(page, asked, site, work);
+            got = hold(site, work);
             lock.unlock();
+        }
+        if (got - asked > SHORTEST_WAIT_NANOS && hasBlockedAgain()) {
+            page.note(asked, got);
         }
     }
 
-    private void hold(Ledger.Page page, long asked, int site, Runnable work) {
+    private long hold(int site, Runnable work) {
         long got = System.nanoTime();
-        if (got - asked > SURE_WAIT_NANOS) {
-            page.note(asked, got);
-        }
         work.run();
         holdPages.get(site).note(got, System.nanoTime());
+        return got;
+    }
+
+    /** A thread that spins, or loses its core meanwhile, is slow to get the lock without being blocked. */
+    private boolean hasBlockedAgain() {
+        ThreadInfo info = THREADS.getThreadInfo(Thread.currentThread().threadId());
+        long count = lock == null ? info.getBlockedCount() : info.getWaitedCount();
+        boolean changed = count != timesBlocked.get();
+        timesBlocked.set(count);
+        return changed;
     }
 }
