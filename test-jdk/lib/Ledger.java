@@ -19,6 +19,12 @@ public final class Ledger {
             times[length++] = start;
             times[length++] = end;
         }
+
+        /** The clock is read last, since making room can take milliseconds. */
+        public void noteSince(long start) {
+            note(start, start);
+            times[length - 1] = System.nanoTime();
+        }
     }
 
     private final List<Page> pages = new CopyOnWriteArrayList<>();

@@ -26,6 +26,7 @@ public class VeryHotLockTest {
     private final List<Ledger> holds = List.of(new Ledger(), new Ledger(), new Ledger());
     private final List<Ledger.Page> holdPages = holds.stream().map(Ledger::page).toList();
     private final ThreadLocal<Long> timesBlocked = ThreadLocal.withInitial(() -> 0L);
+    private final ThreadLocal<Long> nanosBlocked = ThreadLocal.withInitial(() -> 0L);
     private int slowCalls;
     private long nextSlow;
     private volatile boolean done;
@@ -35,6 +36,7 @@ public class VeryHotLockTest {
     }
 
     public static void main(String[] args) throws Exception {
+        THREADS.setThreadContentionMonitoringEnabled(true);
         new VeryHotLockTest(null).run();
         new VeryHotLockTest(new ReentrantLock()).run();
     }
@@ -102,14 +104,14 @@ public class VeryHotLockTest {
             lock.unlock();
         }
         if (got - asked > SHORTEST_WAIT_NANOS && hasBlockedAgain()) {
-            page.note(asked, got);
+            page.note(lock == null ? got - withoutSpinning(got - asked) : asked, got);
         }
     }
 
     private long hold(int site, Runnable work) {
         long got = System.nanoTime();
         work.run();
-        holdPages.get(site).note(got, System.nanoTime());
+        holdPages.get(site).noteSince(got);
         return got;
     }
 
@@ -120,5 +122,13 @@ public class VeryHotLockTest {
         boolean changed = count != timesBlocked.get();
         timesBlocked.set(count);
         return changed;
+    }
+
+    /** A monitor's wait starts after its first spin. So does the JVM's own sum, which has only whole milliseconds. */
+    private long withoutSpinning(long waited) {
+        long millis = THREADS.getThreadInfo(Thread.currentThread().threadId()).getBlockedTime();
+        long blocked = Math.clamp((millis + 1) * Threads.MILLIS - nanosBlocked.get(), 0, waited);
+        nanosBlocked.set(nanosBlocked.get() + blocked);
+        return blocked;
     }
 }

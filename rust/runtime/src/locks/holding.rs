@@ -79,7 +79,7 @@ impl Recorder {
         self.releases.undo = Some(Undo { lock, owned, rested });
         let (start, at_least) = state.hold_start();
         if rested {
-            state.book_rest(&mut owned, now);
+            state.book_rest(&mut owned, now, true);
             state.set_owned(owned.released(owned.released_at));
             if owned.released_at == now && state.try_rest() {
                 return false;

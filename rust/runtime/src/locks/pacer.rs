@@ -4,6 +4,9 @@
 //! moment, and then *rests*, disarmed, until the ticker comes by. A watch ends with the hold in which
 //! a random amount of held time runs out. That picks a hold in proportion to its length, so its
 //! stack can stand for the rest.
+//!
+//! The hooks lengthen the gaps between watched holds, so a watch cannot tell how much of a rest is held.
+//! The ticker's visits can: each comes at a random moment, and finds the lock held or free.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -29,6 +32,9 @@ const PENALTY_IF_UNNOTICED: Nanos = Nanos::millis(50);
 /// A quiet past excuses this much of the penalties, and no more than this much is held against the future.
 const GRACE: Nanos = Nanos::millis(500);
 
+/// All of the time, as a fixed-point share.
+const WHOLE: u32 = 1 << 24;
+
 /// One lock's pacer. Only the lock's exclusive owner changes it.
 #[derive(Default)]
 pub(super) struct Pacer {
@@ -41,6 +47,8 @@ pub(super) struct Pacer {
     watch_left: AtomicU32,
     /// Goes up with each watch that finds the lock very hot.
     streak: AtomicU32,
+    /// The share of the visits that found the lock held, which fades with each. Zero before the first.
+    busy: AtomicU32,
 }
 
 fn change(number: &AtomicU32, how: impl FnOnce(u32) -> u32) -> u32 {
@@ -75,16 +83,34 @@ impl Pacer {
         self.wary_until.set((self.wary_until.get().max(now - GRACE) + penalty).min(now + GRACE));
     }
 
+    /// Notes how the ticker found the resting lock.
+    pub fn visit(&self, held: bool) {
+        let busy = self.busy();
+        self.busy.store((busy - busy / 32 + u32::from(held) * (WHOLE / 32)).clamp(1, WHOLE), Relaxed);
+    }
+
+    /// The share of a rest in which the lock is held. Until the first visit, that of the watches has to do.
+    fn busy(&self) -> u32 {
+        match self.busy.load(Relaxed) {
+            0 => (self.per_watched_nano(&self.held).min(1.0) * f64::from(WHOLE)) as u32,
+            busy => busy,
+        }
+    }
+
+    fn per_watched_nano(&self, sum: &AtomicU32) -> f64 {
+        f64::from(sum.load(Relaxed)) / f64::from(self.span.load(Relaxed).max(1))
+    }
+
     /// The held time and the number of holds to expect in an unwatched time.
     pub fn estimate(&self, unwatched: Nanos) -> (Nanos, u32) {
-        let scale = unwatched.0 as f64 / f64::from(self.span.load(Relaxed).max(1));
-        let scaled = |sum: &AtomicU32| f64::from(sum.load(Relaxed)) * scale;
-        (Nanos(scaled(&self.held) as u64).min(unwatched), (scaled(&self.count).round() as u32).max(1))
+        let held = unwatched.0 as f64 * f64::from(self.busy()) / f64::from(WHOLE);
+        let count = unwatched.0 as f64 * self.per_watched_nano(&self.count);
+        (Nanos(held as u64).min(unwatched), (count.round() as u32).max(1))
     }
 
     pub fn reset(&self) {
         self.wary_until.set(Nanos::ZERO);
-        for number in [&self.held, &self.span, &self.count, &self.watch_left, &self.streak] {
+        for number in [&self.held, &self.span, &self.count, &self.watch_left, &self.streak, &self.busy] {
             number.store(0, Relaxed);
         }
     }
@@ -118,6 +144,18 @@ mod tests {
         }
         let (held, count) = pacer.estimate(Nanos::micros(3500));
         assert!(held.0.abs_diff(2_000_000) < 20_000 && count.abs_diff(3000) < 60, "{held:?} in {count}");
+    }
+
+    #[test]
+    fn the_visits_overrule_the_watches_on_how_much_of_a_rest_is_held() {
+        let pacer = Pacer::default();
+        rests(&pacer, &[500], 500, 1000, |_| {});
+        let held_after = |visit: u32| {
+            pacer.visit(!visit.is_multiple_of(10));
+            pacer.estimate(Nanos::millis(1)).0.0
+        };
+        let mean = (0..1200).map(held_after).skip(200).sum::<u64>() / 1000;
+        assert!(mean.abs_diff(900_000) < 2000, "{mean}");
     }
 
     #[test]

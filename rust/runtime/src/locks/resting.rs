@@ -33,9 +33,17 @@ impl LockState {
     /// Arms a resting lock. Unless it is known to be `held`, the next acquisition is timed too.
     pub(crate) fn probe(&self, held: bool) {
         let word = self.word.load(Relaxed);
-        if word & (ARMED | RESTING) == RESTING && self.word.fetch_or(ARMED, SeqCst) & ARMED == 0 {
+        if word & (ARMED | RESTING) != RESTING {
+            return;
+        }
+        // Before the bit, so that the stamp of an acquisition that follows at once is not lost.
+        self.acquired_at.set(Nanos::ZERO);
+        if self.word.fetch_or(ARMED, SeqCst) & ARMED == 0 {
             let now = clock::now();
-            self.set_armed_at(now, if held { now } else { Nanos::ZERO });
+            self.armed_at.set(now);
+            if held {
+                self.acquired_at.set(now);
+            }
         }
     }
 
@@ -47,8 +55,8 @@ impl LockState {
     }
 
     /// For the owner. Books the unwatched time, which reaches to `now` unless the probe found something
-    /// long or ends the rest.
-    pub(super) fn book_rest(&self, owned: &mut Owned, now: Nanos) {
+    /// long or ends the rest. An owner that is not `releasing` has only just taken the lock.
+    pub(super) fn book_rest(&self, owned: &mut Owned, now: Nanos, releasing: bool) {
         // A prober sets the bit before the time, so the time may still be that of an earlier probe.
         let probed = Some(self.armed_at.get()).filter(|&time| self.is_armed() && time >= owned.released_at);
         let probed = probed.unwrap_or(now).min(now);
@@ -57,6 +65,10 @@ impl LockState {
             self.pacer.disturb(now, owned.acquired_at != probed);
         }
         let due = self.word.load(Relaxed) & DUE != 0;
+        // A hold without a stamp began before the visit. One that a waiter has probed was not found by chance.
+        if due && !long && owned.acquired_at != probed {
+            self.pacer.visit(releasing && owned.acquired_at == Nanos::ZERO);
+        }
         self.estimate_until(owned, if long || due { probed } else { now });
     }
 

@@ -110,7 +110,7 @@ pub(crate) struct LockState {
     pub(super) word: AtomicU32,
     handle: u32,
     /// When the exclusive owner took the lock; `armed_at` if that was earlier; zero if there is none.
-    acquired_at: Time,
+    pub(super) acquired_at: Time,
     pub(crate) armed_at: Time,
     pub(super) released_at: Time,
     sampler: AtomicU64,
@@ -195,13 +195,9 @@ impl LockState {
         if self.is_resting() {
             self.probe(!held_shared);
         } else if !self.is_armed() && self.word.fetch_or(ARMED, SeqCst) & ARMED == 0 {
-            self.set_armed_at(since, if held_shared { Nanos::ZERO } else { since });
+            self.armed_at.set(since);
+            self.acquired_at.set(if held_shared { Nanos::ZERO } else { since });
         }
-    }
-
-    pub(super) fn set_armed_at(&self, armed_at: Nanos, acquired_at: Nanos) {
-        self.armed_at.set(armed_at);
-        self.acquired_at.set(acquired_at);
     }
 
     /// Disarms the lock unless a thread is blocked on it, and says whether it did.

@@ -156,7 +156,7 @@ fn take_over(state: &LockState, java_id: u64, now: Nanos) -> Option<ShortHolds> 
     }
     let mut owned = state.owned();
     if rested {
-        state.book_rest(&mut owned, now);
+        state.book_rest(&mut owned, now, false);
     }
     let run = owned.take_run(now);
     if rested {
