@@ -51,10 +51,14 @@ public final class Threads {
         }
     }
 
-    public static void burn(long nanos) {
-        for (long end = System.nanoTime() + nanos; System.nanoTime() < end; ) {
+    /** Spins for at least this long, and returns how long it was. */
+    public static long burn(long nanos) {
+        long start = System.nanoTime();
+        long passed;
+        while ((passed = System.nanoTime() - start) < nanos) {
             Thread.onSpinWait();
         }
+        return passed;
     }
 
     public static void join(Iterable<Thread> threads) throws InterruptedException {

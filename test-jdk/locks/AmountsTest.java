@@ -210,7 +210,7 @@ public class AmountsTest {
             for (int i = 0; i < 15_000; i++) {
                 held[0] += shortHold(lock);
                 held[1] += longerHold(lock);
-                burn(50);
+                Threads.burn(50_000);
             }
             lock.acquire(1);
             lock.favourite = null;
@@ -226,24 +226,15 @@ public class AmountsTest {
 
     private static long shortHold(Unfair lock) {
         lock.acquire(1);
-        long held = burn(30);
+        long held = Threads.burn(30_000);
         lock.release(1);
         return held;
     }
 
     private static long longerHold(Unfair lock) {
         lock.acquire(1);
-        long held = burn(80);
+        long held = Threads.burn(80_000);
         lock.release(1);
         return held;
-    }
-
-    private static long burn(long micros) {
-        long start = System.nanoTime();
-        long passed;
-        while ((passed = System.nanoTime() - start) < micros * 1000) {
-            Thread.onSpinWait();
-        }
-        return passed;
     }
 }

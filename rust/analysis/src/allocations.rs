@@ -117,9 +117,7 @@ impl Allocations {
 
     /// Each key with its sums, those with the most bytes first.
     pub fn rows(&self) -> Vec<(Vec<Rc<str>>, Allocated)> {
-        let mut rows: Vec<_> = self.sums.iter().enumerate().map(|(row, &sums)| (self.keys.key(row), sums)).collect();
-        rows.sort_unstable_by(|a, b| b.1.bytes.cmp(&a.1.bytes).then_with(|| a.0.cmp(&b.0)));
-        rows
+        self.keys.ranked(self.sums.iter().copied(), |sums| sums.bytes)
     }
 }
 

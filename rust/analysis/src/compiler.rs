@@ -181,9 +181,7 @@ impl Compilations {
 
     /// Each key with its sums, those with the most time first.
     pub fn rows(&self) -> Vec<(Vec<Rc<str>>, Compiling)> {
-        let mut rows: Vec<_> = self.sums.iter().enumerate().map(|(row, &sums)| (self.keys.key(row), sums)).collect();
-        rows.sort_unstable_by(|a, b| b.1.time.cmp(&a.1.time).then_with(|| a.0.cmp(&b.0)));
-        rows
+        self.keys.ranked(self.sums.iter().copied(), |sums| sums.time)
     }
 
     /// The inlining decisions, the most frequent first.

@@ -55,9 +55,16 @@ impl<F: Facts> Keys<F> {
         (row, &mut sums[row])
     }
 
-    /// A row's label for each aspect.
-    pub fn key(&self, row: usize) -> Vec<Rc<str>> {
-        self.keys[row].iter().map(|&label| Rc::clone(&self.texts[label as usize])).collect()
+    /// Each row's label for each aspect, with its entry of `sums`. The largest come first, and ties go by key.
+    pub fn ranked<S, N: Ord>(
+        &self,
+        sums: impl IntoIterator<Item = S>,
+        size: impl Fn(&S) -> N,
+    ) -> Vec<(Vec<Rc<str>>, S)> {
+        let text = |&label: &Label| Rc::clone(&self.texts[label as usize]);
+        let mut rows: Vec<(Vec<_>, S)> = self.keys.iter().map(|key| key.iter().map(text).collect()).zip(sums).collect();
+        rows.sort_unstable_by(|a, b| size(&b.1).cmp(&size(&a.1)).then_with(|| a.0.cmp(&b.0)));
+        rows
     }
 
     #[cold]

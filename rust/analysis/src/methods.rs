@@ -116,10 +116,7 @@ impl Methods {
             rows.dedup();
             rows.into_iter().for_each(|row| sums[row].1.add(sampled));
         }
-        let row = |(row, (own, total))| MethodRow { key: keys.key(row), own, total };
-        let mut rows: Vec<_> = sums.into_iter().enumerate().map(row).collect();
-        let size = |row: &MethodRow| (row.own.samples, row.total.samples);
-        rows.sort_unstable_by(|a, b| size(b).cmp(&size(a)).then_with(|| a.key.cmp(&b.key)));
-        rows
+        let rows = keys.ranked(sums, |(own, total)| (own.samples, total.samples));
+        rows.into_iter().map(|(key, (own, total))| MethodRow { key, own, total }).collect()
     }
 }

@@ -119,11 +119,8 @@ impl Table {
 
     /// The rows, largest first.
     pub fn rows(&self) -> Vec<Row> {
-        let row =
-            |(row, sums): (usize, &Sums)| Row { key: self.keys.key(row), time: sums.time, waits: sums.waits.spread() };
-        let mut rows: Vec<_> = self.sums.iter().enumerate().map(row).collect();
-        rows.sort_unstable_by(|a, b| b.time.cmp(&a.time).then_with(|| a.key.cmp(&b.key)));
-        rows
+        let rows = self.keys.ranked(&self.sums, |sums| sums.time);
+        rows.into_iter().map(|(key, sums)| Row { key, time: sums.time, waits: sums.waits.spread() }).collect()
     }
 }
 

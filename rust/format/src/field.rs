@@ -147,7 +147,7 @@ macro_rules! reference_fields {
             }
 
             #[inline(always)]
-    fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
+            fn read(cursor: &mut Cursor) -> Result<Self, Malformed> {
                 cursor.u32().map(Self)
             }
 

@@ -55,7 +55,7 @@ impl<R: Read> Scanner<R> {
         self.offset
     }
 
-    /// The next chunk's payload, or a warning about what stands in their place.
+    /// The next chunk's payload, or a warning about what stands in its place.
     pub fn next(&mut self) -> Option<Result<Payload, Warning>> {
         if self.peek(1).is_empty() {
             return self.error.take().map(|error| Err(Warning::Unreadable(error.to_string())));

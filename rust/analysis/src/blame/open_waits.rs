@@ -5,13 +5,13 @@ use foldhash::HashMap;
 
 use super::OpenWait;
 
-/// The tracer uses ids again, so they go beyond this only if as many threads have waited. Up to here, they index an array.
+/// Ids below this index an array. The tracer uses them again, so they go beyond only if as many threads have waited.
 const DENSE: usize = 1 << 12;
 
 #[derive(Default)]
 pub(super) struct OpenWaits {
     dense: Vec<Option<OpenWait>>,
-    sparse: HashMap<WaitId, Option<OpenWait>>,
+    sparse: HashMap<WaitId, OpenWait>,
 }
 
 impl OpenWaits {
@@ -19,7 +19,7 @@ impl OpenWaits {
     pub fn get_mut(&mut self, wait: WaitId) -> Option<&mut OpenWait> {
         match wait.0 as usize {
             index @ ..DENSE => self.dense.get_mut(index)?.as_mut(),
-            _ => self.sparse.get_mut(&wait)?.as_mut(),
+            _ => self.sparse.get_mut(&wait),
         }
     }
 
@@ -30,7 +30,7 @@ impl OpenWaits {
                 self.dense.resize(self.dense.len().max(index + 1), None);
                 self.dense[index] = Some(open);
             }
-            _ => _ = self.sparse.insert(wait, Some(open)),
+            _ => _ = self.sparse.insert(wait, open),
         }
     }
 
@@ -38,12 +38,12 @@ impl OpenWaits {
     pub fn remove(&mut self, wait: WaitId) -> Option<OpenWait> {
         match wait.0 as usize {
             index @ ..DENSE => self.dense.get_mut(index)?.take(),
-            _ => self.sparse.remove(&wait)?,
+            _ => self.sparse.remove(&wait),
         }
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (WaitId, &OpenWait)> {
-        let all = (0..).map(WaitId).zip(&self.dense).chain(self.sparse.iter().map(|(&wait, open)| (wait, open)));
-        all.filter_map(|(wait, open)| Some((wait, open.as_ref()?)))
+        let dense = (0..).zip(&self.dense).filter_map(|(id, open)| Some((WaitId(id), open.as_ref()?)));
+        dense.chain(self.sparse.iter().map(|(&wait, open)| (wait, open)))
     }
 }
