@@ -29,6 +29,8 @@ enum Jvm {
         List<String> command = new ArrayList<>(List.of(tool("java"), "-cp", System.getProperty("java.class.path")));
         // A heap that is touched beforehand does not slow down the turns in which it would grow.
         command.addAll(List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "--enable-native-access=ALL-UNNAMED"));
+        // Without this, a CPU sample in compiled code may be put down to a hook that was inlined before it.
+        command.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"));
         command.addAll(flags);
         command.add(main.getName());
         command.addAll(List.of(arguments));

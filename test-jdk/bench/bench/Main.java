@@ -19,7 +19,8 @@ public final class Main {
                     Workload.PROGRAMS, Workload.STORMS, List.of("uncontended", "start-up", "report"))
             .flatMap(List::stream)
             .toList();
-    private static final int STARTS_PER_ROUND = 20;
+    private static final int STARTS_PER_ROUND = 40;
+    private static final int FORKS_PER_ROUND = 4;
 
     private Main() {}
 
@@ -34,7 +35,11 @@ public final class Main {
             for (String part : parts) {
                 System.err.println("==> Round " + round + " of " + rounds + ": " + part);
                 switch (part) {
-                    case "uncontended" -> uncontended(results);
+                    case "uncontended" -> {
+                        for (int fork = 0; fork < FORKS_PER_ROUND; fork++) {
+                            uncontended(results);
+                        }
+                    }
                     case "start-up" -> startUp(results);
                     case "report" -> {
                         if (round == 1) {

@@ -1,6 +1,8 @@
 package bench;
 
 import bench.workloads.Workload;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,7 +21,9 @@ public final class Trial {
     /** With the time to settle, this spans one write of evtrace's file and one of JFR's. */
     private static final long MEASURE_MILLIS = 800;
 
-    private static final int TURNS_OF_DEFAULT = 4;
+    /** The JIT counts as quiet in a second in which it compiles for less than this. */
+    private static final long QUIET_JIT_MILLIS = 100;
+
     private static final Pattern TRACER_FRAME = Pattern.compile("evtrace|EventTracing|LockHooks");
 
     private final String name;
@@ -47,7 +51,7 @@ public final class Trial {
 
     /** The plan is a family, or else a number of seconds for which to record. */
     private void run(String plan) throws Exception {
-        load.rate(isStorm ? 1000 : 6000);
+        warmUp(25);
         if (Character.isDigit(plan.charAt(0))) {
             Profiler.Stop stop = Profiler.DEFAULT.start(Path.of(name + "-" + plan + "s.evt"));
             load.rate(1000 * Long.parseLong(plan));
@@ -58,10 +62,8 @@ public final class Trial {
         print("idle " + family, load.rate(2 * MEASURE_MILLIS));
         List<Profiler> turns = new ArrayList<>(Stream.of(Profiler.values())
                 .filter(profiler -> profiler.family == family && (profiler.isAboutLocks() || !isStorm))
+                .flatMap(profiler -> Collections.nCopies(turnsOf(profiler), profiler).stream())
                 .toList());
-        if (family == Profiler.Family.EVTRACE) {
-            turns.addAll(Collections.nCopies(TURNS_OF_DEFAULT / (isStorm ? 2 : 1) - 1, Profiler.DEFAULT));
-        }
         if (!turns.isEmpty()) {
             prime(turns.getFirst());
             Collections.shuffle(turns);
@@ -77,12 +79,32 @@ public final class Trial {
         }
     }
 
+    /** A target of 1% needs far more turns than a comparison with a peer. */
+    private int turnsOf(Profiler profiler) {
+        if (profiler == Profiler.DEFAULT) {
+            return isStorm ? 10 : 24;
+        }
+        return profiler.family == Profiler.Family.EVTRACE && !profiler.isAboutLocks() ? 4 : 2;
+    }
+
+    /** Waits until the JIT is quiet, which takes long when it shares two cores with the workers. */
+    private void warmUp(int mostSeconds) throws InterruptedException {
+        CompilationMXBean jit = ManagementFactory.getCompilationMXBean();
+        for (int second = 0; second < mostSeconds; second++) {
+            long before = jit.getTotalCompilationTime();
+            load.rate(1000);
+            if (jit.getTotalCompilationTime() - before < QUIET_JIT_MILLIS) {
+                return;
+            }
+        }
+    }
+
     /** A first start loads classes and throws compiled code away. */
     private void prime(Profiler profiler) throws Exception {
         profiler.start(file(profiler)).run();
         emptyFileBytes = Files.size(file(profiler));
         Profiler.Stop stop = profiler.start(file(profiler));
-        load.rate(MEASURE_MILLIS);
+        warmUp(4);
         if (profiler == Profiler.DEFAULT) {
             // Now, since the buffers that another setting needs are never freed.
             print("memory", EventTracing.statistics().get("memory_bytes"));
