@@ -1,11 +1,13 @@
 //! The command line.
 
-use std::ffi::OsString;
+mod record;
+
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use evtrace_analysis::Aspect;
+pub use record::RecordArgs;
 
 /// Records lock contention in the JVM, and names the code that caused it.
 #[derive(Parser)]
@@ -18,7 +20,6 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a Java program with tracing on
-    #[command(after_help = "Example:\n  evtrace record -o app.evt -- build/jdk/bin/java -jar app.jar")]
     Record(RecordArgs),
     /// Show who waited, and whose code made them wait
     #[command(
@@ -31,19 +32,6 @@ pub enum Command {
     Print(PrintArgs),
     /// Describe a trace
     Info(InfoArgs),
-}
-
-#[derive(Args)]
-pub struct RecordArgs {
-    /// The trace to write [default: evtrace-PID.evt]
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<String>,
-    /// What to record: locks, waits, vm-locks, alloc, methods, compiler or all, joined by + or commas [default: locks]
-    #[arg(long, value_name = "LIST")]
-    pub events: Option<String>,
-    /// The java launcher and its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "JAVA")]
-    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]
