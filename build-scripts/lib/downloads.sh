@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# OpenJDK's source, a boot JDK, jtreg and the benchmarks' libraries. Each function prints the path
+# OpenJDK's source, JDKs, jtreg and the benchmarks' libraries. Each function prints the path
 # of what it provides.
 #
 # The source and jtreg come from Debian 13, through an apt state of our own that leaves the system's alone.
@@ -68,11 +68,12 @@ jdk_source() {
   echo "$CACHE/openjdk-25"
 }
 
-download_boot_jdk() {
-  have micromamba || die "building needs JDK 24 or 25: install one and set BOOT_JDK to it, or install micromamba"
-  say "Installing a boot JDK from conda-forge"
-  micromamba create -q -y -p "$PWD/conda" -c conda-forge --override-channels openjdk=25 >&2 ||
-    die "could not install a boot JDK; install JDK 24 or 25 and set BOOT_JDK to it"
+# Installs JDK $1 from conda-forge. $2 says what else the user can do.
+download_jdk() {
+  have micromamba || die "JDK $1 is missing: $2, or install micromamba"
+  say "Installing JDK $1 from conda-forge"
+  micromamba create -q -y -p "$PWD/conda" -c conda-forge --override-channels "openjdk=$1" >&2 ||
+    die "could not install JDK $1: $2"
   mv conda result
 }
 
@@ -91,9 +92,43 @@ boot_jdk() {
       return
     fi
   done
-  provide "$CACHE/boot-jdk" download_boot_jdk
+  provide "$CACHE/boot-jdk" download_jdk 25 "install JDK 24 or 25 and set BOOT_JDK to it"
   echo "$CACHE/boot-jdk/lib/jvm"
 }
+
+# An unpatched JDK of the version $1.
+stock_jdk() {
+  local candidate
+  for candidate in /usr/lib/jvm/*; do
+    if [[ -x $candidate/bin/jcmd ]] && grep -qs "^JAVA_VERSION=\"$1[.\"]" "$candidate/release"; then
+      realpath "$candidate"
+      return
+    fi
+  done
+  provide "$CACHE/jdk-$1" download_jdk "$1" "install it in /usr/lib/jvm"
+  echo "$CACHE/jdk-$1/lib/jvm"
+}
+
+# The JDK in JAVA_HOME, or that of the javac on the PATH, if it is 17 or later; or else the boot JDK.
+own_jdk() {
+  local candidate javac
+  javac=$(command -v javac) && javac=$(realpath "$javac")
+  for candidate in "${JAVA_HOME:-}" "${javac%/bin/javac}"; do
+    if [[ -x $candidate/bin/javac ]] && grep -qsE '^JAVA_VERSION="(1[7-9]|[2-9][0-9])[."-]' "$candidate/release"; then
+      echo "$candidate"
+      return
+    fi
+  done
+  boot_jdk
+}
+
+# Builds these packages for release. The agent's build needs a javac.
+cargo_build() (
+  cd "$ROOT" || exit
+  JAVA_HOME=$(own_jdk)
+  export JAVA_HOME
+  cargo build --release --locked "${@/#/--package=}"
+)
 
 download_jtreg() {
   update_private_apt "jtreg (or set JT_HOME to jtreg 8.2.1 or later)"

@@ -50,7 +50,7 @@ public class NativesTest {
             Check.equal(signature, MethodType.methodType(method.getReturnType(), method.getParameterTypes()).descriptorString());
         });
         Check.equal("Consumer=java,x-Mine=é,start=manual", EventTracing.getConfiguration());
-        Check.equal("null", new Tool(Tool.command("java", "-XX:+EnableEventTracing", NoConfiguration.class)).finish().out());
+        Check.equal("null", new Tool(Tool.traced("", NoConfiguration.class)).finish().out());
         control();
         EventTracing.start();
         queues();

@@ -14,6 +14,9 @@ public final class Tool {
         }
     }
 
+    /** Where the agent and its {@code evtrace} are, if the JDK under test has no patch. */
+    private static final String AGENT_HOME = System.getProperty("agent.home");
+
     public final Process process;
     private final Path out = Files.createTempFile(Path.of(""), "out", ".txt");
     private final Path err = Files.createTempFile(Path.of(""), "err", ".txt");
@@ -23,7 +26,12 @@ public final class Tool {
     }
 
     public static String path(String tool) {
-        return Path.of(System.getProperty("java.home"), "bin", tool).toString();
+        String jdk = System.getProperty("tested.home", System.getProperty("java.home"));
+        return Path.of(tool.equals("evtrace") && AGENT_HOME != null ? AGENT_HOME : jdk, "bin", tool).toString();
+    }
+
+    public static String agentLibrary() {
+        return Path.of(AGENT_HOME != null ? AGENT_HOME : System.getProperty("java.home"), "lib", "libevtrace_agent.so").toString();
     }
 
     public static List<String> command(String tool, Object... arguments) {
@@ -44,7 +52,11 @@ public final class Tool {
     /** The command for a JVM with tracing on. */
     public static List<String> traced(String settings, Object... arguments) {
         List<String> command = command("java", arguments);
-        command.addAll(1, List.of("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=" + settings));
+        if (AGENT_HOME != null) {
+            command.add(1, "-agentpath:" + agentLibrary() + "=" + settings);
+        } else {
+            command.addAll(1, List.of("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=" + settings));
+        }
         return command;
     }
 

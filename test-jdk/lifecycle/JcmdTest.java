@@ -70,6 +70,9 @@ public class JcmdTest {
             Check.contains(jcmd(jvm, "stop").succeeded().out(), file);
             checkStuck(new Trace(file));
         }
+        Tool.Result attached = Tool.run("evtrace", "record", "--pid", jvm.process.pid(), "--duration", "100ms", "-o", "a b.evt");
+        Check.contains(attached.succeeded().err(), "its own tracer");
+        checkStuck(new Trace("a b.evt"));
         end(jvm).succeeded();
 
         for (String collector : List.of("-XX:+UseG1GC", "-XX:+UseZGC")) {
@@ -84,6 +87,7 @@ public class JcmdTest {
 
         jvm = new Tool(Tool.command("java", Stuck.class, "platform")).awaitOutput();
         Check.contains(refused(jvm, "start"), "-XX:+EnableEventTracing");
+        Check.contains(Tool.run("evtrace", "record", "--pid", jvm.process.pid(), "--duration", "100ms").succeeded().err(), "the agent");
         end(jvm).succeeded();
     }
 

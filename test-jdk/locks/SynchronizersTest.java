@@ -163,7 +163,7 @@ public class SynchronizersTest {
         Trace.Report report = trace.by("kind,thread,owner-line");
         report.checkDuel("lock", "impatient", Check.lineOf("late release"));
         report.checkDuel("lock", "interrupted", Check.lineOf("late release"));
-        Check.equal(2, report.rows("lock").size());
+        Check.equal(2, report.rows("lock", "impatient").size() + report.rows("lock", "interrupted").size());
         String events = Tool.run("evtrace", "print", trace.file()).succeeded().out();
         Check.contains(events, "outcome=\"timed-out\"");
         Check.contains(events, "outcome=\"interrupted\"");

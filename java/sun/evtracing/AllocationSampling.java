@@ -26,8 +26,9 @@ public final class AllocationSampling {
      *
      * @param threads the platform or virtual threads, which need not have started
      */
+    @SuppressWarnings("deprecation") // getId() is threadId() under the name that Java 17 has too.
     public static void sampleOnly(Collection<? extends Thread> threads) {
-        EventTracing.chooseAllocatingThreads(threads.stream().mapToLong(Thread::threadId).toArray());
+        EventTracing.chooseAllocatingThreads(threads.stream().mapToLong(Thread::getId).toArray());
     }
 
     /** Samples all threads from now on, as at first. */

@@ -10,15 +10,24 @@ import java.util.TreeMap;
 /**
  * Controls the JVM's event tracing.
  *
- * <p>Unless the JVM was started with {@code -XX:+EnableEventTracing}, {@link #isEnabled()} is false,
- * and every other method throws an {@link IllegalStateException} that names that flag.
+ * <p>Unless the JVM was started with {@code -XX:+EnableEventTracing} or has the agent,
+ * {@link #isEnabled()} is false. Every other method then throws: on the patched JDK an
+ * {@link IllegalStateException} that names that flag, and on any other an {@link UnsatisfiedLinkError}.
  */
 public final class EventTracing {
-    private static final boolean ENABLED = registerNatives();
+    private static final boolean ENABLED = bind();
 
     private EventTracing() {}
 
-    /** {@return whether the JVM was started with {@code -XX:+EnableEventTracing}} */
+    private static boolean bind() {
+        try {
+            return registerNatives();
+        } catch (UnsatisfiedLinkError neitherPatchNorAgent) {
+            return false;
+        }
+    }
+
+    /** {@return whether the JVM was started with {@code -XX:+EnableEventTracing}, or has the agent} */
     public static boolean isEnabled() {
         return ENABLED;
     }

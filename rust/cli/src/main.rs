@@ -23,7 +23,7 @@ fn main() -> ExitCode {
     let command = Cli::parse().command;
     let out = &mut BufWriter::new(io::stdout().lock());
     let result = match command {
-        Command::Record(args) => Err(record::run(&args)),
+        Command::Record(args) => record::run(&args),
         Command::Report(args) => report::run(&args, out),
         Command::Print(args) => print::run(&args, out),
         Command::Info(args) => info::run(&args, out),

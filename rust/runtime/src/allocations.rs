@@ -5,7 +5,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use evtrace_format::{Allocation, Collected, Definition, Event, Nanos, TextId};
+use evtrace_format::{Allocation, Collected, Event, Nanos};
 use foldhash::HashSet;
 use parking_lot::{Mutex, RwLock};
 
@@ -93,6 +93,11 @@ impl TraceManager {
         Ok(())
     }
 
+    /// The mean number of bytes between samples, in the current or the last recording.
+    pub fn allocation_interval(&self) -> u64 {
+        self.allocations.interval.load(Relaxed)
+    }
+
     /// From now on, samples the allocations of only the threads with these Java ids, or of all.
     pub fn choose_allocating_threads(&self, threads: Option<&[u64]>) {
         *self.allocations.chosen.write() = threads.map(|threads| threads.iter().copied().collect());
@@ -107,6 +112,31 @@ impl Recorder {
 
     /// The calling thread has allocated an object of `size` bytes that is a sample.
     pub fn sample_allocation(&mut self, thread: &dyn JavaThread, object: &dyn Object, size: u64, in_tlab: bool) {
+        self.record_allocation(thread, object, size, in_tlab, self.manager.allocation_interval());
+    }
+
+    /// The same, from a JVM that takes a sample exactly every `stride` bytes. The trace gets the mean of
+    /// the random intervals that would have given this object the same chance.
+    pub fn sample_allocation_by_stride(
+        &mut self,
+        thread: &dyn JavaThread,
+        object: &dyn Object,
+        size: u64,
+        stride: u64,
+    ) {
+        let chance = size as f64 / stride as f64;
+        let interval = if chance < 1.0 { (size as f64 / -(-chance).ln_1p()).round() as u64 } else { 0 };
+        self.record_allocation(thread, object, size, false, interval);
+    }
+
+    fn record_allocation(
+        &mut self,
+        thread: &dyn JavaThread,
+        object: &dyn Object,
+        size: u64,
+        in_tlab: bool,
+        interval: u64,
+    ) {
         let (manager, now, mode, id) = (self.manager, clock::now(), self.mode(), thread.id());
         let allocations = &manager.allocations;
         let chosen = allocations.chosen.read().as_ref().is_none_or(|chosen| chosen.contains(&id));
@@ -120,10 +150,8 @@ impl Recorder {
             manager.statistics.objects_untracked.add(1);
         }
 
-        let class = Definition::text(names::class(&object.class_name()));
-        let class = manager.or_unknown(manager.tables.intern(class).map(TextId));
-        let (site, interval, object) =
-            (self.site(thread, mode), allocations.interval.load(Relaxed), number.unwrap_or(0));
+        let class = manager.text_id(names::class(&object.class_name()));
+        let (site, object) = (self.site(thread, mode), number.unwrap_or(0));
         let sample = Allocation { thread: site.thread, stack: site.stack, class, size, interval, in_tlab, object };
         self.emit(dead.into_iter().map(|object| Collected { object }.at(now)).chain([sample.at(now)]));
     }

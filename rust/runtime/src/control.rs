@@ -26,6 +26,8 @@ pub enum ControlError {
     File(PathBuf, io::Error),
     /// The request does not fit the tracer's state.
     State(&'static str),
+    /// This JVM cannot record what is asked for.
+    Unsupported(String),
 }
 
 impl fmt::Display for ControlError {
@@ -34,6 +36,7 @@ impl fmt::Display for ControlError {
             Self::Config(error) => error.fmt(f),
             Self::File(path, error) => write!(f, "cannot write the trace to {path:?}: {error}"),
             Self::State(reason) => f.write_str(reason),
+            Self::Unsupported(reason) => f.write_str(reason),
         }
     }
 }
@@ -82,11 +85,21 @@ impl TraceManager {
 
     /// Needs no safepoint, so it works while the JVM is starting.
     fn begin_recording(&'static self, settings: &str, control: &mut Control) -> Result<Option<PathBuf>, ControlError> {
-        let config = self.launch.with(settings)?;
+        let mut config = self.launch.with(settings)?;
         if let Some(reason) = control.closed.or(control.recording.as_ref().map(|_| "a recording is already under way"))
         {
             return Err(ControlError::State(reason));
         }
+        self.vm.prepare(&mut config).map_err(ControlError::Unsupported)?;
+        self.begin_prepared(config, settings, control).inspect_err(|_| self.vm.conclude())
+    }
+
+    fn begin_prepared(
+        &'static self,
+        config: Config,
+        settings: &str,
+        control: &mut Control,
+    ) -> Result<Option<PathBuf>, ControlError> {
         let path = (config.consumer == Destination::File).then(|| config.path());
         // A restart that names no file must not wipe out the recording before it.
         let by_default = path.is_some() && !Config::names_file(settings);
@@ -189,6 +202,7 @@ impl TraceManager {
             self.allocations.finish(&*self.vm);
             self.threads.reclaim(&self.pool);
         });
+        self.vm.conclude();
         self.ticker.await_tick();
         let written = self.mailbox.ask(|reply| Command::Finish(snapshot, reply), PATIENCE);
         self.set_queues_open(false);

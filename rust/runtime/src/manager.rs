@@ -165,7 +165,11 @@ impl TraceManager {
 
     /// The id of a text in modified UTF-8.
     pub(crate) fn text(&self, text: &[u8]) -> TextId {
-        self.or_unknown(self.tables.intern(Definition::text(names::text(text))).map(TextId))
+        self.text_id(names::text(text))
+    }
+
+    pub(crate) fn text_id(&self, text: String) -> TextId {
+        self.or_unknown(self.tables.intern(Definition::text(text)).map(TextId))
     }
 
     pub(crate) fn or_unknown<Id: Default>(&self, interned: Option<Id>) -> Id {

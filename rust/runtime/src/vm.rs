@@ -2,11 +2,12 @@
 //!
 //! Names cross this boundary as modified UTF-8, and class names in the JVM's own form (`pkg/Class`).
 //! The runtime takes its own mutexes inside hooks, so [`JavaThread`], [`Object`] and the weak
-//! references of [`Vm`] must never wait for a safepoint.
+//! references of [`Vm`] must never wait for a safepoint in which [`Vm::at_safepoint`] runs its task.
 
 use evtrace_format::Cause;
 
 use crate::LockRole;
+use crate::config::Config;
 
 /// One physical frame. Equal values must mean equal source frames, within one [`Walk::epoch`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -128,8 +129,18 @@ pub trait Vm: Send + Sync {
     /// Frees a weak reference.
     fn release_weak(&self, weak: Weak);
 
-    /// Stops every Java thread, runs `task` on some thread, and lets them go on.
+    /// Stops every Java thread, runs `task` on some thread, and lets them go on. A front end that cannot
+    /// stop them may just run it; what they do meanwhile may then be missing from the trace.
     fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn World) + Send));
+
+    /// Readies the sources of a recording that is about to start, or says in one line what this JVM cannot do.
+    /// It may take out of `config` what only [`Config::all_events`] asked for.
+    fn prepare(&self, _config: &mut Config) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Undoes [`Self::prepare`].
+    fn conclude(&self) {}
 
     /// Starts a thread that calls [`TraceManager::run_ticker`](crate::TraceManager::run_ticker), if it can.
     fn start_ticker(&self) -> bool {

@@ -11,7 +11,8 @@ enum Jvm {
     STOCK,
     OFF,
     ARMED("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=start=manual"),
-    RECORDING("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=file=recording.evt");
+    RECORDING("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=file=recording.evt"),
+    AGENT("-agentpath:" + Path.of(System.getProperty("java.home"), "lib", "libevtrace_agent.so") + "=start=manual");
 
     final List<String> flags;
 
@@ -20,7 +21,7 @@ enum Jvm {
     }
 
     String tool(String name) {
-        return Path.of(System.getProperty(this == STOCK ? "stock.home" : "java.home"), "bin", name)
+        return Path.of(System.getProperty(this == STOCK || this == AGENT ? "stock.home" : "java.home"), "bin", name)
                 .toString();
     }
 

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
@@ -19,6 +20,7 @@ public final class Main {
                     Workload.PROGRAMS, Workload.STORMS, List.of("uncontended", "start-up", "report"))
             .flatMap(List::stream)
             .toList();
+    private static final String FAMILIES = System.getProperty("families", "").toUpperCase(Locale.ROOT);
     private static final int STARTS_PER_ROUND = 40;
     private static final int FORKS_PER_ROUND = 4;
 
@@ -55,16 +57,22 @@ public final class Main {
 
     private static void workload(String name, Results results) throws Exception {
         for (Profiler.Family family : shuffled(Profiler.Family.values())) {
-            Jvm jvm = family == Profiler.Family.EVTRACE
-                    ? Jvm.ARMED
-                    : family == Profiler.Family.STOCK ? Jvm.STOCK : Jvm.OFF;
-            for (String line : jvm.run(Trial.class, name, family.name()).lines().toList()) {
+            if (!FAMILIES.isEmpty() && !List.of(FAMILIES.split(",")).contains(family.name())) {
+                continue;
+            }
+            for (String line : family.jvm.run(Trial.class, name, family.name()).lines().toList()) {
                 if (line.startsWith(Results.MARK)) {
                     String[] fields = line.substring(Results.MARK.length()).split("\t");
                     results.add(name, fields[0], Double.parseDouble(fields[1]));
                 }
             }
+            if (family == Profiler.Family.EVTRACE) {
+                noteTrace(name, results);
+            }
         }
+    }
+
+    private static void noteTrace(String name, Results results) throws Exception {
         String trace = name + ".evt";
         String report = Analyser.evtrace("report", trace, "--by", "kind", "--format", "json");
         results.add(name, "waits", Analyser.figure(report, "\"count\":(\\d+)"));

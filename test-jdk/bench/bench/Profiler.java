@@ -13,6 +13,7 @@ import sun.evtracing.EventTracing;
 enum Profiler {
     DEFAULT(Family.EVTRACE, "evtrace", "events=locks"),
     EXACT(Family.EVTRACE, "evtrace exact", "precision=exact"),
+    AGENT(Family.AGENT, "evtrace agent", "events=locks"),
     JFR_ALL(Family.JFR, "JFR, 0 ms", "JavaMonitorEnter#threshold=0 ms,ThreadPark#threshold=0 ms"),
     JFR_PROFILE(Family.JFR, "JFR, profile", "JavaMonitorEnter,ThreadPark"),
     ASYNC_ALL(Family.ASYNC, "async-profiler, lock=0", "lock=0"),
@@ -32,10 +33,21 @@ enum Profiler {
 
     /** Each family gets a JVM of its own, since a tool that was once started may leave its mark. */
     enum Family {
-        EVTRACE,
-        JFR,
-        ASYNC,
-        STOCK
+        EVTRACE(Jvm.ARMED),
+        AGENT(Jvm.AGENT),
+        JFR(Jvm.OFF),
+        ASYNC(Jvm.OFF),
+        STOCK(Jvm.STOCK);
+
+        final Jvm jvm;
+
+        Family(Jvm jvm) {
+            this.jvm = jvm;
+        }
+
+        boolean isOurs() {
+            return this == EVTRACE || this == AGENT;
+        }
     }
 
     /** Stops a profiler, and completes its file. */
@@ -59,7 +71,7 @@ enum Profiler {
 
     Stop start(Path file) throws Exception {
         return switch (family) {
-            case EVTRACE -> {
+            case EVTRACE, AGENT -> {
                 EventTracing.start(settings + ",file=" + file);
                 yield () -> EventTracing.stop();
             }

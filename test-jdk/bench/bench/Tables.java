@@ -36,12 +36,13 @@ record Tables(Results results) {
         System.out.println("\nWhat evtrace's defaults take, and then KiB of file per second:\n");
         List<Profiler> files = List.of(Profiler.DEFAULT, Profiler.EXACT, Profiler.JFR_ALL, Profiler.ASYNC_ALL);
         Stream<String> titles = files.stream().map(profiler -> profiler.title);
-        heading("Workload", "CPU samples", "Waits/s", "Bytes/wait", "Memory, KiB", titles);
+        heading("Workload", "CPU samples", "The agent's", "Waits/s", "Bytes/wait", "Memory, KiB", titles);
         for (String name : Stream.concat(PROGRAMS.stream(), STORMS.stream()).toList()) {
             double waits = results.mean(name, "waits");
             row(
                     name,
                     cpu(List.of(name), Profiler.DEFAULT),
+                    cpu(List.of(name), Profiler.AGENT),
                     whole(waits / results.mean(name, "seconds")),
                     whole(results.mean(name, "size") / waits),
                     whole(results.mean(name, "memory") / 1024),
@@ -62,17 +63,22 @@ record Tables(Results results) {
 
     private void states() {
         System.out.println("\nSpeed from one JVM to another:\n");
-        heading("Workload", "Flag off, over a stock JDK", "Armed, over flag off", "Recording, over flag off");
-        Function<String, Estimate> off = name -> flagOff(name).over(results.estimate(name, "idle STOCK"));
+        Stream<String> overOff = Stream.of("Armed, over flag off", "Recording, over flag off");
+        heading("Workload", "Flag off, over a stock JDK", overOff, "Armed agent, over a stock JDK");
+        Function<String, Estimate> stock = name -> results.estimate(name, "idle STOCK");
+        Function<String, Estimate> off = name -> flagOff(name).over(stock.apply(name));
         Function<String, Estimate> armed =
                 name -> results.estimate(name, "idle EVTRACE").over(flagOff(name));
-        row("real programs, mean", mean(PROGRAMS, off), mean(PROGRAMS, armed), "");
-        row("storms, mean", mean(STORMS, off), mean(STORMS, armed), "");
+        Function<String, Estimate> agent =
+                name -> results.estimate(name, "idle AGENT").over(stock.apply(name));
+        row("real programs, mean", mean(PROGRAMS, off), mean(PROGRAMS, armed), "", mean(PROGRAMS, agent));
+        row("storms, mean", mean(STORMS, off), mean(STORMS, armed), "", mean(STORMS, agent));
         for (String name : List.of("uncontended monitor", "uncontended lock", "uncontended readLock", "start-up")) {
             Function<Jvm, Estimate> speed = jvm -> results.estimate(name, jvm.name());
             Estimate flagOff = speed.apply(Jvm.OFF);
+            Estimate unpatched = speed.apply(Jvm.STOCK);
             Stream<Estimate> flagOn = Stream.of(Jvm.ARMED, Jvm.RECORDING).map(speed);
-            row(name, flagOff.over(speed.apply(Jvm.STOCK)), flagOn.map(on -> on.over(flagOff)));
+            row(name, flagOff.over(unpatched), flagOn.map(on -> on.over(flagOff)), speed.apply(Jvm.AGENT).over(unpatched));
         }
     }
 

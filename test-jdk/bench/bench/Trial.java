@@ -24,7 +24,7 @@ public final class Trial {
     /** The JIT counts as quiet in a second in which it compiles for less than this. */
     private static final long QUIET_JIT_MILLIS = 100;
 
-    private static final Pattern TRACER_FRAME = Pattern.compile("evtrace|EventTracing|LockHooks");
+    private static final Pattern TRACER_FRAME = Pattern.compile("[eE]vtrace|EventTracing|LockHooks");
 
     private final String name;
     private final boolean isStorm;
@@ -69,7 +69,7 @@ public final class Trial {
             Collections.shuffle(turns);
             takeTurns(turns);
         }
-        if (family == Profiler.Family.EVTRACE) {
+        if (family.isOurs()) {
             for (Profiler profiler : turns.stream()
                     .distinct()
                     .filter(turn -> turn != Profiler.EXACT)
@@ -81,7 +81,7 @@ public final class Trial {
 
     /** A target of 1% needs far more turns than a comparison with a peer. */
     private int turnsOf(Profiler profiler) {
-        if (profiler == Profiler.DEFAULT) {
+        if (profiler == Profiler.DEFAULT || profiler == Profiler.AGENT) {
             return isStorm ? 10 : 24;
         }
         return profiler.family == Profiler.Family.EVTRACE && !profiler.isAboutLocks() ? 4 : 2;
@@ -149,9 +149,9 @@ public final class Trial {
         boolean isDefault = profiler == Profiler.DEFAULT;
         Path stacks = Path.of(name + "-cpu-" + profiler + ".txt");
         Profiler.Stop tracing = profiler.start(isDefault ? Path.of(name + ".evt") : file(profiler));
-        load.rate(isDefault ? 700 : 100);
+        load.rate(profiler.isAboutLocks() ? 700 : 100);
         Profiler.Stop sampling = Profiler.startAsyncProfiler("collapsed,event=itimer,interval=1ms,cstack=fp", stacks);
-        load.rate((isDefault ? 3 : 1) * MEASURE_MILLIS);
+        load.rate((profiler.isAboutLocks() ? 3 : 1) * MEASURE_MILLIS);
         sampling.run();
         tracing.run();
         double all = 0;

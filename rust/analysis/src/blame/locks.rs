@@ -146,11 +146,15 @@ impl Locks {
 
     fn hold(&mut self, hold: Hold, time: Nanos, out: &mut Output) {
         let Hold { lock, thread, duration, shared, .. } = hold;
-        out.observer.held(&Held { lock, duration, count: 1, at_least: hold.at_least || hold.unfinished }, out.catalog);
         if hold.sampling == Sampling::Sample {
             let culprit = Culprit { owner: self.owner(thread, hold.stack), sampled: true, activity: StackId::UNKNOWN };
             self.samples.insert((lock, shared), (hold.stack, self.culprits.id(culprit)));
+            // It only names the stack of the hold that follows, which began before it.
+            if duration == Nanos::ZERO {
+                return;
+            }
         }
+        out.observer.held(&Held { lock, duration, count: 1, at_least: hold.at_least || hold.unfinished }, out.catalog);
         if hold.unfinished && !shared {
             self.final_owners.insert(lock, thread);
         }

@@ -83,6 +83,8 @@ pub struct Config {
     pub events: Events,
     /// What else to record.
     pub vm_events: VmEvents,
+    /// Whether the sources were given as `all`, which is as many as the JVM has.
+    pub all_events: bool,
     /// The mean number of bytes between samples of allocations. Zero is every allocation.
     pub alloc_interval: u64,
     /// The mean time between samples of methods.
@@ -107,6 +109,7 @@ impl Default for Config {
             file: "evtrace-%p.evt".into(),
             events: Events { locks: true, waits: false },
             vm_events: VmEvents::default(),
+            all_events: false,
             alloc_interval: 512 << 10,
             method_interval: Nanos::millis(10),
             manual_start: false,
@@ -216,6 +219,7 @@ impl Config {
         for (on, name) in self.sources().into_iter().zip(SOURCES) {
             *on = chosen.contains(&name) || chosen.contains(&"all");
         }
+        self.all_events = chosen == ["all"];
         Ok(())
     }
 }

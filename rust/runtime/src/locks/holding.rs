@@ -35,7 +35,7 @@ pub(crate) struct Releases {
     undo: Option<Undo>,
 }
 
-fn hold(duration: Nanos, at_least: bool, sampling: Sampling) -> Hold {
+pub(super) fn hold(duration: Nanos, at_least: bool, sampling: Sampling) -> Hold {
     let (lock, thread, stack, oldest) = Default::default();
     Hold { lock, thread, stack, duration, at_least, shared: false, unfinished: false, sampling, oldest }
 }

@@ -12,6 +12,7 @@ mod sampler;
 mod shares;
 mod state;
 mod table;
+mod unseen;
 mod vm_locks;
 mod wait_table;
 mod waiting;

@@ -5,3 +5,4 @@ mod lifecycle;
 mod locks;
 mod mock;
 mod sources;
+mod unseen;

@@ -1,0 +1,254 @@
+//! The few JNI functions that the agent calls, without the checks and allocations of the `jni` crate,
+//! since some run in every hook. None of them leaves an exception pending.
+
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+
+use evtrace_natives::sys::{self, JNIEnv, JNINativeMethod, jfieldID, jobject};
+
+/// The calling thread's interface. `'a` is the native call, in which its local references live.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Jni<'a>(*mut JNIEnv, PhantomData<&'a ()>);
+
+/// A reference that is live for `'a`, or null.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(crate) struct Ref<'a>(jobject, PhantomData<&'a ()>);
+
+/// A global reference. It leaks unless it is given to [`Jni::release`].
+pub(crate) struct Global(jobject);
+
+/// A field of the type `T`, of a class that is never unloaded. It may be used only on that class's instances.
+pub(crate) struct Field<T>(jfieldID, PhantomData<fn() -> T>);
+
+/// A native method: its name, its descriptor, and a function of that type.
+pub(crate) type Native = (&'static CStr, &'static CStr, *mut c_void);
+
+// SAFETY: JNI lets any thread use a global reference.
+unsafe impl Send for Global {}
+// SAFETY: as above.
+unsafe impl Sync for Global {}
+// SAFETY: JNI lets any thread use a field's id.
+unsafe impl<T> Send for Field<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Field<T> {}
+
+macro_rules! call {
+    ($jni:expr, $function:ident $(, $argument:expr)*) => {
+        // SAFETY: a `Jni` is the calling thread's, a `Ref` is live, and a `Field` has the type that it
+        // was looked up with. The callers pass null only where JNI allows it.
+        unsafe { ((**$jni.0).v1_6.$function)($jni.0 $(, $argument)*) }
+    };
+}
+
+impl Ref<'_> {
+    pub const NULL: Self = Self(null_mut(), PhantomData);
+
+    /// # Safety
+    /// `object` must be null, or stay live for the lifetime that the caller chooses.
+    pub unsafe fn from_raw(object: jobject) -> Self {
+        Self(object, PhantomData)
+    }
+
+    pub fn raw(self) -> jobject {
+        self.0
+    }
+
+    pub fn non_null(self) -> Option<Self> {
+        (!self.0.is_null()).then_some(self)
+    }
+}
+
+impl Global {
+    pub fn get(&self) -> Ref<'_> {
+        Ref(self.0, PhantomData)
+    }
+}
+
+impl<'a> Jni<'a> {
+    /// # Safety
+    /// `env` must be the calling thread's.
+    pub unsafe fn from_raw(env: *mut JNIEnv) -> Self {
+        Self(env, PhantomData)
+    }
+
+    pub fn raw(self) -> *mut JNIEnv {
+        self.0
+    }
+
+    /// Clears the exception that a null result comes with.
+    fn checked<T>(self, result: *mut T) -> Option<*mut T> {
+        if call!(self, ExceptionCheck) {
+            call!(self, ExceptionClear);
+        }
+        (!result.is_null()).then_some(result)
+    }
+
+    fn local(self, object: jobject) -> Option<Ref<'a>> {
+        self.checked(object).map(|object| Ref(object, PhantomData))
+    }
+
+    /// Runs `work`, and frees the local references that it makes. `None` if there is no memory for them.
+    pub fn in_frame<R>(self, references: usize, work: impl FnOnce(Jni) -> R) -> Option<R> {
+        if call!(self, PushLocalFrame, references.min(1 << 15) as i32 + 16) != sys::JNI_OK {
+            call!(self, ExceptionClear);
+            return None;
+        }
+        let result = work(self);
+        call!(self, PopLocalFrame, null_mut());
+        Some(result)
+    }
+
+    /// Loads and initialises a class of the JDK.
+    pub fn find_class(self, name: &CStr) -> Option<Ref<'a>> {
+        self.local(call!(self, FindClass, name.as_ptr()))
+    }
+
+    /// Defines a class in the boot loader.
+    pub fn define_class(self, name: &CStr, bytes: &[u8]) -> Option<Ref<'a>> {
+        self.local(call!(self, DefineClass, name.as_ptr(), null_mut(), bytes.as_ptr().cast(), bytes.len() as i32))
+    }
+
+    /// # Safety
+    /// Each function must have the type that its descriptor gives a static native method.
+    pub unsafe fn register(self, class: Ref, natives: &[Native]) -> Option<()> {
+        let method = |&(name, signature, function): &Native| JNINativeMethod {
+            name: name.as_ptr().cast_mut(),
+            signature: signature.as_ptr().cast_mut(),
+            fnPtr: function,
+        };
+        let methods: Vec<_> = natives.iter().map(method).collect();
+        let status = call!(self, RegisterNatives, class.0, methods.as_ptr(), methods.len() as i32);
+        self.checked(class.0).filter(|_| status == sys::JNI_OK).map(drop)
+    }
+
+    /// Calls a `static boolean` method that takes a class.
+    pub fn call_with_class(self, class: Ref, name: &CStr, argument: Ref) -> Option<bool> {
+        let method =
+            self.checked(call!(self, GetStaticMethodID, class.0, name.as_ptr(), c"(Ljava/lang/Class;)Z".as_ptr()))?;
+        let result = call!(self, CallStaticBooleanMethodA, class.0, method, &sys::jvalue { l: argument.0 });
+        self.checked(method).map(|_| result)
+    }
+
+    /// An instance, of which no constructor has run.
+    pub fn allocate(self, class: Ref) -> Option<Ref<'a>> {
+        self.local(call!(self, AllocObject, class.0))
+    }
+
+    pub fn class_of(self, object: Ref) -> Ref<'a> {
+        Ref(call!(self, GetObjectClass, object.0), PhantomData)
+    }
+
+    pub fn is_instance(self, object: Ref, class: Ref) -> bool {
+        call!(self, IsInstanceOf, object.0, class.0)
+    }
+
+    pub fn is_same(self, one: Ref, other: Ref) -> bool {
+        call!(self, IsSameObject, one.0, other.0)
+    }
+
+    pub fn keep(self, object: Ref) -> Option<Global> {
+        self.checked(call!(self, NewGlobalRef, object.0)).map(Global)
+    }
+
+    pub fn release(self, global: Global) {
+        call!(self, DeleteGlobalRef, global.0);
+    }
+
+    /// A weak global reference, which is the same as null once its object has died.
+    pub fn keep_weakly(self, object: Ref) -> Option<jobject> {
+        self.checked(call!(self, NewWeakGlobalRef, object.0))
+    }
+
+    /// # Safety
+    /// `weak` must come from [`Self::keep_weakly`], and must not be used again.
+    pub unsafe fn release_weak(self, weak: jobject) {
+        call!(self, DeleteWeakGlobalRef, weak);
+    }
+
+    /// A local reference to the object of any reference, unless it has died.
+    pub fn localise(self, object: Ref) -> Option<Ref<'a>> {
+        Ref(call!(self, NewLocalRef, object.0), PhantomData).non_null()
+    }
+
+    /// The modified UTF-8 of a string.
+    pub fn text(self, string: Ref) -> Vec<u8> {
+        let mut bytes = vec![0u8; call!(self, GetStringUTFLength, string.0) as usize + 1];
+        let length = call!(self, GetStringLength, string.0);
+        call!(self, GetStringUTFRegion, string.0, 0, length, bytes.as_mut_ptr().cast());
+        bytes.pop();
+        self.checked(string.0);
+        bytes
+    }
+
+    fn field<T>(self, class: Ref, name: &CStr, descriptor: &CStr) -> Option<Field<T>> {
+        self.checked(call!(self, GetFieldID, class.0, name.as_ptr(), descriptor.as_ptr()))
+            .map(|id| Field(id, PhantomData))
+    }
+
+    pub fn object_field(self, class: Ref, name: &CStr, descriptor: &CStr) -> Option<Field<Global>> {
+        self.field(class, name, descriptor)
+    }
+
+    pub fn object(self, holder: Ref, field: &Field<Global>) -> Option<Ref<'a>> {
+        Ref(call!(self, GetObjectField, holder.0, field.0), PhantomData).non_null()
+    }
+
+    pub fn set_object(self, holder: Ref, field: &Field<Global>, value: Ref) {
+        call!(self, SetObjectField, holder.0, field.0, value.0);
+    }
+
+    pub fn static_field(self, class: Ref, name: &CStr, descriptor: &CStr) -> Option<Field<Static>> {
+        let id = self.checked(call!(self, GetStaticFieldID, class.0, name.as_ptr(), descriptor.as_ptr()));
+        id.map(|id| Field(id, PhantomData))
+    }
+
+    /// For a field whose type is a class.
+    pub fn set_static(self, class: Ref, field: &Field<Static>, value: Ref) {
+        call!(self, SetStaticObjectField, class.0, field.0, value.0);
+    }
+
+    /// The value of a `static boolean`, if the class has it.
+    pub fn static_flag(self, class: Ref, name: &CStr) -> Option<bool> {
+        let field = self.static_field(class, name, c"Z")?;
+        Some(call!(self, GetStaticBooleanField, class.0, field.0))
+    }
+}
+
+/// Marks a static field.
+pub(crate) enum Static {}
+
+macro_rules! primitive_fields {
+    ($($type:ty, $descriptor:literal, $find:ident, $get:ident = $getter:ident, $set:ident = $setter:ident;)*) => {
+        impl Jni<'_> {$(
+            pub fn $find(self, class: Ref, name: &CStr) -> Option<Field<$type>> {
+                self.field(class, name, $descriptor)
+            }
+
+            pub fn $get(self, holder: Ref, field: &Field<$type>) -> $type {
+                call!(self, $getter, holder.0, field.0)
+            }
+
+            pub fn $set(self, holder: Ref, field: &Field<$type>, value: $type) {
+                call!(self, $setter, holder.0, field.0, value);
+            }
+        )*}
+    };
+}
+
+primitive_fields! {
+    i64, c"J", long_field, long = GetLongField, set_long = SetLongField;
+    i32, c"I", int_field, int = GetIntField, set_int = SetIntField;
+}
+
+impl Jni<'_> {
+    pub fn flag_field(self, class: Ref, name: &CStr) -> Option<Field<bool>> {
+        self.field(class, name, c"Z")
+    }
+
+    pub fn set_flag(self, holder: Ref, field: &Field<bool>, value: bool) {
+        call!(self, SetBooleanField, holder.0, field.0, value);
+    }
+}

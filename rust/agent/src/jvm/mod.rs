@@ -1,0 +1,108 @@
+//! The JVM that has loaded the agent. All calls into it, and so nearly all `unsafe`, are in this module.
+
+mod extensions;
+mod jni;
+mod jvmti;
+
+use std::ffi::CStr;
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+use evtrace_natives::sys::{self, JavaVM, JavaVMAttachArgs};
+use extensions::Extensions;
+pub(crate) use jni::{Field, Global, Jni, Native, Ref, Static};
+pub(crate) use jvmti::{Capability, Event, Jvmti, Line, MethodId, state};
+
+/// Those of Java 21 and 11. OpenJ9 offers virtual threads only to an agent that asks for the first.
+const JVMTI_VERSIONS: [i32; 2] = [0x3015_0000, 0x300b_0000];
+
+static JVM: OnceLock<Jvm> = OnceLock::new();
+
+pub(crate) struct Jvm {
+    vm: *mut JavaVM,
+    pub jvmti: Jvmti,
+    pub extensions: Extensions,
+}
+
+// SAFETY: any thread may use the `JavaVM`.
+unsafe impl Send for Jvm {}
+// SAFETY: as above.
+unsafe impl Sync for Jvm {}
+
+/// Only for what runs after [`Jvm::connect`] has succeeded, as every hook and event does.
+pub(crate) fn jvm() -> &'static Jvm {
+    JVM.get().expect("the agent is loaded")
+}
+
+pub(crate) fn jvmti() -> Jvmti {
+    jvm().jvmti
+}
+
+impl Jvm {
+    /// # Safety
+    /// `vm` must be the running JVM.
+    pub unsafe fn connect(vm: *mut JavaVM) -> Option<&'static Self> {
+        if JVM.get().is_none() {
+            let mut env = null_mut();
+            // SAFETY: the caller vouches for `vm`.
+            JVMTI_VERSIONS.into_iter().find(|&version| unsafe { ((**vm).v1_2.GetEnv)(vm, &mut env, version) } == 0)?;
+            let jvmti = Jvmti(env.cast_const().cast());
+            JVM.get_or_init(|| Self { vm, jvmti, extensions: Extensions::find(jvmti) });
+        }
+        JVM.get()
+    }
+
+    /// The JVM's name and version.
+    pub fn description(&self) -> String {
+        let [name, version] = [c"java.vm.name", c"java.vm.version"].map(|name| self.jvmti.property(name));
+        format!("{} {}", name.as_deref().unwrap_or("this JVM"), version.unwrap_or_default()).trim_end().into()
+    }
+
+    /// The feature release, such as 21. Since Java 11, JVMTI's major version is that too.
+    pub fn java_version(&self) -> u32 {
+        self.jvmti.version() >> 16 & 0xfff
+    }
+
+    /// OpenJ9 is told by the event that only it has, since its name is not set while agents load.
+    pub fn is_openj9(&self) -> bool {
+        self.extensions.instrumentable_alloc.is_some()
+    }
+
+    /// Runs `work` in a frame of its own, if the calling thread is one of the JVM's.
+    pub fn with_jni<R>(&self, work: impl FnOnce(Jni) -> R) -> Option<R> {
+        self.jni()?.in_frame(0, work)
+    }
+
+    /// The local references that are made through the result last until the thread returns to Java.
+    pub fn jni(&self) -> Option<Jni<'static>> {
+        let mut env = null_mut();
+        // SAFETY: the JVM outlives the agent, and on success `env` is the calling thread's.
+        unsafe {
+            let status = ((**self.vm).v1_2.GetEnv)(self.vm, &mut env, sys::JNI_VERSION_1_8);
+            (status == sys::JNI_OK).then(|| Jni::from_raw(env.cast()))
+        }
+    }
+
+    /// Runs `work` on a new daemon thread of the JVM, outside the program's thread groups.
+    pub fn spawn(&'static self, name: &'static CStr, work: impl FnOnce() + Send + 'static) -> Option<()> {
+        let group = self.with_jni(|jni| jni.keep(self.jvmti.system_thread_group(jni)?))??;
+        let run = move || {
+            let (vm, mut env) = (self.vm, null_mut());
+            let mut arguments = JavaVMAttachArgs {
+                version: sys::JNI_VERSION_1_8,
+                name: name.as_ptr().cast_mut(),
+                group: group.get().raw(),
+            };
+            // SAFETY: the JVM outlives the agent, the arguments outlive the call, and the thread
+            // detaches only once it is done with the JVM.
+            unsafe {
+                if ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &mut env, (&raw mut arguments).cast()) == sys::JNI_OK {
+                    Jni::from_raw(env.cast()).release(group);
+                    work();
+                    ((**vm).v1_4.DetachCurrentThread)(vm);
+                }
+            }
+        };
+        std::thread::Builder::new().name(name.to_string_lossy().into()).spawn(run).ok().map(drop)
+    }
+}

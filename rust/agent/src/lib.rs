@@ -1,0 +1,69 @@
+//! evtrace for a JVM that has no patch: the same runtime and `sun.evtracing`, behind JVMTI.
+//!
+//! JVMTI tells of blocked threads, allocations and compilations. It has no event for a release or a
+//! park, so the agent [weaves](weave) calls of its own Java hooks into the classes that have them.
+
+mod allocations;
+mod api;
+mod attach;
+mod classes;
+mod compilations;
+mod frames;
+mod jvm;
+mod lifecycle;
+mod locks;
+mod objects;
+mod sampling;
+mod sources;
+mod threads;
+mod tracer;
+mod vm;
+mod weave;
+
+use std::ffi::{CStr, c_char, c_void};
+
+use evtrace_natives::sys::{JNI_ERR, JNI_OK, JavaVM, jint};
+use jvm::Jvm;
+
+/// Runs `entry` with the agent's options. `None` stands for a panic.
+///
+/// # Safety
+/// `vm` must be the running JVM, and `options` a string or null.
+unsafe fn enter<R>(vm: *mut JavaVM, options: *const c_char, entry: fn(&str) -> Result<R, String>) -> Result<R, String> {
+    std::panic::catch_unwind(|| {
+        // SAFETY: the caller vouches for both.
+        let (jvm, options) =
+            unsafe { (Jvm::connect(vm), if options.is_null() { c"" } else { CStr::from_ptr(options) }) };
+        jvm.ok_or("the agent needs Java 17 or later")?;
+        entry(options.to_str().map_err(|_| "the settings are not valid UTF-8")?)
+    })
+    .unwrap_or_else(|_| Err(tracer::BROKEN.into()))
+}
+
+/// Called by a JVM that is started with `-agentpath:`.
+///
+/// # Safety
+/// The arguments must be as JVMTI specifies.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> jint {
+    // SAFETY: the caller vouches for the arguments.
+    unsafe { enter(vm, options, lifecycle::load) }.unwrap_or_else(|reason| lifecycle::refuse_to_start(&reason));
+    JNI_OK
+}
+
+/// Called by a running JVM for each `jcmd PID JVMTI.agent_load`.
+///
+/// # Safety
+/// The arguments must be as JVMTI specifies.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn Agent_OnAttach(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> jint {
+    // SAFETY: the caller vouches for the arguments.
+    match unsafe { enter(vm, options, attach::run) } {
+        Ok(true) => JNI_OK,
+        Ok(false) => JNI_ERR,
+        Err(reason) => {
+            tracer::tell(&reason);
+            JNI_ERR
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Bounds the time for which the agent pauses the JVM.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use evtrace_runtime::{Nanos, clock};
+
+/// How far ahead of its earnings a budget may spend.
+const CREDIT: Nanos = Nanos::millis(10_000);
+
+pub(super) struct Budget {
+    /// Each nanosecond of a pause must be earned by this many.
+    price: u64,
+    /// When the pauses so far will have been earned.
+    earned_at: AtomicU64,
+}
+
+impl Budget {
+    pub const fn new(price: u64) -> Self {
+        Self { price, earned_at: AtomicU64::new(0) }
+    }
+
+    /// Runs `pause`, unless the budget is spent.
+    pub fn spend<R>(&self, pause: impl FnOnce() -> R) -> Option<R> {
+        let start = clock::now();
+        if self.earned_at.fetch_max(start.0, Relaxed) > (start + CREDIT).0 {
+            return None;
+        }
+        let result = pause();
+        self.earned_at.fetch_add((clock::now() - start).0 * self.price, Relaxed);
+        Some(result)
+    }
+}

@@ -1,0 +1,75 @@
+//! Locks and waits: the native side of the hooks in `java/`, and JVMTI's events for monitors.
+
+mod blocked;
+mod budget;
+mod monitors;
+mod natives;
+mod nesting;
+mod sleepers;
+mod synchronizers;
+mod watches;
+
+use std::sync::OnceLock;
+
+pub(crate) use blocked::blocked_virtual_threads;
+use evtrace_runtime::LockRole;
+pub(crate) use monitors::{contended_enter, contended_entered};
+pub(crate) use watches::sample_unseen_owners;
+
+use crate::jvm::{Capability, Event, Jni, Ref, jvm, jvmti};
+use crate::threads::Subject;
+use crate::{classes, objects, weave};
+
+pub(crate) fn add_capabilities() -> Result<(), String> {
+    let needed = [
+        (Capability::Retransform, "retransform classes"),
+        (Capability::MonitorEvents, "see monitors"),
+        (Capability::TagObjects, "tag objects"),
+        (Capability::Bytecodes, "read bytecodes"),
+    ];
+    for capability in [Capability::MonitorInfo, Capability::ConstantPool, Capability::CollectionEvents] {
+        jvmti().add(capability);
+    }
+    let lacking = needed.into_iter().find(|&(capability, _)| !jvmti().add(capability));
+    lacking.map_or(Ok(()), |(_, what)| Err(format!("it does not let this agent {what}; start it with -agentpath:")))
+}
+
+/// Defines the hooks and weaves them in, once. They stay, and between recordings only note who is blocked.
+pub(crate) fn install() -> Result<(), String> {
+    static DONE: OnceLock<Result<(), String>> = OnceLock::new();
+    let work = |jni: Jni| {
+        add_capabilities()?;
+        objects::follow_collections();
+        let unfamiliar = |reason: String| format!("{reason}; use Java 17, 21 or 25, or the patched JDK");
+        define_hooks(jni).ok_or_else(|| unfamiliar("it does not accept the agent's hooks".into()))?;
+        classes::weave_all(jni).map_err(unfamiliar)?;
+        let switched = [Event::ContendedEntered, Event::ContendedEnter].map(|event| jvmti().switch(event, true));
+        switched.into_iter().collect::<Option<()>>().ok_or("it does not tell of monitors; use the patched JDK".into())
+    };
+    DONE.get_or_init(|| jvm().with_jni(work).unwrap_or(Err("it has no memory to spare".into()))).clone()
+}
+
+/// Each class is initialised before any calls it, since that could not be done within a lock of the JDK.
+fn define_hooks(jni: Jni) -> Option<()> {
+    let package = str::from_utf8(weave::HOOKS).ok()?;
+    natives::bind(jni, classes::define(jni, package, c"java/util/concurrent/locks/EvtraceNatives")?)?;
+    for name in [
+        c"java/util/concurrent/locks/EvtraceNatives",
+        c"java/util/concurrent/locks/EvtraceHandles",
+        c"java/util/concurrent/locks/EvtraceHandles$Entry",
+        c"java/util/concurrent/locks/EvtraceSynchronizers",
+        c"java/util/concurrent/locks/EvtraceParks",
+    ] {
+        jni.find_class(name)?;
+    }
+    watches::initialise(jni)
+}
+
+/// The id of a lock's exclusive owner, or zero; and that thread, if it is known too.
+pub(crate) fn owner<'a>(jni: Jni<'a>, lock: Ref, role: LockRole) -> (u64, Option<Ref<'a>>) {
+    let thread = match role {
+        LockRole::Synchronizer => synchronizers::owner(jni, lock),
+        _ => jvmti().monitor_owner(jni, lock).map(|(thread, _)| thread),
+    };
+    (thread.map_or_else(|| watches::owner(jni, lock), |thread| Subject::new(jni, thread).id), thread)
+}

@@ -1,0 +1,101 @@
+//! Objects, as the runtime wants to see them. JVMTI hides their addresses, so a tag stands in for one.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use evtrace_natives::sys::jobject;
+use evtrace_runtime::vm::{Object, Weak};
+use parking_lot::Mutex;
+
+use crate::frames;
+use crate::jvm::{Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
+
+static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
+
+/// The latest tag. The mutex also keeps two threads from tagging one object.
+static LAST_TAG: Mutex<usize> = Mutex::new(0);
+
+/// What a [`Weak`] points to.
+struct Tracked {
+    weak: jobject,
+    /// Zero if it was never asked for, as for a sampled allocation.
+    tag: usize,
+}
+
+/// Says whether the JVM tells of its collections, as it does from now on.
+pub(crate) fn follow_collections() -> bool {
+    jvmti().add(Capability::CollectionEvents) && jvmti().switch(Event::CollectionFinish, true).is_some()
+}
+
+pub(crate) extern "C" fn collection_finish(_: Jvmti) {
+    COLLECTIONS.fetch_add(1, Relaxed);
+}
+
+pub(crate) fn heap_epoch() -> u64 {
+    COLLECTIONS.load(Relaxed)
+}
+
+pub(crate) struct Instance<'a> {
+    jni: Jni<'a>,
+    object: Ref<'a>,
+    tag: Cell<usize>,
+}
+
+impl<'a> Instance<'a> {
+    /// `object` must not be null.
+    pub fn new(jni: Jni<'a>, object: Ref<'a>) -> Self {
+        Self { jni, object, tag: 0.into() }
+    }
+}
+
+impl Object for Instance<'_> {
+    fn address(&self) -> usize {
+        if self.tag.get() == 0 {
+            self.tag.set(jvmti().tag(self.object) as usize);
+        }
+        if self.tag.get() == 0 {
+            let mut last = LAST_TAG.lock();
+            if jvmti().tag(self.object) == 0 {
+                *last += 1;
+                jvmti().set_tag(self.object, *last as i64);
+            }
+            self.tag.set(jvmti().tag(self.object) as usize);
+        }
+        self.tag.get()
+    }
+
+    fn class_name(&self) -> Vec<u8> {
+        frames::class_name(self.jni.class_of(self.object))
+    }
+
+    fn weak(&self) -> Option<Weak> {
+        let tracked = Box::new(Tracked { weak: self.jni.keep_weakly(self.object)?, tag: self.tag.get() });
+        Some(Weak(Box::into_raw(tracked).expose_provenance()))
+    }
+}
+
+/// The reference, which is the same as null once its object has died, and the tag.
+fn parts<'a>(weak: Weak) -> (Ref<'a>, usize) {
+    // SAFETY: the runtime passes back only what `Instance::weak` gave it, and has not released.
+    unsafe {
+        let tracked = &*std::ptr::with_exposed_provenance::<Tracked>(weak.0);
+        (Ref::from_raw(tracked.weak), tracked.tag)
+    }
+}
+
+pub(crate) fn strengthen<'a>(jni: Jni<'a>, weak: Weak) -> Option<Ref<'a>> {
+    jni.localise(parts(weak).0)
+}
+
+pub(crate) fn address(weak: Weak) -> Option<usize> {
+    let (object, tag) = parts(weak);
+    (!jvm().jni().is_some_and(|jni| jni.is_same(object, Ref::NULL))).then_some(tag)
+}
+
+pub(crate) fn release(weak: Weak) {
+    // SAFETY: the runtime releases only what `Instance::weak` gave it, and only once.
+    unsafe {
+        let tracked = Box::from_raw(std::ptr::with_exposed_provenance_mut::<Tracked>(weak.0));
+        jvm().jni().inspect(|jni| jni.release_weak(tracked.weak));
+    }
+}

@@ -1,0 +1,159 @@
+//! Bytecode instructions: their lengths, and where they jump.
+
+use super::bytes::Reader;
+
+pub(super) const NOP: u8 = 0;
+pub(super) const LDC_W: u8 = 19;
+pub(super) const ILOAD: u8 = 21;
+pub(super) const LLOAD: u8 = 22;
+pub(super) const ALOAD: u8 = 25;
+const ISTORE: u8 = 54;
+pub(super) const ASTORE: u8 = 58;
+pub(super) const DUP: u8 = 89;
+pub(super) const DUP2: u8 = 92;
+const GOTO: u8 = 167;
+const TABLESWITCH: u8 = 170;
+const LOOKUPSWITCH: u8 = 171;
+pub(super) const INVOKESTATIC: u8 = 184;
+pub(super) const ATHROW: u8 = 191;
+pub(crate) const MONITORENTER: u8 = 194;
+pub(crate) const MONITOREXIT: u8 = 195;
+const WIDE: u8 = 196;
+const GOTO_W: u8 = 200;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Instruction<'a> {
+    /// Its offset in the method.
+    pub at: usize,
+    pub bytes: &'a [u8],
+}
+
+/// `None` if the code is malformed.
+pub(crate) fn decode(code: &[u8]) -> Option<Vec<Instruction<'_>>> {
+    let (mut instructions, mut reader) = (Vec::new(), Reader(code));
+    while !reader.0.is_empty() {
+        let at = code.len() - reader.0.len();
+        instructions.push(Instruction { at, bytes: reader.take(length(reader, at)?)? });
+    }
+    Some(instructions)
+}
+
+/// The bytes between a switch at this offset and its operands.
+fn padding(at: usize) -> usize {
+    3 - at % 4
+}
+
+fn length(mut reader: Reader, at: usize) -> Option<usize> {
+    Some(match reader.u8()? {
+        16 | 18 | 21..=25 | 54..=58 | 169 | 188 => 2,
+        17 | 19 | 20 | 132 | 153..=168 | 178..=184 | 187 | 189 | 192 | 193 | 198 | 199 => 3,
+        197 => 4,
+        185 | 186 | 200 | 201 => 5,
+        WIDE => 4 + 2 * usize::from(reader.u8()? == 132),
+        TABLESWITCH => {
+            reader.take(padding(at) + 4)?;
+            let (low, high) = (i64::from(reader.i32()?), i64::from(reader.i32()?));
+            1 + padding(at) + 12 + 4 * usize::try_from(high - low + 1).ok()?
+        }
+        LOOKUPSWITCH => {
+            reader.take(padding(at) + 4)?;
+            1 + padding(at) + 8 + 8 * usize::try_from(reader.i32()?).ok()?
+        }
+        ..202 => 1,
+        _ => return None,
+    })
+}
+
+/// An instruction that loads a variable.
+pub(super) fn load(opcode: u8, variable: u16) -> Vec<u8> {
+    match variable.to_be_bytes() {
+        [0, low @ ..4] => vec![26 + (opcode - ILOAD) * 4 + low],
+        [0, low] => vec![opcode, low],
+        [high, low] => vec![WIDE, opcode, high, low],
+    }
+}
+
+/// An instruction that takes the index of a constant.
+pub(super) fn with_constant(opcode: u8, index: u16) -> Vec<u8> {
+    [&[opcode][..], &index.to_be_bytes()].concat()
+}
+
+impl Instruction<'_> {
+    pub fn opcode(&self) -> u8 {
+        self.bytes[0]
+    }
+
+    pub(super) fn end(&self) -> usize {
+        self.at + self.bytes.len()
+    }
+
+    /// For a load or a store, its opcode in the plain form, and its variable.
+    pub(super) fn variable(&self) -> Option<(u8, u16)> {
+        match *self.bytes {
+            [opcode @ (21..=25 | 54..=58), variable] => Some((opcode, variable.into())),
+            [WIDE, opcode @ (21..=25 | 54..=58), high, low] => Some((opcode, u16::from_be_bytes([high, low]))),
+            [opcode @ 26..=45] => Some((ILOAD + (opcode - 26) / 4, u16::from(opcode - 26) % 4)),
+            [opcode @ 59..=78] => Some((ISTORE + (opcode - 59) / 4, u16::from(opcode - 59) % 4)),
+            _ => None,
+        }
+    }
+
+    /// The variable that it stores to.
+    pub(super) fn stored(&self) -> Option<u16> {
+        self.variable().filter(|&(opcode, _)| opcode >= ISTORE).map(|(_, variable)| variable)
+    }
+
+    /// For a call of a named method, the index of its constant.
+    pub(super) fn called(&self) -> Option<u16> {
+        matches!(self.opcode(), 182..=185).then(|| u16::from_be_bytes([self.bytes[1], self.bytes[2]]))
+    }
+
+    pub(super) fn is_return(&self) -> bool {
+        matches!(self.opcode(), 172..=177)
+    }
+
+    pub(super) fn falls_through(&self) -> bool {
+        !self.is_return() && !matches!(self.opcode(), GOTO | GOTO_W | 169 | TABLESWITCH | LOOKUPSWITCH | ATHROW)
+    }
+
+    /// Its length at another offset.
+    pub(super) fn length_at(&self, at: usize) -> usize {
+        match self.opcode() {
+            TABLESWITCH | LOOKUPSWITCH => self.bytes.len() - padding(self.at) + padding(at),
+            _ => self.bytes.len(),
+        }
+    }
+
+    /// The offsets to which it can jump.
+    pub(super) fn targets(&self) -> Vec<usize> {
+        let mut targets = Vec::new();
+        self.write(&mut Vec::new(), |target| {
+            targets.push(target);
+            Some(0)
+        });
+        targets
+    }
+
+    /// Appends it to a method's code, with each target replaced. `None` if a jump does not reach.
+    pub(super) fn write(&self, code: &mut Vec<u8>, mut moved: impl FnMut(usize) -> Option<usize>) -> Option<()> {
+        let (at, operands) = (code.len(), &mut Reader(&self.bytes[1..]));
+        let mut jump = |distance: i32| Some(moved(self.at.checked_add_signed(distance as isize)?)? as i32 - at as i32);
+        code.push(self.opcode());
+        match self.opcode() {
+            153..=168 | 198 | 199 => {
+                code.extend(i16::try_from(jump((operands.u16()? as i16).into())?).ok()?.to_be_bytes())
+            }
+            GOTO_W | 201 => code.extend(jump(operands.i32()?)?.to_be_bytes()),
+            opcode @ (TABLESWITCH | LOOKUPSWITCH) => {
+                operands.take(padding(self.at))?;
+                code.resize(code.len() + padding(at), 0);
+                for (index, word) in std::iter::from_fn(|| operands.i32()).enumerate() {
+                    let is_jump = index == 0 || index > 2 && (opcode == TABLESWITCH || index % 2 == 1);
+                    code.extend(if is_jump { jump(word)? } else { word }.to_be_bytes());
+                }
+            }
+            _ => code.extend(operands.0),
+        }
+        Some(())
+    }
+}

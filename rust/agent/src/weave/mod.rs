@@ -1,0 +1,90 @@
+//! Puts calls of the hooks into class files. It adds no field and no method, so it works on a class
+//! that is loaded already, and a program's reflection and serial forms stay as they were.
+
+mod bytes;
+mod class;
+mod code;
+mod edits;
+mod frames;
+pub(crate) mod instruction;
+mod monitors;
+mod pool;
+mod rules;
+mod synchronizers;
+#[cfg(test)]
+mod tests;
+
+use class::{Class, Method};
+pub(crate) use class::{STATIC, SYNCHRONIZED};
+use code::Code;
+use edits::Edits;
+use instruction::MONITORENTER;
+use rules::Rule;
+use synchronizers::RULES;
+
+/// How the names of the hooks' own classes start.
+pub(crate) const HOOKS: &[u8] = b"java/util/concurrent/locks/Evtrace";
+
+/// In the first two the hooks would call themselves. In the others they would run while a virtual thread
+/// is between carriers.
+const LEFT_ALONE: [&[u8]; 4] = [HOOKS, b"java/lang/Object;", b"java/lang/VirtualThread", b"jdk/internal/vm/"];
+
+/// The classes without which `java.util.concurrent` cannot be traced.
+pub(crate) fn known_classes() -> Vec<&'static str> {
+    let mut classes: Vec<_> = RULES.iter().flat_map(|rule| rule.classes).copied().collect();
+    classes.sort_unstable();
+    classes.dedup();
+    classes
+}
+
+pub(crate) fn known_class(name: &[u8]) -> Option<&'static str> {
+    RULES.iter().flat_map(|rule| rule.classes).copied().find(|known| known.as_bytes() == name)
+}
+
+/// Whether the bytes of a constant pool have the name of `wait` or `notify`.
+pub(crate) fn may_call_monitors(pool: &[u8]) -> bool {
+    monitors::CALLS.iter().any(|name| {
+        let constant = [&[0, name.len() as u8], *name].concat();
+        pool.windows(constant.len()).any(|window| window == constant)
+    })
+}
+
+pub(crate) fn is_left_alone(class: &[u8]) -> bool {
+    LEFT_ALONE.iter().any(|start| class.iter().chain(b";").take(start.len()).eq(*start))
+}
+
+/// The class file with its hooks, or `None` if it needs none, cannot be read, or is not as its rules expect.
+pub(crate) fn weave(bytes: &[u8]) -> Option<Vec<u8>> {
+    let mut class = Class::read(bytes).filter(|class| !is_left_alone(class.name))?;
+    // Another agent may redefine a class from bytes that were woven before.
+    if class.pool.texts().any(|text| text.starts_with(HOOKS)) {
+        return None;
+    }
+    let calls_monitors = class.pool.texts().any(|text| monitors::CALLS.contains(&text));
+    let mut rules: Vec<(&Rule, bool)> =
+        RULES.iter().filter(|rule| rule.is_for(class.name)).map(|r| (r, false)).collect();
+    let mut changes = Vec::new();
+    for method in class.methods.clone() {
+        let has_rule = rules.iter().any(|(rule, _)| rule.covers(&method));
+        if has_rule || calls_monitors || method.is(SYNCHRONIZED) || method.code.contains(&MONITORENTER) {
+            match weave_method(&mut class, &method, &mut rules) {
+                Some(code) => changes.extend(code.map(|code| (method, code))),
+                None if has_rule => return None,
+                // Its monitors' owners are sampled instead.
+                None => {}
+            }
+        }
+    }
+    if changes.is_empty() || rules.iter().any(|&(_, applied)| !applied) { None } else { class.write(&changes) }
+}
+
+/// The method's new code, if it needs any. Notes beside each rule whether it was applied.
+fn weave_method(class: &mut Class, method: &Method, rules: &mut [(&Rule, bool)]) -> Option<Option<Vec<u8>>> {
+    let (code, mut edits) = (Code::read(method, &class.pool)?, Edits::default());
+    edits.keeps_receiver = !method.is(STATIC) && code.keeps_receiver(method);
+    for (rule, applied) in rules.iter_mut().filter(|(rule, _)| rule.covers(method)) {
+        *applied |= rule.apply(method, &code, &mut class.pool, &mut edits)?;
+    }
+    monitors::edit(class, method, &code, &mut edits)?;
+    if edits.is_empty() { Some(None) } else { edits.apply(&code, &mut class.pool, class.version).map(Some) }
+}

@@ -1,0 +1,40 @@
+import java.util.List;
+
+/** Each kind of lock names the exact owner, interpreted and compiled. */
+public class LocksTest {
+    private static final List<String> NAMES = List.of(
+            "block", "method", "staticMethod", "throwingBlock", "throwingMethod", "nestedBlocks", "nestedMethods",
+            "methodInBlock", "reentrant", "read", "stampedWrite", "permits", "notifying", "signalling");
+
+    public static void main(String[] args) throws Exception {
+        check(Tested.run("file=duels.evt", "-Xcheck:jni", Duels.class));
+        if (Tested.isOpenJ9()) {
+            check(Tested.run("file=duels.evt", Duels.class, 200_000));
+            return;
+        }
+        // A hook in the wrong place would leave a method with unbalanced monitors, which no compiler takes.
+        String log = check(Tested.run("file=duels.evt", "-Xbatch", "-XX:+PrintCompilation", "-Xlog:monitormismatch", Duels.class, 30_000));
+        for (String name : List.of("block", "method", "throwingBlock", "nestedBlocks")) {
+            Check.that(log.matches("(?s).* [34] +Duels::" + name + " .*"), name + " was not compiled:\n" + log);
+        }
+        Check.equal(List.of(), log.lines().filter(line -> line.matches(".*(Duels::.*SKIPPED|mismatch).*")).toList());
+    }
+
+    private static String check(Tool.Result result) throws Exception {
+        Check.that(result.status() == 3 && result.err().isEmpty() && !result.out().contains("WARNING"), result);
+        Trace.Report report = new Trace("duels.evt").by("thread,owner,owner-method");
+        for (String name : NAMES) {
+            long blamed = report.rows(name, "main", "Duels." + name).stream()
+                    .filter(row -> row.key().get(0).equals(name))
+                    .mapToLong(Trace.Row::nanos)
+                    .sum();
+            // A sleeper's 300 ms before it is woken are no blocking.
+            Check.between(Duel.HOLD_NANOS, blamed, 290 * Threads.MILLIS, name + " in " + report);
+        }
+        Check.equal(0L, report.nanos("nested", "", "Duels.block") + report.nanos("nested", "", "Duels.method"));
+        Check.equal(0L, report.number("sampled_ns"));
+        // A collection follows each duel, and the monitor is still the same lock.
+        Check.equal(1, new Trace("duels.evt").by("lock").rows("Duels#").size());
+        return result.out();
+    }
+}
