@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::bytes::Reader;
 use super::class::Method;
-use super::frames::{self, Frame};
+use super::frames::{self, Frame, Type};
 use super::instruction::{self, Instruction};
 use super::pool::Pool;
 
@@ -55,9 +55,20 @@ impl<'a> Code<'a> {
         self.catches.iter().find(|catch| catch.class == 0 && catch.covered.contains(&at)).map(|catch| catch.handler)
     }
 
+    /// Whether the frame at an offset has each variable that the frame of a handler needs.
+    pub fn frame_fits(&self, method: &Method, at: usize, handler: usize) -> bool {
+        let slots_at = |at: usize| -> Vec<Type> {
+            let types = frames::variables(&self.frames, method).find(|&(own, _)| own == at).map(|(_, types)| types);
+            types.into_iter().flatten().flat_map(|each| [each, Type::UNUSABLE].into_iter().take(each.width())).collect()
+        };
+        let (had, needed) = (slots_at(at), slots_at(handler));
+        needed.iter().enumerate().all(|(index, &needed)| needed == Type::UNUSABLE || had.get(index) == Some(&needed))
+    }
+
     /// Whether `this` can be loaded anywhere in an instance method. An optimiser may have reused its variable.
     pub fn keeps_receiver(&self, method: &Method) -> bool {
         self.instructions.iter().all(|instruction| instruction.stored() != Some(0))
-            && frames::keep_first_variable(&self.frames, 1 + method.parameters().len())
+            && frames::variables(&self.frames, method)
+                .all(|(_, types)| matches!(types[..], [Type::Given(..) | Type::Object(_), ..]))
     }
 }

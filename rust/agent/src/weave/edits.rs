@@ -27,6 +27,8 @@ pub(super) struct Edit {
     /// At a handler: runs when an exception comes, which then goes on to the handler whatever this does.
     pub detour: Vec<u8>,
     pub before: Vec<u8>,
+    /// The handler that is to cover `before`, whatever covers the instruction.
+    pub guard: Option<usize>,
     pub instead: Option<Vec<u8>>,
     pub after: Vec<u8>,
 }
@@ -143,6 +145,10 @@ impl Edits {
         let mut catches: Vec<Catch> = detours
             .map(|place| Catch { covered: place.detour..place.target, handler: place.target, class: 0 })
             .collect();
+        for (at, handler) in self.by_offset.iter().filter_map(|(&at, edit)| Some((at, edit.guard?))) {
+            let (place, handler) = (places.of(at)?, places.of(handler)?.target);
+            catches.push(Catch { covered: place.target..place.instruction, handler, class: 0 });
+        }
         for &Catch { ref covered, handler: old, class } in &code.catches {
             let (start, end) = (places.of(covered.start)?.boundary, places.of(covered.end)?.boundary);
             let Place { detour, target, .. } = places.of(old)?;

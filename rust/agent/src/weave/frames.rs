@@ -1,8 +1,9 @@
 //! The `StackMapTable`: the types that the verifier is to assume at each target of a jump.
 
 use super::bytes::{Reader, put_u16};
+use super::class::{Method, STATIC};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Type {
     /// One that its tag says all about.
     Plain(u8),
@@ -10,6 +11,8 @@ pub(super) enum Type {
     Object(u16),
     /// An object that the `new` at this offset made, before its constructor has run.
     Unconstructed(usize),
+    /// That of the receiver or a parameter, by its place and the first letter of its descriptor. No table has it.
+    Given(usize, u8),
 }
 
 /// How a frame differs from the one before it.
@@ -27,6 +30,13 @@ pub(super) enum Change {
 pub(super) type Frame = (usize, Change);
 
 impl Type {
+    pub const UNUSABLE: Self = Self::Plain(0);
+
+    /// How many variables it takes.
+    pub fn width(self) -> usize {
+        1 + usize::from(matches!(self, Self::Plain(3 | 4) | Self::Given(_, b'J' | b'D')))
+    }
+
     fn read(reader: &mut Reader) -> Option<Self> {
         Some(match reader.u8()? {
             7 => Self::Object(reader.u16()?),
@@ -62,6 +72,7 @@ pub(super) fn write(frames: &[Frame], moved: impl Fn(usize) -> Option<usize>) ->
                 Type::Plain(tag) => (tag, None),
                 Type::Object(class) => (7, Some(class.into())),
                 Type::Unconstructed(at) => (8, Some(moved(at)?)),
+                Type::Given(..) => return None,
             };
             out.push(tag);
             operand.map_or(Some(()), |operand| put_u16(out, operand))
@@ -94,16 +105,17 @@ pub(super) fn write(frames: &[Frame], moved: impl Fn(usize) -> Option<usize>) ->
     Some(table)
 }
 
-/// Whether the first variable is an object in every frame, given how many variables the method starts with.
-pub(super) fn keep_first_variable(frames: &[Frame], mut variables: usize) -> bool {
-    frames.iter().all(|(_, change)| {
-        variables = match change {
-            Change::Same(_) => variables,
-            Change::Fewer(count) => variables.saturating_sub(usize::from(*count)),
-            Change::More(types) => variables + types.len(),
-            Change::Full(types, _) if matches!(types.first(), Some(Type::Object(_))) => types.len(),
-            Change::Full(..) => 0,
-        };
-        variables > 0
+/// Each frame's offset, and the types of its variables.
+pub(super) fn variables(frames: &[Frame], method: &Method) -> impl Iterator<Item = (usize, Vec<Type>)> {
+    let letters = (!method.is(STATIC)).then_some(b'L').into_iter().chain(method.parameters());
+    let mut types: Vec<Type> = letters.enumerate().map(|(place, letter)| Type::Given(place, letter)).collect();
+    frames.iter().map(move |(at, change)| {
+        match change {
+            Change::Same(_) => {}
+            Change::Fewer(count) => types.truncate(types.len().saturating_sub(usize::from(*count))),
+            Change::More(more) => types.extend(more),
+            Change::Full(all, _) => types.clone_from(all),
+        }
+        (*at, types.clone())
     })
 }

@@ -14,6 +14,7 @@ pub(super) const DUP2: u8 = 92;
 const GOTO: u8 = 167;
 const TABLESWITCH: u8 = 170;
 const LOOKUPSWITCH: u8 = 171;
+pub(super) const INVOKESPECIAL: u8 = 183;
 pub(super) const INVOKESTATIC: u8 = 184;
 pub(super) const ATHROW: u8 = 191;
 pub(crate) const MONITORENTER: u8 = 194;

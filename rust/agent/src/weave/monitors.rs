@@ -6,7 +6,9 @@
 use super::class::{Class, Method, STATIC, SYNCHRONIZED};
 use super::code::Code;
 use super::edits::Edits;
-use super::instruction::{self, ALOAD, ASTORE, DUP, INVOKESTATIC, Instruction, LDC_W, MONITORENTER, MONITOREXIT, NOP};
+use super::instruction::{
+    self, ALOAD, ASTORE, DUP, INVOKESPECIAL, INVOKESTATIC, Instruction, LDC_W, MONITORENTER, MONITOREXIT, NOP,
+};
 use super::pool::Pool;
 
 const HOOKS: &str = "java/util/concurrent/locks/EvtraceMonitors";
@@ -34,8 +36,8 @@ enum Exit {
     InHandler,
     /// Just before it, and another can follow it.
     Around { load: usize, exit: usize, variable: u16 },
-    /// At this offset, which is the last that the block's handler covers.
-    Early { at: usize, variable: u16 },
+    /// At this offset, with the block's handler made to cover it.
+    Early { at: usize, variable: u16, handler: usize },
 }
 
 fn call(pool: &mut Pool, name: &str, descriptor: &str) -> Option<Vec<u8>> {
@@ -47,7 +49,7 @@ pub(super) fn edit(class: &mut Class, method: &Method, code: &Code, edits: &mut 
     if method.is(SYNCHRONIZED) {
         edit_method(class, method, code, edits)?;
     }
-    if let Some((blocks, exits)) = find_blocks(code) {
+    if let Some((blocks, exits)) = find_blocks(code, method) {
         edit_blocks(&mut class.pool, &blocks, &exits, edits)?;
     }
     edit_calls(&mut class.pool, code, edits)?;
@@ -89,7 +91,10 @@ fn edit_blocks(pool: &mut Pool, blocks: &[Block], exits: &[Exit], edits: &mut Ed
                 edits.at(load).before.extend(with_lock(pool, variable, "leavingBlock", descriptor)?);
                 edits.at(exit).after.extend(call(pool, "left", OF_LOCK)?);
             }
-            Exit::Early { at, variable } => edits.at(at).before.extend(with_lock(pool, variable, "leaving", OF_LOCK)?),
+            Exit::Early { at, variable, handler } => {
+                edits.at(at).before.extend(with_lock(pool, variable, "leaving", OF_LOCK)?);
+                edits.at(at).guard = Some(handler);
+            }
         }
     }
     Some(())
@@ -117,10 +122,10 @@ fn edit_calls(pool: &mut Pool, code: &Code, edits: &mut Edits) -> Option<()> {
 }
 
 /// All the blocks of a method and all their exits, or `None` if any has an unknown shape.
-fn find_blocks(code: &Code) -> Option<(Vec<Block>, Vec<Exit>)> {
+fn find_blocks(code: &Code, method: &Method) -> Option<(Vec<Block>, Vec<Exit>)> {
     let places = |opcode: u8| (0..code.instructions.len()).filter(move |&i| code.instructions[i].opcode() == opcode);
     let blocks: Vec<Block> = places(MONITORENTER).map(|index| block(code, index)).collect::<Option<_>>()?;
-    let exits = places(MONITOREXIT).map(|index| exit(code, &blocks, index)).collect::<Option<_>>()?;
+    let exits = places(MONITOREXIT).map(|index| exit(code, method, &blocks, index)).collect::<Option<_>>()?;
     Some((blocks, exits))
 }
 
@@ -131,16 +136,17 @@ fn block(code: &Code, index: usize) -> Option<Block> {
         (ALOAD, variable) => variable,
         _ => return None,
     };
-    let handler = code.finally_at(enter.end()).filter(|&handler| code.finally_at(enter.at) != Some(handler))?;
-    let first = code.index_of(handler)?;
-    let leaves = exit_in_handler(&code.instructions[first..], variable).is_some();
+    let leaves = |&handler: &usize| exit_in_handler(code, handler, variable).is_some();
+    let begun = code.catches.iter().filter(|catch| catch.covered.start == enter.end());
+    let handler = begun.map(|catch| catch.handler).find(leaves)?;
     let only_catches_all = code.catches.iter().all(|catch| catch.handler != handler || catch.class == 0);
-    let is_apart = !code.instructions[first.checked_sub(1)?].falls_through();
-    (leaves && only_catches_all && is_apart).then_some(Block { enter: enter.at, variable, handler })
+    let is_apart = !code.instructions[code.index_of(handler)?.checked_sub(1)?].falls_through();
+    (only_catches_all && is_apart).then_some(Block { enter: enter.at, variable, handler })
 }
 
 /// The offset of the `monitorexit` that a handler starts with.
-fn exit_in_handler(handler: &[Instruction], variable: u16) -> Option<usize> {
+fn exit_in_handler(code: &Code, handler: usize, variable: u16) -> Option<usize> {
+    let handler = &code.instructions[code.index_of(handler)?..];
     match handler.iter().skip_while(|instruction| is_trivial(instruction, variable)).take(2).collect::<Vec<_>>()[..] {
         [load, exit] if load.variable() == Some((ALOAD, variable)) && exit.opcode() == MONITOREXIT => Some(exit.at),
         _ => None,
@@ -152,21 +158,36 @@ fn is_trivial(instruction: &Instruction, variable: u16) -> bool {
     instruction.opcode() == NOP || instruction.stored().is_some_and(|stored| stored != variable)
 }
 
-fn exit(code: &Code, blocks: &[Block], index: usize) -> Option<Exit> {
+fn exit(code: &Code, method: &Method, blocks: &[Block], index: usize) -> Option<Exit> {
     let [ref body @ .., load, exit] = code.instructions[..=index] else { return None };
     let (ALOAD, variable) = load.variable()? else { return None };
     let handlers = || blocks.iter().filter(|block| block.variable == variable).map(|block| block.handler);
-    let own_exit = |handler: usize| exit_in_handler(&code.instructions[code.index_of(handler)?..], variable);
-    if handlers().any(|handler| own_exit(handler) == Some(exit.at)) {
+    if handlers().any(|handler| exit_in_handler(code, handler, variable) == Some(exit.at)) {
         return Some(Exit::InHandler);
     }
-    let is_covered = |at: usize| handlers().any(|handler| code.finally_at(at) == Some(handler));
-    // Kotlin's handler ends before the exit, at the store of the block's result.
-    let trivial = body.iter().rev().take_while(|instruction| is_trivial(instruction, variable));
-    let at = [&load].into_iter().chain(trivial).map(|instruction| instruction.at).find(|&at| is_covered(at))?;
-    if code.instructions.iter().flat_map(Instruction::targets).any(|target| at < target && target <= exit.at) {
+    let cover = |at: usize| code.finally_at(at).filter(|&own| handlers().any(|handler| handler == own));
+    let targets: Vec<usize> = code.instructions.iter().flat_map(Instruction::targets).collect();
+    if targets.contains(&exit.at) {
         return None;
     }
-    let can_follow = at == load.at && !is_covered(exit.end());
-    Some(if can_follow { Exit::Around { load: at, exit: exit.at, variable } } else { Exit::Early { at, variable } })
+    if cover(load.at).is_some() && cover(exit.end()).is_none() {
+        return Some(Exit::Around { load: load.at, exit: exit.at, variable });
+    }
+
+    // Kotlin's and Scala's handlers end before the exit. One can be made to cover the hook where the variables
+    // are as it expects: where a frame says so, or after a covered instruction that leaves them alone.
+    let mut at = load.at;
+    for previous in body.iter().rev() {
+        let handler = cover(at).or(cover(previous.at))?;
+        let fits = match targets.contains(&at) {
+            true => code.frame_fits(method, at, handler),
+            false if is_trivial(previous, variable) => {
+                at = previous.at;
+                continue;
+            }
+            false => previous.stored().is_none() && previous.opcode() != INVOKESPECIAL,
+        };
+        return (fits || cover(at).is_some()).then_some(Exit::Early { at, variable, handler });
+    }
+    None
 }
