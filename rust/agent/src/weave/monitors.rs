@@ -137,7 +137,7 @@ fn block(code: &Code, index: usize) -> Option<Block> {
         _ => return None,
     };
     let leaves = |&handler: &usize| exit_in_handler(code, handler, variable).is_some();
-    let begun = code.catches.iter().filter(|catch| catch.covered.start == enter.end());
+    let begun = code.catches.iter().filter(|catch| catch.class == 0 && catch.covered.start == enter.end());
     let handler = begun.map(|catch| catch.handler).find(leaves)?;
     let only_catches_all = code.catches.iter().all(|catch| catch.handler != handler || catch.class == 0);
     let is_apart = !code.instructions[code.index_of(handler)?.checked_sub(1)?].falls_through();
