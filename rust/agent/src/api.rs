@@ -3,18 +3,18 @@
 use evtrace_natives::{Host, sys};
 use evtrace_runtime::{Recorder, TraceManager};
 
-use crate::classes;
 use crate::jvm::{Jni, Ref, jvm, jvmti};
 use crate::objects::Instance;
 use crate::threads::Subject;
 use crate::tracer::{self, record};
+use crate::{binder, classes};
 
 struct AgentHost;
 
 pub(crate) fn define(jni: Jni) -> Option<()> {
     let main = classes::define(jni, "sun/evtracing/", c"sun/evtracing/EventTracing")?;
     // SAFETY: the function is a static native method that returns a boolean.
-    unsafe { jni.register(main, &[(c"registerNatives", c"()Z", register_natives as _)]) }
+    unsafe { binder::bind(jni, main, &[(c"registerNatives", c"()Z", register_natives as _)]) }
 }
 
 extern "system" fn register_natives(jni: Jni, class: Ref) -> bool {

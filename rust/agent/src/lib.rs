@@ -6,6 +6,7 @@
 mod allocations;
 mod api;
 mod attach;
+mod binder;
 mod classes;
 mod compilations;
 mod frames;

@@ -8,7 +8,7 @@ use evtrace_runtime::config::Config;
 
 use crate::jvm::{Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
 use crate::tracer::{self, guarded};
-use crate::{allocations, api, classes, compilations, locks, objects, sources, threads};
+use crate::{allocations, api, binder, classes, compilations, locks, objects, sources, threads};
 
 const OLDEST_JAVA: u32 = 17;
 
@@ -63,7 +63,11 @@ pub(crate) fn come_alive(jni: Jni) -> Result<(), String> {
             return Err("this JVM runs with -XX:+EnableEventTracing, and needs no agent".into());
         }
         threads::initialise(jni).ok_or_else(|| lacks("the fields of Thread that the agent reads"))?;
-        api::define(jni).ok_or_else(|| format!("{} does not accept the classes of sun.evtracing", jvm().description()))
+        binder::define(jni).ok_or_else(|| lacks("a boot loader that takes the agent's classes"))?;
+        if api::define(jni).is_none() {
+            tracer::tell("warning: sun.evtracing was loaded before the agent, and stays switched off");
+        }
+        Ok(())
     };
     DONE.get_or_init(work).clone()
 }

@@ -5,12 +5,13 @@ use evtrace_runtime::{Attempt, Cause, LockHandle, LockRole, Outcome, Recorder, S
 
 use super::synchronizers::{self, Lock};
 use super::{monitors, nesting, sleepers};
+use crate::binder;
 use crate::jvm::{Jni, Native, Ref};
 use crate::objects::Instance;
 use crate::threads::Subject;
 use crate::tracer::{guarded, record};
 
-/// Defines each method as a JNI function whose body has the `Jni` and the manager, and [`register`].
+/// Defines each method as a JNI function whose body has the `Jni` and the manager, and [`bind`].
 macro_rules! natives {
     ($(
         $name:literal $descriptor:literal
@@ -22,20 +23,12 @@ macro_rules! natives {
             }
         )*
 
-        extern "system" fn register(jni: Jni, _: Ref, class: Ref) -> bool {
+        pub(super) fn bind(jni: Jni, class: Ref) -> Option<()> {
             let natives: &[Native] = &[$(($name, $descriptor, $function as _)),*];
             // SAFETY: each function's types match the descriptor above it.
-            unsafe { jni.register(class, natives) }.is_some()
+            unsafe { binder::bind(jni, class, natives) }
         }
     };
-}
-
-/// Binds the natives of `class`, by way of `AgentBinder`, which says why.
-pub(super) fn bind(jni: Jni, class: Ref) -> Option<()> {
-    let binder = jni.find_class(c"sun/evtracing/AgentBinder")?;
-    // SAFETY: the function is a static native method that takes a class and returns a boolean.
-    unsafe { jni.register(binder, &[(c"register", c"(Ljava/lang/Class;)Z", register as _)]) }?;
-    jni.call_with_class(binder, c"bind", class)?.then_some(())
 }
 
 fn tracked(handle: u32) -> Option<LockHandle> {
