@@ -81,6 +81,7 @@ public final class Main {
         Files.writeString(Path.of(name + "-report.txt"), Analyser.evtrace("report", trace));
     }
 
+    /** The best of many short iterations. The machine only ever slows one down, and by more than a hook does. */
     private static void uncontended(Results results) throws Exception {
         for (Jvm jvm : shuffled(Jvm.values())) {
             Runner runner = new Runner(new OptionsBuilder()
@@ -90,8 +91,8 @@ public final class Main {
                     .forks(1)
                     .warmupIterations(2)
                     .warmupTime(TimeValue.milliseconds(250))
-                    .measurementIterations(2)
-                    .measurementTime(TimeValue.milliseconds(400))
+                    .measurementIterations(60)
+                    .measurementTime(TimeValue.milliseconds(5))
                     .verbosity(VerboseMode.SILENT)
                     .shouldFailOnError(true)
                     .build());
@@ -99,7 +100,7 @@ public final class Main {
                 results.add(
                         "uncontended " + run.getPrimaryResult().getLabel(),
                         jvm.name(),
-                        run.getPrimaryResult().getScore());
+                        run.getPrimaryResult().getStatistics().getMax());
             }
         }
     }
