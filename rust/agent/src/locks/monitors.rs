@@ -1,11 +1,12 @@
 //! Both ends of a wait for a monitor.
 
-use evtrace_runtime::vm::JavaThread;
+use evtrace_runtime::vm::{JavaThread, Object, RawFrame, Weak};
 use evtrace_runtime::{Attempt, LockHandle, LockRole, Outcome, Target, TraceManager, clock};
 
 use super::blocked::{self, Blocked};
 use super::watches;
-use crate::jvm::{Jni, Jvmti, Ref};
+use crate::frames::Method;
+use crate::jvm::{Jni, Jvmti, MethodId, Ref};
 use crate::objects::Instance;
 use crate::threads::{Portrait, Subject};
 use crate::tracer::{guarded, record};
@@ -18,7 +19,7 @@ pub(crate) extern "C" fn contended_enter(_: Jvmti, jni: Jni, thread: Ref, monito
     guarded(|manager| {
         let Some(thread) = thread.non_null().map(|thread| Subject::new(jni, thread)) else { return };
         blocked::open(&thread, ROLE, || {
-            let (object, lock) = watch(manager, jni, monitor, None);
+            let (object, lock) = watch(manager, &thread, monitor, None);
             let wait = record(thread.id, |recorder| recorder.begin_wait(&thread, target(&object, lock), attempt));
             Blocked { lock, wait }
         });
@@ -33,7 +34,7 @@ pub(crate) extern "C" fn contended_entered(_: Jvmti, jni: Jni, thread: Ref, _mon
 /// The `owner`'s notify has left a sleeper blocked. Says whether that is news.
 pub(super) fn block_sleeper(manager: &TraceManager, owner: &Subject, monitor: Ref, sleeper: &Subject) -> bool {
     blocked::open(sleeper, ROLE, || {
-        let (object, lock) = watch(manager, owner.jni, monitor, Some(owner.id));
+        let (object, lock) = watch(manager, owner, monitor, Some(owner.id));
         let wait = record(owner.id, |recorder| {
             recorder.wake(owner, sleeper.id);
             recorder.begin_wait_for(sleeper.id, target(&object, lock))
@@ -62,18 +63,42 @@ fn record_unseen(thread: &Subject, lock: LockHandle, sample: Option<&Portrait>) 
     record(thread.id, |recorder| recorder.released_unseen(lock, sample.map(|it| it as &dyn JavaThread)));
 }
 
-/// The handle is `None` if there is no room to watch the monitor.
+/// The handle is `None` if there is no room to watch the monitor. `owner` is its owner's id, if that is known.
 fn watch<'a>(
     manager: &TraceManager,
-    jni: Jni<'a>,
+    thread: &'a Subject<'a>,
     monitor: Ref<'a>,
     owner: Option<u64>,
-) -> (Instance<'a>, Option<LockHandle>) {
-    let object = Instance::new(jni, monitor);
-    let lock = manager.track_lock(&object, ROLE).filter(|&lock| watches::add_waiter(jni, lock, monitor, owner));
+) -> (Monitor<'a>, Option<LockHandle>) {
+    let object = Monitor { instance: Instance::new(thread.jni, monitor), user: thread };
+    let lock = manager.track_lock(&object, ROLE).filter(|&lock| watches::add_waiter(thread.jni, lock, monitor, owner));
     (object, lock)
 }
 
-fn target<'a>(object: &'a Instance, lock: Option<LockHandle>) -> Target<'a> {
+fn target<'a>(object: &'a Monitor, lock: Option<LockHandle>) -> Target<'a> {
     lock.map_or(Target::Untracked(object, ROLE), Target::Tracked)
+}
+
+/// A monitor's object, and a thread that has it or wants it.
+struct Monitor<'a> {
+    instance: Instance<'a>,
+    user: &'a Subject<'a>,
+}
+
+impl Object for Monitor<'_> {
+    fn address(&self) -> usize {
+        self.instance.address()
+    }
+
+    /// HotSpot links and initialises each class under the monitor of an `int[]`, which no Java code takes.
+    fn class_name(&self) -> Vec<u8> {
+        let name = self.instance.class_name();
+        let in_java = |&top: &RawFrame| Method::of(self.user.jni, MethodId(top.code)).may_hold_monitor(top);
+        let is_the_jvms = name == b"[I" && !self.user.frames().0.first().is_some_and(in_java);
+        if is_the_jvms { b"initialisation of a class".into() } else { name }
+    }
+
+    fn weak(&self) -> Option<Weak> {
+        self.instance.weak()
+    }
 }
