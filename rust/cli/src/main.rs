@@ -3,7 +3,9 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod export;
 mod failure;
+mod html;
 mod info;
 mod print;
 mod progress;
@@ -25,6 +27,8 @@ fn main() -> ExitCode {
     let result = match command {
         Command::Record(args) => Err(record::run(&args)),
         Command::Report(args) => report::run(&args, out),
+        Command::Html(args) => html::run(&args, out),
+        Command::Export(args) => export::run(&args, out),
         Command::Print(args) => print::run(&args, out),
         Command::Info(args) => info::run(&args, out),
     };

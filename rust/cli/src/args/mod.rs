@@ -1,5 +1,7 @@
 //! The command line.
 
+mod export;
+mod html;
 mod record;
 
 use std::path::PathBuf;
@@ -7,6 +9,8 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use evtrace_analysis::Aspect;
+pub use export::*;
+pub use html::*;
 pub use record::RecordArgs;
 
 /// Records lock contention in the JVM, and names the code that caused it.
@@ -28,6 +32,10 @@ pub enum Command {
         evtrace report app.evt --event compiler --inlining Cache.get"
     )]
     Report(ReportArgs),
+    /// Write an interactive report, as one HTML file
+    Html(HtmlArgs),
+    /// Convert traces for other tools
+    Export(ExportArgs),
     /// List the raw events in time order
     Print(PrintArgs),
     /// Describe a trace

@@ -1,0 +1,6 @@
+//! The arguments of `evtrace export`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct ExportArgs {}

@@ -1,0 +1,6 @@
+//! The arguments of `evtrace html`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct HtmlArgs {}
