@@ -1,6 +1,6 @@
 //! What the fuzz targets share.
 
-use evtrace_analysis::{Allocations, Aspect, Blame, Compilations, Methods, Source, Table, open};
+use evtrace_analysis::{Allocations, Aspect, Blame, Compilations, Filter, Methods, Source, Table, open};
 use evtrace_format::Catalog;
 
 /// Does all that `evtrace report` does with a trace, but print.
@@ -8,7 +8,7 @@ pub fn report(trace: &[u8]) {
     let mut catalog = Catalog::default();
     let Ok(mut reader) = open(trace, &mut catalog) else { return };
     let mut table = Table::new(&Aspect::ALL.map(|(_, aspect)| aspect));
-    let mut blames = [Source::Locks, Source::Waits].map(|source| Blame::new(source, true));
+    let mut blames = [Source::Locks, Source::Waits].map(|source| Blame::with(source, table.detail(), &Filter::default()));
     let (mut allocations, mut methods) = (Allocations::new(Allocations::ASPECTS), Methods::new(&[Aspect::Method]));
     let mut compilations = Compilations::new(Compilations::ASPECTS);
     while let Some(item) = reader.next(&mut catalog) {

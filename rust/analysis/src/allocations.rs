@@ -26,9 +26,9 @@ pub struct Allocated {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Sample {
-    subject: Subject,
-    class: TextId,
+pub(crate) struct Sample {
+    pub subject: Subject,
+    pub class: TextId,
 }
 
 impl Facts for Sample {
@@ -54,7 +54,7 @@ pub struct Allocations {
 }
 
 /// For how many objects a sample stands: the inverse of its chance of being one.
-fn weight(&Allocation { size, interval, .. }: &Allocation) -> f64 {
+pub fn allocation_weight(&Allocation { size, interval, .. }: &Allocation) -> f64 {
     if interval == 0 || size == 0 { 1.0 } else { -1.0 / (-(size as f64) / interval as f64).exp_m1() }
 }
 
@@ -68,6 +68,7 @@ impl Allocations {
         Aspect::Line,
         Aspect::Caller,
         Aspect::Stack,
+        Aspect::Process,
     ];
 
     /// An empty profile.
@@ -94,17 +95,10 @@ impl Allocations {
 
     fn allocated(&mut self, sample: &Allocation, catalog: &Catalog) {
         let facts = Sample { subject: Subject::of(sample.thread, sample.stack), class: sample.class };
-        let ((row, sums), objects) = (self.keys.row(facts, &mut self.sums, catalog), weight(sample));
-        let bytes = (objects * sample.size as f64).round() as u64;
-        sums.add(&Allocated {
-            samples: 1,
-            bytes,
-            objects,
-            live_bytes: 0,
-            untracked_bytes: keep_if(sample.object == 0, bytes),
-        });
+        let ((row, sums), estimate) = (self.keys.row(facts, &mut self.sums, catalog), Allocated::of(sample));
+        sums.add(&estimate);
         if sample.object != 0 {
-            self.live.insert(sample.object, (row, bytes));
+            self.live.insert(sample.object, (row, estimate.bytes));
         }
     }
 
@@ -122,6 +116,13 @@ impl Allocations {
 }
 
 impl Allocated {
+    /// What one sample stands for. Whether it lives is not yet known.
+    pub fn of(sample: &Allocation) -> Self {
+        let objects = allocation_weight(sample);
+        let bytes = (objects * sample.size as f64).round() as u64;
+        Self { samples: 1, bytes, objects, live_bytes: 0, untracked_bytes: keep_if(sample.object == 0, bytes) }
+    }
+
     fn add(&mut self, other: &Self) {
         self.samples += other.samples;
         self.objects += other.objects;

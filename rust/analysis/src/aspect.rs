@@ -49,11 +49,19 @@ pub enum Aspect {
     Tier,
     /// A phase of a compilation.
     Phase,
+    /// The name of the thread at the end of the chain: the owner or, while that was blocked itself, its root owner.
+    RootOwner,
+    /// The method in which that thread released its lock.
+    RootOwnerMethod,
+    /// That thread's stack at the release.
+    RootOwnerStack,
+    /// The traced JVM.
+    Process,
 }
 
 impl Aspect {
     /// Every aspect, with its name on the command line.
-    pub const ALL: [(&'static str, Self); 20] = [
+    pub const ALL: [(&'static str, Self); 24] = [
         ("lock", Self::Lock),
         ("lock-class", Self::LockClass),
         ("kind", Self::Kind),
@@ -70,10 +78,14 @@ impl Aspect {
         ("owner-stack", Self::OwnerStack),
         ("owner-activity", Self::OwnerActivity),
         ("owner-activity-line", Self::OwnerActivityLine),
+        ("root-owner", Self::RootOwner),
+        ("root-owner-method", Self::RootOwnerMethod),
+        ("root-owner-stack", Self::RootOwnerStack),
         ("class", Self::Class),
         ("compiler", Self::Compiler),
         ("tier", Self::Tier),
         ("phase", Self::Phase),
+        ("process", Self::Process),
     ];
 
     /// Its name on the command line.
@@ -84,6 +96,11 @@ impl Aspect {
     /// Whether it describes the owner, and not the waiter or the lock.
     pub fn is_about_owner(self) -> bool {
         AspectSet::OWNER.has(AspectSet::of(&[self]))
+    }
+
+    /// Whether it describes the end of a chain of blocked threads.
+    pub fn is_about_root(self) -> bool {
+        AspectSet::ROOT.has(AspectSet::of(&[self]))
     }
 
     /// Whether a [`Table`](crate::Table) of waits knows it.
@@ -111,15 +128,15 @@ impl Aspect {
             Self::Lock => names::lock(catalog, lock),
             Self::LockClass => catalog.lock(lock).map(|lock| lock.class.clone()),
             Self::Kind => catalog.lock(lock).map(|lock| lock.kind_name().into()),
-            Self::Thread | Self::Owner => names::thread(catalog, thread),
+            Self::Thread | Self::Owner | Self::RootOwner => names::thread(catalog, thread),
             Self::ThreadGroup => names::thread(catalog, thread).map(|name| names::without_numbers(&name)),
-            Self::Method | Self::OwnerMethod => names::method(catalog, *frames.first()?),
+            Self::Method | Self::OwnerMethod | Self::RootOwnerMethod => names::method(catalog, *frames.first()?),
             Self::Line | Self::OwnerLine => names::line(catalog, *frames.first()?),
             Self::Caller | Self::OwnerCaller => {
                 let own = frames.get(1..)?.iter().find(|&&frame| !names::is_in_jdk(catalog, frame));
                 own.map_or(Some(names::NO_CALLER.into()), |&frame| names::line(catalog, frame))
             }
-            Self::Stack | Self::OwnerStack => names::folded(catalog, stack),
+            Self::Stack | Self::OwnerStack | Self::RootOwnerStack => names::folded(catalog, stack),
             _ => None,
         }
     }
@@ -142,6 +159,10 @@ impl AspectSet {
     pub const BY_LOCK: Self =
         Self(Self::FRAME.0 | Self::OWNER_FRAME.0).and(&[Aspect::Lock, Aspect::LockClass, Aspect::Kind]);
     pub const OWNER: Self = Self(Self::BY_OWNER_THREAD.0 | Self::BY_OWNER_STACK.0 | Self::ACTIVITY.0);
+    pub const BY_ROOT_THREAD: Self = Self::of(&[Aspect::RootOwner]);
+    pub const BY_ROOT_STACK: Self = Self::of(&[Aspect::RootOwnerMethod, Aspect::RootOwnerStack]);
+    pub const ROOT: Self = Self(Self::BY_ROOT_THREAD.0 | Self::BY_ROOT_STACK.0);
+    pub const PROCESS: Self = Self::of(&[Aspect::Process]);
 
     pub const fn of(aspects: &[Aspect]) -> Self {
         Self(0).and(aspects)

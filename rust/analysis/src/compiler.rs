@@ -10,7 +10,7 @@ use crate::keys::{Facts, Keys, keep_if};
 use crate::{Aspect, names};
 
 /// Bounds the memory for compilations whose ends never come, as with a compiler that runs as a program.
-const MOST_UNFINISHED: usize = 4096;
+pub(crate) const MOST_UNFINISHED: usize = 4096;
 
 /// The compilations that have time in one row, and that time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -110,7 +110,7 @@ pub struct Compilations {
 
 impl Compilations {
     /// The aspects that it knows.
-    pub const ASPECTS: &[Aspect] = &[Aspect::Compiler, Aspect::Tier, Aspect::Method, Aspect::Phase];
+    pub const ASPECTS: &[Aspect] = &[Aspect::Compiler, Aspect::Tier, Aspect::Method, Aspect::Phase, Aspect::Process];
 
     /// An empty profile.
     pub fn new(aspects: &[Aspect]) -> Self {

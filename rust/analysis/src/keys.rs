@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
-use evtrace_format::Catalog;
+use evtrace_format::{Catalog, ProcessId};
 use foldhash::HashMap;
 
 use crate::aspect::AspectSet;
@@ -25,6 +25,8 @@ type Label = u32;
 pub(crate) struct Keys<F> {
     aspects: Vec<Aspect>,
     set: AspectSet,
+    /// The process that `row_of_facts` is for.
+    process: ProcessId,
     row_of_facts: HashMap<F, usize>,
     row_of_key: HashMap<Rc<[Label]>, usize>,
     keys: Vec<Rc<[Label]>>,
@@ -35,24 +37,35 @@ pub(crate) struct Keys<F> {
 
 impl<F: Facts> Keys<F> {
     pub fn new(aspects: &[Aspect]) -> Self {
-        let (row_of_facts, row_of_key, keys, label_of_facts, label_of_text, texts) = Default::default();
-        let set = AspectSet::of(aspects);
-        Self { aspects: aspects.into(), set, row_of_facts, row_of_key, keys, label_of_facts, label_of_text, texts }
+        let (process, row_of_facts, row_of_key, keys, label_of_facts, label_of_text, texts) = Default::default();
+        let (set, aspects) = (AspectSet::of(aspects), aspects.into());
+        Self { aspects, set, process, row_of_facts, row_of_key, keys, label_of_facts, label_of_text, texts }
     }
 
     pub fn aspects(&self) -> AspectSet {
         self.set
     }
 
-    /// The number of the row, counting from zero, and its entry in `sums`, which grows to fit.
+    /// The number of the row, counting from zero.
+    #[inline]
+    pub fn number(&mut self, facts: F, process: ProcessId, catalog: &Catalog) -> usize {
+        if self.set.has(AspectSet::PROCESS) && std::mem::replace(&mut self.process, process) != process {
+            self.row_of_facts.clear();
+        }
+        let facts = facts.narrow(self.set);
+        self.row_of_facts.get(&facts).copied().unwrap_or_else(|| self.find_row(facts, catalog))
+    }
+
+    /// The number of the row for the process being read, and its entry in `sums`.
     #[inline]
     pub fn row<'a, S: Default>(&mut self, facts: F, sums: &'a mut Vec<S>, catalog: &Catalog) -> (usize, &'a mut S) {
-        let facts = facts.narrow(self.set);
-        let row = self.row_of_facts.get(&facts).copied().unwrap_or_else(|| self.find_row(facts, catalog));
-        if row >= sums.len() {
-            sums.resize_with(row + 1, S::default);
-        }
-        (row, &mut sums[row])
+        let row = self.number(facts, catalog.current_process(), catalog);
+        (row, entry(sums, row))
+    }
+
+    /// A row's label for each aspect.
+    pub fn key(&self, row: usize) -> Vec<Rc<str>> {
+        self.keys[row].iter().map(|&label| Rc::clone(&self.texts[label as usize])).collect()
     }
 
     /// Each row's label for each aspect, with its entry of `sums`. The largest come first, and ties go by key.
@@ -61,8 +74,7 @@ impl<F: Facts> Keys<F> {
         sums: impl IntoIterator<Item = S>,
         size: impl Fn(&S) -> N,
     ) -> Vec<(Vec<Rc<str>>, S)> {
-        let text = |&label: &Label| Rc::clone(&self.texts[label as usize]);
-        let mut rows: Vec<(Vec<_>, S)> = self.keys.iter().map(|key| key.iter().map(text).collect()).zip(sums).collect();
+        let mut rows: Vec<_> = (0..self.keys.len()).map(|row| self.key(row)).zip(sums).collect();
         rows.sort_unstable_by(|a, b| size(&b.1).cmp(&size(&a.1)).then_with(|| a.0.cmp(&b.0)));
         rows
     }
@@ -79,15 +91,28 @@ impl<F: Facts> Keys<F> {
     }
 
     fn label(&mut self, aspect: Aspect, facts: F, catalog: &Catalog) -> Label {
-        let facts = facts.narrow(AspectSet::of(&[aspect]));
-        *self.label_of_facts.entry((aspect, facts)).or_insert_with(|| {
-            let text = Rc::<str>::from(facts.label(aspect, catalog).as_deref().unwrap_or(names::UNKNOWN));
+        let mut intern = |text: Option<String>| {
+            let text = Rc::<str>::from(text.as_deref().unwrap_or(names::UNKNOWN));
             *self.label_of_text.entry(Rc::clone(&text)).or_insert_with(|| {
                 self.texts.push(text);
                 self.texts.len() as Label - 1
             })
-        })
+        };
+        if aspect == Aspect::Process {
+            return intern(names::process(catalog, self.process));
+        }
+        let facts = facts.narrow(AspectSet::of(&[aspect]));
+        *self.label_of_facts.entry((aspect, facts)).or_insert_with(|| intern(facts.label(aspect, catalog)))
     }
+}
+
+/// An entry of `items`, which grows to fit.
+#[inline]
+pub(crate) fn entry<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
+    if index >= items.len() {
+        items.resize_with(index + 1, T::default);
+    }
+    &mut items[index]
 }
 
 /// `value` if it is `needed`, and otherwise the default.

@@ -3,6 +3,7 @@
 //! [`Blame`] splits each wait among the threads that held the lock meanwhile, and shows the result
 //! to an [`Observer`]. A [`Table`] is an observer that sums the waits by any [`Aspect`]s.
 //! [`Allocations`], [`Methods`] and [`Compilations`] do the same for the other sources of events.
+//! A [`Filter`] narrows any of them, and [`Chains`] lists the waits whose owners were waiting too.
 //!
 //! ```no_run
 //! use evtrace_analysis::{Aspect, Blame, Source, Table, open};
@@ -28,19 +29,29 @@
 mod allocations;
 mod aspect;
 mod blame;
+mod chains;
+mod charge;
 mod compiler;
 mod distribution;
+mod filter;
 mod input;
 mod keys;
+mod labels;
 mod methods;
 pub mod names;
 mod table;
+mod tables;
+mod tally;
 
-pub use allocations::{Allocated, Allocations};
+pub use allocations::{Allocated, Allocations, allocation_weight};
 pub use aspect::Aspect;
-pub use blame::{Blame, Blocked, DeadlockLink, Held, Observer, Owner, Paused, Share, Source};
+pub use blame::{Blame, Blocked, DeadlockLink, Detail, Held, Link, Observer, Owner, Paused, Share, Source};
+pub use chains::{ChainRow, ChainStep, Chains};
 pub use compiler::{Compilations, Compiling, InliningRow};
 pub use distribution::{Distribution, Spread};
+pub use filter::{Filter, Moment, Pattern, Selection};
 pub use input::open;
+pub use labels::{SampleLabels, ShareLabels};
 pub use methods::{MethodRow, Methods, Sampled};
 pub use table::{Row, Table};
+pub use tables::Tables;

@@ -1,6 +1,6 @@
 //! How locks, threads and stacks are spelled in reports. `None` means [`UNKNOWN`].
 
-use evtrace_format::{Catalog, Frame, Lock, LockId, LockKind, Method, MethodId, StackId, ThreadId};
+use evtrace_format::{Catalog, Frame, Lock, LockId, LockKind, Method, MethodId, Process, ProcessId, StackId, ThreadId};
 
 /// In place of an owner, while the lock is free and its waiter not yet running.
 pub const HANDOFF: &str = "[handoff]";
@@ -38,6 +38,13 @@ pub fn thread(catalog: &Catalog, id: ThreadId) -> Option<String> {
         (true, true) => format!("virtual#{}", thread.java_id),
         (true, false) => format!("unnamed#{}", thread.java_id),
     })
+}
+
+/// A process as `Shop (pid 4711, host-a/app.evt)`. Its trace tells it from one with the same id on another host.
+pub fn process(catalog: &Catalog, id: ProcessId) -> Option<String> {
+    let Process { program, pid, trace, .. } = catalog.process(id)?;
+    let comma = if trace.is_empty() { "" } else { ", " };
+    Some(format!("{program} (pid {pid}{comma}{trace})").trim_start().into())
 }
 
 /// Turns `pool-1-thread-12` into `pool-thread`.

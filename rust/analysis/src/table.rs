@@ -1,13 +1,14 @@
 //! Sums waits by a list of aspects.
 
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use evtrace_format::{Catalog, Cause, Nanos, StackId, ThreadId};
+use evtrace_format::{Catalog, Nanos};
 
-use crate::aspect::{AspectSet, Subject};
-use crate::keys::{Facts, Keys, keep_if};
-use crate::{Aspect, Blocked, Distribution, Observer, Owner, Spread, names};
+use crate::aspect::AspectSet;
+use crate::charge::{Charge, RootedCharge};
+use crate::keys::Keys;
+use crate::tally::Tally;
+use crate::{Aspect, Blocked, Detail, Observer, Spread};
 
 /// The waits that have one key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,134 +22,76 @@ pub struct Row {
     pub waits: Spread,
 }
 
-/// A part of a wait.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Charge {
-    waiter: Subject,
-    cause: Cause,
-    owner: Owner,
-    activity: StackId,
-}
-
-/// In two words, not field by field: this is the analyser's most frequent hash.
-impl Hash for Charge {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let (Subject { lock, thread, stack }, (owner, owner_stack)) = (self.waiter, self.owner_ids());
-        let word = |parts: [u32; 3]| u64::from(parts[0]) ^ u64::from(parts[1]) << 21 ^ u64::from(parts[2]) << 42;
-        state.write_u64(word([stack.0, lock.0, thread.0]));
-        state.write_u64(word([owner_stack.0, self.activity.0, owner.0]));
-    }
-}
-
-impl Charge {
-    #[inline]
-    fn owner_ids(&self) -> (ThreadId, StackId) {
-        if let Owner::Thread(thread, stack) = self.owner { (thread, stack) } else { Default::default() }
-    }
-}
-
-impl Facts for Charge {
-    #[inline]
-    fn narrow(self, aspects: AspectSet) -> Self {
-        let waiter = self.waiter.narrow(aspects);
-        let owner = match self.owner {
-            _ if !aspects.has(AspectSet::OWNER) => Owner::UNKNOWN,
-            Owner::Thread(thread, stack) => Owner::Thread(
-                keep_if(aspects.has(AspectSet::BY_OWNER_THREAD), thread),
-                keep_if(aspects.has(AspectSet::BY_OWNER_STACK), stack),
-            ),
-            other => other,
-        };
-        Self { waiter, owner, activity: keep_if(aspects.has(AspectSet::ACTIVITY), self.activity), ..self }
-    }
-
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<String> {
-        let (thread, stack) = self.owner_ids();
-        match (aspect, self.owner) {
-            (Aspect::Kind, _) if self.cause != Cause::Lock => Some(self.cause.name().into()),
-            _ if !aspect.is_about_owner() => aspect.label(self.waiter, catalog),
-            (_, Owner::Handoff) => Some(names::HANDOFF.into()),
-            (_, Owner::Nobody) => Some(names::NOBODY.into()),
-            (Aspect::OwnerActivity, _) => names::folded(catalog, self.activity),
-            (Aspect::OwnerActivityLine, _) => names::activity(catalog, self.activity),
-            _ => aspect.label(Subject { thread, stack, ..self.waiter }, catalog),
-        }
-    }
-}
-
-#[derive(Default)]
-struct Sums {
-    time: Nanos,
-    waits: Distribution,
-    /// What the wait being added has in this row so far.
-    current: Nanos,
+enum TableKeys {
+    Direct(Keys<Charge>),
+    Rooted(Keys<RootedCharge>),
 }
 
 /// Sums waits by a list of aspects. Its rows always add up to [`Table::total`].
 pub struct Table {
-    keys: Keys<Charge>,
-    sums: Vec<Sums>,
-    total: Nanos,
-    sampled: Nanos,
-    /// Scratch space: the rows that one wait touches.
-    touched: Vec<usize>,
+    keys: TableKeys,
+    pub(crate) tally: Tally,
 }
 
 impl Table {
     /// An empty table.
     pub fn new(aspects: &[Aspect]) -> Self {
-        let (sums, total, sampled, touched) = Default::default();
-        Self { keys: Keys::new(aspects), sums, total, sampled, touched }
+        let is_rooted = AspectSet::of(aspects).has(AspectSet::ROOT);
+        let keys =
+            if is_rooted { TableKeys::Rooted(Keys::new(aspects)) } else { TableKeys::Direct(Keys::new(aspects)) };
+        Self { keys, tally: Tally::default() }
     }
 
     /// The argument for [`Blame::new`](crate::Blame::new).
     pub fn needs_owner_threads(&self) -> bool {
-        self.keys.aspects().has(AspectSet::BY_OWNER_THREAD)
+        self.detail() >= Detail::Threads
+    }
+
+    /// The least that [`Blame::with`](crate::Blame::with) must give for this table's aspects.
+    pub fn detail(&self) -> Detail {
+        match &self.keys {
+            TableKeys::Rooted(_) => Detail::Chains,
+            TableKeys::Direct(keys) if keys.aspects().has(AspectSet::BY_OWNER_THREAD) => Detail::Threads,
+            TableKeys::Direct(_) => Detail::Stacks,
+        }
     }
 
     /// The time of all waits.
     pub fn total(&self) -> Nanos {
-        self.total
+        self.tally.total()
     }
 
     /// The part of the total whose owner is estimated from samples.
     pub fn sampled(&self) -> Nanos {
-        self.sampled
+        self.tally.sampled
     }
 
     /// The rows, largest first.
     pub fn rows(&self) -> Vec<Row> {
-        let rows = self.keys.ranked(&self.sums, |sums| sums.time);
+        let rows = match &self.keys {
+            TableKeys::Direct(keys) => keys.ranked(&self.tally.rows, |sums| sums.time),
+            TableKeys::Rooted(keys) => keys.ranked(&self.tally.rows, |sums| sums.time),
+        };
         rows.into_iter().map(|(key, sums)| Row { key, time: sums.time, waits: sums.waits.spread() }).collect()
+    }
+
+    /// The number of the row that a share belongs in.
+    #[inline]
+    pub(crate) fn row_of(&mut self, wait: &Blocked, share: usize, catalog: &Catalog) -> usize {
+        match &mut self.keys {
+            TableKeys::Direct(keys) => keys.number(Charge::of(wait, share), catalog.current_process(), catalog),
+            TableKeys::Rooted(keys) => keys.number(RootedCharge::of(wait, share), catalog.current_process(), catalog),
+        }
     }
 }
 
 impl Observer for Table {
+    #[inline]
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
-        let waiter = Subject { lock: wait.lock, thread: wait.thread, stack: wait.stack };
-        let by_owner = self.keys.aspects().has(AspectSet::OWNER);
-        for (index, share) in wait.shares.iter().enumerate().filter(|(_, share)| share.time > Nanos::ZERO) {
-            let sums = match self.touched.first() {
-                Some(&row) if !by_owner => &mut self.sums[row],
-                _ => {
-                    let charge =
-                        Charge { waiter, cause: wait.cause, owner: share.owner, activity: wait.activity(index) };
-                    let (row, sums) = self.keys.row(charge, &mut self.sums, catalog);
-                    if sums.current == Nanos::ZERO {
-                        self.touched.push(row);
-                    }
-                    sums
-                }
-            };
-            sums.current += share.time;
-            self.total += share.time;
-            self.sampled += if share.sampled { share.time } else { Nanos::ZERO };
+        for (index, share) in wait.shares_with_time() {
+            let row = self.row_of(wait, index, catalog);
+            self.tally.add(row, share);
         }
-        for row in self.touched.drain(..) {
-            let sums = &mut self.sums[row];
-            sums.time += sums.current;
-            sums.waits.add(std::mem::take(&mut sums.current), 1);
-        }
+        self.tally.end_wait();
     }
 }

@@ -1,58 +1,10 @@
 //! Blame where the trace is sampled, lossy or unfinished.
 
-use evtrace_analysis::{Aspect, Blame, Blocked, DeadlockLink, Observer, Paused, Source, Table};
+mod common;
+
+use common::*;
+use evtrace_analysis::{Aspect, Blocked, DeadlockLink, Observer, Paused};
 use evtrace_format::*;
-
-/// Thread `n` is called `t<n>` and always has the stack `C.m<n>`. There are two locks.
-fn catalog() -> Catalog {
-    let mut catalog = Catalog::default();
-    for n in 1..=4 {
-        let method = catalog.add_method(Method { class: "C".into(), name: format!("m{n}"), file: String::new() });
-        catalog.add_stack(Stack { frames: vec![Frame { method, line: 1 }], truncated: false });
-        catalog.add_thread(Thread { java_id: n, name: format!("t{n}"), is_virtual: false });
-        catalog.add_lock(Lock { serial: n.min(2), kind: LockKind::Monitor, class: "L".into() });
-    }
-    catalog
-}
-
-fn begin(thread: u32, lock: u32, age: u64) -> WaitBegin {
-    let (wait, stack) = (WaitId(thread), StackId(thread));
-    WaitBegin { wait, lock: LockId(lock), thread: ThreadId(thread), stack, timed: false, age: Nanos(age) }
-}
-
-fn end(thread: u32, outcome: Outcome) -> WaitEnd {
-    WaitEnd { wait: WaitId(thread), outcome }
-}
-
-fn hold(thread: u32, duration: u64) -> Hold {
-    let (lock, thread, stack, duration, oldest) =
-        (LockId(1), ThreadId(thread), StackId(thread), Nanos(duration), Nanos(0));
-    Hold {
-        lock,
-        thread,
-        stack,
-        duration,
-        at_least: false,
-        shared: false,
-        unfinished: false,
-        sampling: Sampling::Exact,
-        oldest,
-    }
-}
-
-fn run(events: &[Event], observer: &mut dyn Observer) {
-    let (catalog, mut blame) = (catalog(), Blame::new(Source::Locks, true));
-    for item in events.iter().copied().map(Item::Event).chain([Item::End(Nanos(1000))]) {
-        blame.feed(&item, &catalog, observer);
-    }
-}
-
-fn rows(aspects: &[Aspect], events: &[Event]) -> Vec<String> {
-    let mut table = Table::new(aspects);
-    run(events, &mut table);
-    assert_eq!(table.rows().iter().map(|row| row.time.0).sum::<u64>(), table.total().0);
-    table.rows().iter().map(|row| format!("{} {}", row.key.join(" "), row.time.0)).collect()
-}
 
 #[test]
 fn skipped_holds_go_to_the_latest_sample_and_never_to_the_waiter() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use evtrace_analysis::{Blame, Blocked, Observer, Owner, Source};
+use evtrace_analysis::{Blame, Blocked, Detail, Filter, Moment, Observer, Owner, Source};
 use evtrace_format::*;
 use fastrand::Rng;
 
@@ -92,10 +92,10 @@ impl Observer for Charges {
     }
 }
 
-fn brute_force(holds: &[TrueHold], waits: &[TrueWait]) -> Charges {
+fn brute_force(holds: &[TrueHold], waits: &[TrueWait], (from, to): (u64, u64)) -> Charges {
     let mut charges = Charges::default();
     for (id, wait) in (1..).zip(waits) {
-        for tick in wait.start..wait.end {
+        for tick in wait.start.max(from)..wait.end.min(to) {
             let holders: Vec<_> =
                 holds.iter().filter(|hold| (hold.start..hold.end).contains(&tick)).map(|hold| hold.stack).collect();
             for &owner in if holders.is_empty() { &[0] } else { &holders[..] } {
@@ -114,12 +114,18 @@ fn check(seed: u64, groups: usize, longest_wait: u64) {
     let end = holds.iter().map(|hold| hold.end).max().unwrap() + 1;
     holds.push(TrueHold { start: end - 1, end, stack: 1, shared: false });
 
-    let (catalog, mut charges, mut blame) =
-        (Catalog::default(), Charges::default(), Blame::new(Source::Locks, seed.is_multiple_of(2)));
-    for item in events(&holds, &waits).into_iter().map(Item::Event).chain([Item::End(Nanos(end * TICK))]) {
-        blame.feed(&item, &catalog, &mut charges);
+    let detail = [Detail::Stacks, Detail::Threads, Detail::Intervals, Detail::Chains][seed as usize % 4];
+    for (from, to) in [(0, end), (random.u64(..end / 2), random.u64(end / 2..end))] {
+        let mut filter = Filter::default();
+        [filter.from, filter.to] = [from, to].map(|ticks| Some(Moment::Offset(Nanos(ticks * TICK))));
+        let (catalog, mut charges, mut blame) =
+            (Catalog::default(), Charges::default(), Blame::with(Source::Locks, detail, &filter));
+        let events = events(&holds, &waits).into_iter().map(Item::Event);
+        for item in [Item::Start(Box::default())].into_iter().chain(events).chain([Item::End(Nanos(end * TICK))]) {
+            blame.feed(&item, &catalog, &mut charges);
+        }
+        assert_eq!(charges, brute_force(&holds, &waits, (from, to)), "seed {seed}");
     }
-    assert_eq!(charges, brute_force(&holds, &waits), "seed {seed}");
 }
 
 #[test]

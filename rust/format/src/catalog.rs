@@ -5,7 +5,19 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::{Lock, LockId, Method, MethodId, Stack, StackId, TextId, Thread, ThreadId};
+use crate::{ChunkInfo, Lock, LockId, Method, MethodId, ProcessId, Stack, StackId, TextId, Thread, ThreadId};
+
+/// A traced JVM.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Process {
+    /// Its main class or jar, or empty.
+    pub program: String,
+    /// Its id, which a process on another host or in another container may have too.
+    pub pid: u32,
+    /// The name of its trace, as given to [`Catalog::name_trace`].
+    pub trace: String,
+}
 
 #[derive(Debug)]
 struct Pool<T> {
@@ -43,7 +55,10 @@ pub struct Catalog {
     threads: Pool<Thread>,
     /// Serial numbers are per process, so each lock is kept with the number of its trace.
     locks: Pool<(u32, Lock)>,
+    processes: Pool<Process>,
     trace: u32,
+    trace_name: String,
+    current_process: ProcessId,
 }
 
 impl Catalog {
@@ -77,6 +92,22 @@ impl Catalog {
         self.locks.get(id.0).map(|&(trace, _)| trace)
     }
 
+    /// The process with this id.
+    pub fn process(&self, id: ProcessId) -> Option<&Process> {
+        self.processes.get(id.0)
+    }
+
+    /// The process whose recording is being read, from its [`Item::Start`](crate::Item::Start) on.
+    #[inline]
+    pub fn current_process(&self) -> ProcessId {
+        self.current_process
+    }
+
+    /// Gives a name, such as its path, to the trace that is read next.
+    pub fn name_trace(&mut self, name: &str) {
+        self.trace_name = name.into();
+    }
+
     /// The id of `method`, which is added if it is new.
     pub fn add_method(&mut self, method: Method) -> MethodId {
         MethodId(self.methods.add(method))
@@ -99,5 +130,10 @@ impl Catalog {
 
     pub(crate) fn begin_trace(&mut self) {
         self.trace += 1;
+    }
+
+    pub(crate) fn begin_recording(&mut self, info: &ChunkInfo) {
+        let process = Process { program: info.program.clone(), pid: info.pid, trace: self.trace_name.clone() };
+        self.current_process = ProcessId(self.processes.add(process));
     }
 }

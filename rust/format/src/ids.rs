@@ -31,6 +31,8 @@ ids! {
     LockId,
     /// Refers to a [text](crate::Definition::text), such as the name of a class or of a compiler phase.
     TextId,
+    /// Refers to a [`Process`](crate::Process).
+    ProcessId,
     /// Ties the events of one wait together. It is used again once that wait has ended.
     WaitId,
 }

@@ -23,13 +23,13 @@ mod scanner;
 mod schema;
 mod wire;
 
-pub use catalog::Catalog;
+pub use catalog::{Catalog, Process};
 pub use chunk::ChunkInfo;
 pub use definition::{Definition, Frame, Lock, LockKind, Method, Stack, Thread};
 pub use encoder::{Definitions, Encoder};
 pub use error::{Malformed, OpenError, Warning};
 pub use field::{Datum, IdMap, Value};
-pub use ids::{LockId, MethodId, Nanos, StackId, TextId, ThreadId, WaitId};
+pub use ids::{LockId, MethodId, Nanos, ProcessId, StackId, TextId, ThreadId, WaitId};
 pub use reader::{Item, Summary, TraceReader};
 pub use schema::*;
 pub use wire::{Record, Records, Sink, shorten};

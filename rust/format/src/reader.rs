@@ -173,6 +173,7 @@ impl<R: Read> TraceReader<R> {
             None => {
                 self.recording = Some(Recording { sequence: info.sequence, start: info.start, end: info.end });
                 self.start = Some(Box::new(info.clone()));
+                catalog.begin_recording(&info);
             }
         }
         self.events.add(events, LocalIds::new(definitions, catalog));

@@ -3,41 +3,15 @@
 use evtrace_format::Nanos;
 
 use super::culprits::{CulpritId, Sums};
+use super::portion::{Portion, scale};
 
 /// Pieces are summed in blocks of this many, so that a long wait among many need not visit each.
 const BLOCK: usize = 256;
 
-/// Gives a part of a stretch of time to one culprit: the fraction from `low` to `high` of its length.
-/// The pieces of a stretch cover all of it, so that their rounded parts of any length add up to that length.
 #[derive(Clone, Copy)]
 struct Piece {
-    start: Nanos,
-    end: Nanos,
-    low: u64,
-    high: u64,
+    portion: Portion,
     culprit: CulpritId,
-}
-
-/// `value * numerator / denominator`, rounded down.
-#[inline]
-fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
-    match value.checked_mul(numerator) {
-        _ if numerator == denominator => value,
-        Some(0) => 0,
-        Some(product) => product / denominator,
-        None => (u128::from(value) * u128::from(numerator) / u128::from(denominator)) as u64,
-    }
-}
-
-impl Piece {
-    #[inline]
-    fn part_of(&self, start: Nanos, end: Nanos) -> Nanos {
-        if start <= self.start && self.end <= end {
-            return Nanos(self.high - self.low);
-        }
-        let (part, whole) = (self.end.min(end) - self.start.max(start), self.end - self.start);
-        Nanos(scale(part.0, self.high, whole.0) - scale(part.0, self.low, whole.0))
-    }
 }
 
 #[derive(Default)]
@@ -59,7 +33,7 @@ impl History {
     /// Appends a stretch of time that belongs to one culprit.
     #[inline]
     pub fn push(&mut self, start: Nanos, end: Nanos, culprit: CulpritId) {
-        self.pieces.push(Piece { start, end, low: 0, high: (end - start).0, culprit });
+        self.pieces.push(Piece { portion: Portion::whole(start, end), culprit });
     }
 
     /// Appends a stretch of time that the culprits share in proportion to their weights.
@@ -71,7 +45,8 @@ impl History {
             weight_so_far += weight;
             let high = if length == all { weight_so_far } else { scale(length, weight_so_far, all) };
             if high > low {
-                self.pieces.push(Piece { start, end, low: std::mem::replace(&mut low, high), high, culprit });
+                let portion = Portion { start, end, low: std::mem::replace(&mut low, high), high };
+                self.pieces.push(Piece { portion, culprit });
             }
         }
     }
@@ -80,24 +55,32 @@ impl History {
     /// into it. `scratch` must be empty.
     pub fn divide(&mut self, first: usize, start: Nanos, end: Nanos, sums: &mut Sums, scratch: &mut Sums) {
         let mut index = first - self.forgotten;
-        while self.pieces.get(index).is_some_and(|piece| piece.start < end) {
+        while self.pieces.get(index).is_some_and(|piece| piece.portion.start < end) {
             let next_block = (index + 1).next_multiple_of(BLOCK);
             let pieces = &self.pieces[index..next_block.min(self.pieces.len())];
-            if pieces.len() == BLOCK && pieces[0].start >= start && pieces[BLOCK - 1].end <= end {
+            if pieces.len() == BLOCK && pieces[0].portion.start >= start && pieces[BLOCK - 1].portion.end <= end {
                 self.block(index / BLOCK, scratch).iter().for_each(|&(culprit, time)| sums.add(culprit, time));
             } else {
                 // Most pieces are handoffs, and a sum in a register need not wait for the one before.
                 let mut handoff = Nanos::ZERO;
-                for piece in pieces.iter().take_while(|piece| piece.start < end) {
+                for piece in pieces.iter().take_while(|piece| piece.portion.start < end) {
+                    let time = piece.portion.within(start, end).time();
                     match piece.culprit {
-                        CulpritId::HANDOFF => handoff += piece.part_of(start, end),
-                        culprit => sums.add(culprit, piece.part_of(start, end)),
+                        CulpritId::HANDOFF => handoff += time,
+                        culprit => sums.add(culprit, time),
                     }
                 }
                 sums.add(CulpritId::HANDOFF, handoff);
             }
             index = next_block;
         }
+    }
+
+    /// What [`Self::divide`] sums, piece by piece.
+    pub fn pieces(&self, first: usize, start: Nanos, end: Nanos) -> impl Iterator<Item = (CulpritId, Portion)> {
+        let pieces = self.pieces[first - self.forgotten..].iter().take_while(move |piece| piece.portion.start < end);
+        let clipped = pieces.map(move |piece| (piece.culprit, piece.portion.within(start, end)));
+        clipped.filter(|(_, portion)| portion.time() > Nanos::ZERO)
     }
 
     /// Lets go of the pieces before the one numbered `first`, once they are the greater part.
@@ -120,7 +103,7 @@ impl History {
     fn block(&mut self, number: usize, scratch: &mut Sums) -> &[(CulpritId, Nanos)] {
         for missing in self.blocks.len()..=number {
             for piece in &self.pieces[missing * BLOCK..][..BLOCK] {
-                scratch.add(piece.culprit, Nanos(piece.high - piece.low));
+                scratch.add(piece.culprit, piece.portion.time());
             }
             self.blocks.push(scratch.drain().collect());
         }

@@ -1,5 +1,7 @@
 //! Follows the waits and holds of all locks through one recording.
 
+use std::ops::Range;
+
 use evtrace_format::{
     Body, Cause, Event, Hold, LockId, Nanos, Outcome, Pause, Sampling, ShortHolds, StackId, ThreadId, WaitBegin, WaitId,
 };
@@ -7,13 +9,14 @@ use foldhash::HashMap;
 
 use super::activity::Activities;
 use super::culprits::{Culprit, CulpritId, Culprits, Sums};
+use super::division::{Division, Explained};
 use super::open_waits::OpenWaits;
 use super::timeline::{EndedWait, Span, Timeline};
-use super::{Blocked, Held, OpenWait, Output, Owner, Paused, Share, deadlock};
+use super::{Detail, Held, OpenWait, Output, Owner, Paused, Share, deadlock};
 
 #[derive(Default)]
 pub(super) struct Locks {
-    owner_threads: bool,
+    detail: Detail,
     open: OpenWaits,
     timelines: HashMap<LockId, Box<Timeline>>,
     /// A timeline whose lock has no more waits. The next lock takes over its memory.
@@ -30,13 +33,12 @@ pub(super) struct Locks {
     lossy_until: Nanos,
     // Scratch space for one wait.
     sums: (Sums, Sums),
-    shares: Vec<Share>,
-    share_activities: Vec<StackId>,
+    division: Division,
 }
 
 impl Locks {
-    pub fn new(owner_threads: bool) -> Self {
-        Self { owner_threads, ..Self::default() }
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, ..Self::default() }
     }
 
     #[inline]
@@ -62,11 +64,7 @@ impl Locks {
                     || self.timelines.values().map(|timeline| timeline.settled).min().unwrap_or(time);
                 self.activities.add(activity, time, oldest_unsettled);
             }
-            Body::Pause(Pause { operation, duration, gc }) => {
-                let blocked =
-                    self.open.iter().fold(Nanos::ZERO, |sum, (_, open)| sum + (time - open.start).min(duration));
-                out.observer.paused(&Paused { operation, gc, blocked }, out.catalog);
-            }
+            Body::Pause(pause) => self.pause(pause, time, out),
             Body::Loss(loss) => {
                 self.lossy_until = self.lossy_until.max(time + loss.span);
                 self.loss = Some((self.loss.map_or(time, |(start, _)| start), self.lossy_until));
@@ -87,6 +85,20 @@ impl Locks {
         for lock in self.timelines.keys().copied().collect::<Vec<_>>() {
             self.settle(lock, time, true, out);
         }
+    }
+
+    /// The thread and time of each wait that has begun, and has not been reported.
+    pub fn unexplained(&self) -> impl Iterator<Item = (ThreadId, Range<Nanos>)> {
+        let open = self.open.iter().map(|(_, open)| (open.thread, open.start..Nanos(u64::MAX)));
+        let ended = self.timelines.values().flat_map(|timeline| &timeline.ended);
+        open.chain(ended.map(|ended| (ended.wait.thread, ended.wait.start..ended.end)))
+    }
+
+    fn pause(&self, Pause { operation, duration, gc }: Pause, time: Nanos, out: &mut Output) {
+        let Some((start, end)) = out.clip(time - duration, time) else { return };
+        let waits = self.open.iter().filter(|(_, open)| out.passes_whole(open.waiter()));
+        let blocked = waits.fold(Nanos::ZERO, |sum, (_, open)| sum + (end - open.start.max(start)));
+        out.observer.paused(&Paused { operation, gc, blocked }, out.catalog);
     }
 
     fn begin(&mut self, WaitBegin { wait, lock, thread, stack, timed, age }: WaitBegin, time: Nanos) {
@@ -137,7 +149,8 @@ impl Locks {
 
     /// An owner without a stack, such as that of a mutex in the JVM, can only be told by its thread.
     fn owner(&self, thread: ThreadId, stack: StackId) -> Owner {
-        Owner::Thread(if self.owner_threads || !stack.is_known() { thread } else { ThreadId::UNKNOWN }, stack)
+        let by_thread = self.detail >= Detail::Threads || !stack.is_known();
+        Owner::Thread(if by_thread { thread } else { ThreadId::UNKNOWN }, stack)
     }
 
     fn sampled_stack(&self, lock: LockId, shared: bool) -> StackId {
@@ -146,7 +159,7 @@ impl Locks {
 
     fn hold(&mut self, hold: Hold, time: Nanos, out: &mut Output) {
         let Hold { lock, thread, duration, shared, .. } = hold;
-        out.observer.held(&Held { lock, duration, count: 1, at_least: hold.at_least || hold.unfinished }, out.catalog);
+        out.held(&Held { lock, duration, count: 1, at_least: hold.at_least || hold.unfinished }, time);
         if hold.sampling == Sampling::Sample {
             let culprit = Culprit { owner: self.owner(thread, hold.stack), sampled: true, activity: StackId::UNKNOWN };
             self.samples.insert((lock, shared), (hold.stack, self.culprits.id(culprit)));
@@ -169,7 +182,7 @@ impl Locks {
 
     fn short_holds(&mut self, ShortHolds { lock, age, span, held, count }: ShortHolds, time: Nanos, out: &mut Output) {
         let count = u64::from(count.max(1));
-        out.observer.held(&Held { lock, duration: Nanos(held.0 / count), count, at_least: false }, out.catalog);
+        out.held(&Held { lock, duration: Nanos(held.0 / count), count, at_least: false }, time);
         let (start, culprit) =
             (time - age, self.samples.get(&(lock, false)).map_or(CulpritId::UNSAMPLED, |&(_, culprit)| culprit));
         if let Some(timeline) = self.timelines.get_mut(&lock) {
@@ -191,19 +204,23 @@ impl Locks {
                 continue;
             }
             timeline.ended.swap_remove(index);
-            let (first, (sums, scratch)) = (timeline.remove_wait(wait.ticket), &mut self.sums);
-            timeline.history.divide(first, wait.start, end, sums, scratch);
-            self.shares.clear();
-            self.share_activities.clear();
-            for (culprit, time) in sums.drain() {
-                let culprit = self.culprits.get(culprit);
-                self.shares.push(Share { owner: owner_in(&wait, outcome, culprit), time, sampled: culprit.sampled });
-                self.share_activities.push(culprit.activity);
+            let first = timeline.remove_wait(wait.ticket);
+            let Some((start, end)) = out.clip(wait.start, end) else { continue };
+            self.division.clear();
+            if self.detail >= Detail::Intervals {
+                for (culprit, portion) in timeline.history.pieces(first, start, end) {
+                    let culprit @ Culprit { sampled, activity, .. } = self.culprits.get(culprit);
+                    self.division.push_in_order(owner_in(&wait, outcome, culprit), sampled, activity, portion);
+                }
+            } else {
+                let (sums, scratch) = &mut self.sums;
+                timeline.history.divide(first, start, end, sums, scratch);
+                for (culprit, time) in sums.drain() {
+                    let culprit @ Culprit { sampled, activity, .. } = self.culprits.get(culprit);
+                    self.division.push(Share { owner: owner_in(&wait, outcome, culprit), time, sampled }, activity);
+                }
             }
-            let (OpenWait { thread, stack, start, .. }, cause) = (wait, Cause::Lock);
-            let (shares, activities) = (&self.shares, &self.share_activities);
-            out.observer
-                .blocked(&Blocked { lock, thread, stack, cause, start, outcome, shares, activities }, out.catalog);
+            out.blocked(&Explained { waiter: wait.waiter(), cause: Cause::Lock, outcome, start, end }, &self.division);
         }
         if !timeline.forget_explained() {
             self.spare = self.timelines.remove(&lock);

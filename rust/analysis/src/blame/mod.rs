@@ -3,16 +3,27 @@
 mod activity;
 mod culprits;
 mod deadlock;
+mod division;
 mod history;
 mod locks;
 mod observer;
 mod open_waits;
+mod output;
+mod pasts;
+mod portion;
+mod roots;
 mod timeline;
 
+use division::{Division, Explained};
 use evtrace_format::{Body, Catalog, Cause, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
 use foldhash::HashMap;
 use locks::Locks;
-pub use observer::{Blocked, DeadlockLink, Held, Observer, Owner, Paused, Share};
+pub use observer::{Blocked, DeadlockLink, Held, Link, Observer, Owner, Paused, Share};
+use output::{Output, Sieve, Stages};
+use portion::Portion;
+
+use crate::Filter;
+use crate::filter::{ALL_TIME, Matcher};
 
 /// Which waits to look at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +33,21 @@ pub enum Source {
     Locks,
     /// Waits for work. The owner is the thread that ended the wait.
     Waits,
+}
+
+/// How finely waits are divided. Each level includes those before it, and costs more.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Detail {
+    /// The owners of locks are told apart by stack alone. That is much faster where thousands of threads take turns.
+    #[default]
+    Stacks,
+    /// They are told apart by thread too.
+    Threads,
+    /// Shares are not summed, but come in time order, each with its [interval](Blocked::interval).
+    Intervals,
+    /// Shares of blocking on locks are split wherever their [root](Blocked::root) changes. Waits come later, in batches.
+    Chains,
 }
 
 #[derive(Clone, Copy)]
@@ -40,71 +66,113 @@ struct OpenWait {
     ticket: usize,
 }
 
-struct Output<'a> {
-    observer: &'a mut dyn Observer,
-    catalog: &'a Catalog,
+impl OpenWait {
+    #[inline]
+    fn waiter(&self) -> Link {
+        Link { thread: self.thread, stack: self.stack, lock: self.lock }
+    }
 }
 
 /// Turns a trace's items into waits with their owners, in one pass.
 pub struct Blame {
     source: Source,
-    owner_threads: bool,
+    detail: Detail,
+    filter: Filter,
+    stages: Stages,
     recording_start: Nanos,
     locks: Locks,
-    /// The parts so far of each thread's group of parks.
-    groups: HashMap<ThreadId, Vec<Share>>,
+    /// The owner and length of the parts so far of each thread's group of parks.
+    groups: HashMap<ThreadId, Vec<(Owner, Nanos)>>,
+    /// Scratch space for a wait that the trace has divided already.
+    division: Division,
 }
 
 impl Blame {
     /// Without `owner_threads`, the owners of locks are told apart by stack alone. That is much
     /// faster where thousands of threads take turns.
     pub fn new(source: Source, owner_threads: bool) -> Self {
-        let locks = Locks::new(owner_threads);
-        Self { source, owner_threads, recording_start: Nanos::ZERO, locks, groups: HashMap::default() }
+        Self::with(source, if owner_threads { Detail::Threads } else { Detail::Stacks }, &Filter::default())
+    }
+
+    /// Its observer sees only the time that passes `filter`. Holds are filtered by lock and time alone, and
+    /// deadlocks not at all. Chains also lead through the waits that do not pass.
+    pub fn with(source: Source, detail: Detail, filter: &Filter) -> Self {
+        let detail = if filter.owners.is_empty() { detail } else { detail.max(Detail::Threads) };
+        let roots = (detail == Detail::Chains && source == Source::Locks).then(Box::default);
+        let sieve = filter.has_patterns().then(|| Box::new(Sieve::new(Matcher::new(filter))));
+        let (stages, locks) = (Stages { window: ALL_TIME, roots, sieve }, Locks::new(detail));
+        let (recording_start, groups, division) = Default::default();
+        Self { source, detail, filter: filter.clone(), stages, recording_start, locks, groups, division }
     }
 
     /// Takes the next item of a trace. After [`Item::End`], `observer` has seen every wait.
     #[inline]
     pub fn feed(&mut self, item: &Item, catalog: &Catalog, observer: &mut dyn Observer) {
-        let out = &mut Output { observer, catalog };
+        let out = &mut Output { observer, catalog, stages: &mut self.stages };
         match (item, self.source) {
-            (Item::Start(info), _) => self.recording_start = info.start,
+            (Item::Start(info), _) => {
+                (self.recording_start, out.stages.window) = (info.start, self.filter.window(info))
+            }
             (Item::End(time), _) => {
-                std::mem::replace(&mut self.locks, Locks::new(self.owner_threads)).finish(*time, out);
+                std::mem::replace(&mut self.locks, Locks::new(self.detail)).finish(*time, out);
+                out.release_chains(std::iter::empty());
+                out.stages.roots.iter_mut().for_each(|roots| **roots = Default::default());
                 self.groups.clear();
             }
             (Item::Event(event), source) => match event.body {
                 Body::Wait(wait) if (wait.cause == Cause::Lock) == (source == Source::Locks) => {
-                    self.whole_wait(wait, event.time, out);
+                    whole_wait(wait, self.recording_start, event.time, &mut self.division, out);
                 }
-                Body::GroupPart(part) if source == Source::Locks => self.group_part(part, event.time, out),
+                Body::GroupPart(part) if source == Source::Locks => {
+                    group_part(part, event.time, &mut self.groups, &mut self.division, out);
+                }
                 _ if source == Source::Locks => self.locks.feed(event, out),
                 _ => {}
             },
         }
-    }
-
-    fn whole_wait(&self, wait: Wait, end: Nanos, out: &mut Output) {
-        let Wait { lock, thread, stack, cause, outcome, .. } = wait;
-        let unwoken = cause != Cause::Lock && outcome != Outcome::Woken;
-        let owner = if unwoken { Owner::Nobody } else { Owner::Thread(wait.waker, wait.waker_stack) };
-        let start = (end - wait.duration).max(self.recording_start);
-        let shares = &[Share { owner, time: end - start, sampled: false }];
-        out.observer
-            .blocked(&Blocked { lock, thread, stack, cause, start, outcome, shares, activities: &[] }, out.catalog);
-    }
-
-    fn group_part(&mut self, part: GroupPart, end: Nanos, out: &mut Output) {
-        let GroupPart { lock, thread, stack, .. } = part;
-        let owner = if part.handoff { Owner::Handoff } else { Owner::Thread(part.owner, part.owner_stack) };
-        self.groups.entry(thread).or_default().push(Share { owner, time: part.duration, sampled: false });
-        if let Some(shares) = part.last.then(|| self.groups.remove(&thread)).flatten() {
-            let start = shares.iter().fold(end, |start, share| start - share.time);
-            let (cause, outcome) = (Cause::Lock, Outcome::Acquired);
-            out.observer.blocked(
-                &Blocked { lock, thread, stack, cause, start, outcome, shares: &shares, activities: &[] },
-                out.catalog,
-            );
+        if out.stages.roots.as_ref().is_some_and(|roots| roots.is_due()) {
+            out.release_chains(self.locks.unexplained());
         }
     }
+}
+
+fn whole_wait(wait: Wait, recording_start: Nanos, end: Nanos, division: &mut Division, out: &mut Output) {
+    let Wait { lock, thread, stack, cause, outcome, .. } = wait;
+    let unwoken = cause != Cause::Lock && outcome != Outcome::Woken;
+    let owner = if unwoken { Owner::Nobody } else { Owner::Thread(wait.waker, wait.waker_stack) };
+    let start = (end - wait.duration).max(recording_start).min(end);
+    let wait = Explained { waiter: Link { thread, stack, lock }, cause, outcome, start, end };
+    report_parts(wait, &[(owner, end - start)], division, out);
+}
+
+fn group_part(
+    part: GroupPart,
+    end: Nanos,
+    groups: &mut HashMap<ThreadId, Vec<(Owner, Nanos)>>,
+    division: &mut Division,
+    out: &mut Output,
+) {
+    let GroupPart { lock, thread, stack, .. } = part;
+    let owner = if part.handoff { Owner::Handoff } else { Owner::Thread(part.owner, part.owner_stack) };
+    groups.entry(thread).or_default().push((owner, part.duration));
+    if let Some(parts) = part.last.then(|| groups.remove(&thread)).flatten() {
+        let length = parts.iter().fold(Nanos::ZERO, |length, &(_, time)| length + time);
+        let (waiter, start) = (Link { thread, stack, lock }, end - length);
+        let wait = Explained { waiter, cause: Cause::Lock, outcome: Outcome::Acquired, start, end: start + length };
+        report_parts(wait, &parts, division, out);
+    }
+}
+
+/// Reports a wait whose parts, each with an owner and a length, follow each other from its start.
+fn report_parts(wait: Explained, parts: &[(Owner, Nanos)], division: &mut Division, out: &mut Output) {
+    let Some((start, end)) = out.clip(wait.start, wait.end) else { return };
+    division.clear();
+    let mut time = wait.start;
+    for &(owner, length) in parts {
+        if let Some((from, to)) = out.clip(time, time + length) {
+            division.push_in_order(owner, false, StackId::UNKNOWN, Portion::whole(from, to));
+        }
+        time += length;
+    }
+    out.blocked(&Explained { start, end, ..wait }, division);
 }

@@ -1,6 +1,10 @@
 //! What the blame algorithm finds.
 
+use std::ops::Range;
+
 use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, StackId, TextId, ThreadId};
+
+use super::division::Division;
 
 /// To whom some time is charged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -16,6 +20,12 @@ pub enum Owner {
 impl Owner {
     /// The trace does not tell who held the lock, or whether anyone did.
     pub const UNKNOWN: Self = Self::Thread(ThreadId::UNKNOWN, StackId::UNKNOWN);
+
+    /// Its thread and stack, which are unknown if it is no thread.
+    #[inline]
+    pub(crate) fn ids(self) -> (ThreadId, StackId) {
+        if let Self::Thread(thread, stack) = self { (thread, stack) } else { Default::default() }
+    }
 }
 
 /// The part of a wait that is charged to one owner.
@@ -41,22 +51,64 @@ pub struct Blocked<'a> {
     pub stack: StackId,
     /// What it waited in.
     pub cause: Cause,
-    /// When the wait began, or the recording if that was later.
+    /// When the wait began, or the recording or the filter's time range if that was later.
     pub start: Nanos,
+    /// When the first of them ended.
+    pub end: Nanos,
     /// How it ended.
     pub outcome: Outcome,
-    /// These add up to the length of the wait. An owner may appear more than once.
+    /// These add up to the length of the wait, unless a filter has taken some out. An owner may appear more than once.
     pub shares: &'a [Share],
-    /// For each share, or empty if none is known.
-    pub(super) activities: &'a [StackId],
+    /// What else is known of the shares.
+    pub(super) division: &'a Division,
 }
 
 impl Blocked<'_> {
     /// What the owner of the share with this index was doing in it, by samples.
     #[inline]
     pub fn activity(&self, share: usize) -> StackId {
-        self.activities.get(share).copied().unwrap_or_default()
+        self.division.activities.get(share).copied().unwrap_or_default()
     }
+
+    /// When that share was, from [`Detail::Intervals`](super::Detail::Intervals) on. Where holders
+    /// share a stretch of time, their intervals are laid end to end in it. With less detail, the whole wait.
+    pub fn interval(&self, share: usize) -> Range<Nanos> {
+        self.division.portions.get(share).map_or(self.start..self.end, |portion| portion.interval())
+    }
+
+    /// The end of that share's chain, with [`Detail::Chains`](super::Detail::Chains). It is the
+    /// share's owner, unless that was blocked.
+    pub fn root(&self, share: usize) -> Owner {
+        self.division.roots.get(share).map_or(self.shares[share].owner, |root| root.owner)
+    }
+
+    /// The blocked threads between the waiter and that share's root, the share's owner first.
+    pub fn chain(&self, share: usize) -> &[Link] {
+        self.division.roots.get(share).map_or(&[], |root| &self.division.links[root.links.clone()])
+    }
+
+    /// The lock that the root of that share held.
+    pub fn root_lock(&self, share: usize) -> LockId {
+        self.chain(share).last().map_or(self.lock, |link| link.lock)
+    }
+
+    /// The shares that have any time, each with its index.
+    #[inline]
+    pub fn shares_with_time(&self) -> impl Iterator<Item = (usize, &Share)> {
+        self.shares.iter().enumerate().filter(|(_, share)| share.time > Nanos::ZERO)
+    }
+}
+
+/// A thread in a chain. It holds the lock that the one before it waits for, and is blocked itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Link {
+    /// The thread.
+    pub thread: ThreadId,
+    /// Where it waits.
+    pub stack: StackId,
+    /// What it waits for.
+    pub lock: LockId,
 }
 
 /// A safepoint in which threads were blocked.

@@ -1,0 +1,87 @@
+//! One wait on its way to the observer, and how it is divided.
+
+use std::ops::Range;
+
+use evtrace_format::{Cause, Nanos, Outcome, StackId};
+
+use super::portion::Portion;
+use super::{Blocked, Link, Owner, Share};
+
+/// All of a wait but its shares.
+#[derive(Clone, Copy)]
+pub(super) struct Explained {
+    pub waiter: Link,
+    pub cause: Cause,
+    pub outcome: Outcome,
+    pub start: Nanos,
+    pub end: Nanos,
+}
+
+impl Explained {
+    #[inline]
+    pub fn with<'a>(&self, division: &'a Division) -> Blocked<'a> {
+        let Self { waiter: Link { thread, stack, lock }, cause, outcome, start, end } = *self;
+        Blocked { lock, thread, stack, cause, start, end, outcome, shares: &division.shares, division }
+    }
+}
+
+/// The end of a share's chain.
+#[derive(Clone, Debug)]
+pub(super) struct Root {
+    pub owner: Owner,
+    /// Its chain, in [`Division::links`].
+    pub links: Range<usize>,
+}
+
+/// The shares of a wait. The next three lists have an entry for each, or are empty if that detail was not asked for.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Division {
+    pub shares: Vec<Share>,
+    pub activities: Vec<StackId>,
+    pub portions: Vec<Portion>,
+    pub roots: Vec<Root>,
+    pub links: Vec<Link>,
+}
+
+impl Division {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.shares.clear();
+        self.activities.clear();
+        self.portions.clear();
+        self.roots.clear();
+        self.links.clear();
+    }
+
+    #[inline]
+    pub fn push(&mut self, share: Share, activity: StackId) {
+        self.shares.push(share);
+        self.activities.push(activity);
+    }
+
+    /// Adds the next share in time, or lengthens the last if that is like it.
+    pub fn push_in_order(&mut self, owner: Owner, sampled: bool, activity: StackId, portion: Portion) {
+        if let Some((last, last_portion)) = self.shares.last_mut().zip(self.portions.last_mut())
+            && (last.owner, last.sampled, self.activities.last()) == (owner, sampled, Some(&activity))
+            && last_portion.is_whole()
+            && portion.is_whole()
+        {
+            *last_portion = Portion::whole(last_portion.start, portion.end);
+            last.time = last_portion.time();
+        } else {
+            self.push(Share { owner, time: portion.time(), sampled }, activity);
+            self.portions.push(portion);
+        }
+    }
+
+    /// Becomes those shares of `all` that are to be kept.
+    pub fn pick(&mut self, all: &Self, mut keep: impl FnMut(&Share) -> bool) {
+        self.clear();
+        self.links.extend(&all.links);
+        for (index, &share) in all.shares.iter().enumerate().filter(|(_, share)| keep(share)) {
+            self.push(share, all.activities[index]);
+            self.portions.extend(all.portions.get(index));
+            self.roots.extend(all.roots.get(index).cloned());
+        }
+    }
+}

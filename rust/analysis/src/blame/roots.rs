@@ -1,0 +1,170 @@
+//! Follows each share of a wait through the owners that were blocked themselves, to the one that was not.
+//!
+//! An owner's own waits may be explained after the wait that they prolong: one that timed out is explained only when
+//! its lock is next released. So waits are held back here, and passed on in batches.
+
+use std::ops::Range;
+
+use evtrace_format::{Catalog, LockId, Nanos, StackId, ThreadId};
+use foldhash::HashMap;
+
+use super::division::{Division, Explained, Root};
+use super::pasts::{Identity, Pasts};
+use super::portion::{Portion, scale};
+use super::{Link, Owner, Share};
+
+/// Waits are passed on when they have this many shares.
+const BATCH: usize = 1 << 12;
+
+/// Beyond this many shares, waits are passed on though their roots are unknown.
+const MOST_HELD_BACK: usize = 1 << 20;
+
+/// The root of a longer chain is unknown.
+const LONGEST: usize = 64;
+
+#[derive(Default)]
+pub(super) struct Roots {
+    pasts: Pasts,
+    held_back: Vec<(Explained, Division)>,
+    shares: usize,
+    /// The number of shares that the last release had to keep.
+    kept: usize,
+}
+
+impl Roots {
+    pub fn add(&mut self, wait: &Explained, division: &Division, catalog: &Catalog) {
+        self.pasts.add(wait.waiter, wait.start, division, catalog);
+        self.held_back.push((*wait, division.clone()));
+        self.shares += division.shares.len() + 1;
+    }
+
+    #[inline]
+    pub fn is_due(&self) -> bool {
+        self.shares >= BATCH + 2 * self.kept
+    }
+
+    /// Shows `deliver` each wait whose chains touch none of the `unexplained` ones.
+    pub fn release(
+        &mut self,
+        unexplained: impl Iterator<Item = (ThreadId, Range<Nanos>)>,
+        catalog: &Catalog,
+        mut deliver: impl FnMut(&Explained, &Division),
+    ) {
+        let (mut needed_from, mut latest) = (Nanos(u64::MAX), Nanos::ZERO);
+        let mut tracer = Tracer::new(&self.pasts, catalog);
+        for (thread, span) in unexplained {
+            needed_from = needed_from.min(span.start);
+            tracer.unexplained.entry(Identity::of(thread, catalog)).or_default().push(span);
+        }
+        tracer.unexplained.values_mut().for_each(|spans| spans.sort_unstable_by_key(|span| span.start));
+
+        let has_room = self.shares < MOST_HELD_BACK;
+        self.shares = 0;
+        self.held_back.retain(|(wait, division)| {
+            latest = latest.max(wait.end);
+            let keep = !tracer.trace(wait.waiter.lock, division) && has_room;
+            if keep {
+                needed_from = needed_from.min(wait.start);
+                self.shares += division.shares.len() + 1;
+            } else {
+                deliver(wait, &tracer.result);
+            }
+            keep
+        });
+        self.kept = self.shares;
+        self.pasts.prune(needed_from.min(latest));
+    }
+}
+
+/// Splits the shares of one wait at a time.
+struct Tracer<'a> {
+    pasts: &'a Pasts,
+    catalog: &'a Catalog,
+    unexplained: HashMap<Option<Identity>, Vec<Range<Nanos>>>,
+    /// The lock of the wait, and the chain from there to the owner being looked at.
+    lock: LockId,
+    chain: Vec<Link>,
+    /// The share being split, its owner's activity, and what is left of its portion.
+    current: (Share, StackId, Portion),
+    is_complete: bool,
+    result: Division,
+}
+
+impl<'a> Tracer<'a> {
+    fn new(pasts: &'a Pasts, catalog: &'a Catalog) -> Self {
+        let (unexplained, lock, chain, result) = Default::default();
+        let share = Share { owner: Owner::UNKNOWN, time: Nanos::ZERO, sampled: false };
+        let current = (share, StackId::UNKNOWN, Portion::whole(Nanos::ZERO, Nanos::ZERO));
+        Self { pasts, catalog, unexplained, lock, chain, current, is_complete: true, result }
+    }
+
+    /// Leaves the split shares in `result`. Says whether it met no wait that is yet to be explained.
+    fn trace(&mut self, lock: LockId, division: &Division) -> bool {
+        (self.lock, self.is_complete) = (lock, true);
+        self.result.clear();
+        for ((&share, &activity), &portion) in division.shares.iter().zip(&division.activities).zip(&division.portions)
+        {
+            self.current = (share, activity, portion);
+            self.follow(share.owner, share.sampled, portion.start..portion.end, share.time);
+        }
+        self.is_complete
+    }
+
+    /// Divides `amount` by what `owner` did in `span`. It is less than the span's length where holders share that.
+    fn follow(&mut self, owner: Owner, sampled: bool, span: Range<Nanos>, amount: Nanos) {
+        // Which thread a sample stands for is a guess, and so would be what that waited for.
+        let thread = Identity::of(owner.ids().0, self.catalog).filter(|_| !sampled && amount > Nanos::ZERO);
+        let Some(thread) = thread else { return self.charge(owner, amount) };
+        if self.is_unexplained(thread, &span) {
+            self.is_complete = false;
+            return self.charge(Owner::UNKNOWN, amount);
+        }
+        let Some(past) = self.pasts.of(thread) else { return self.charge(owner, amount) };
+
+        let (length, mut covered, mut given) = (span.end - span.start, Nanos::ZERO, Nanos::ZERO);
+        let mut part = |time: Nanos| {
+            covered = (covered + time).min(length);
+            let so_far = Nanos(scale(amount.0, covered.0, length.0));
+            so_far - std::mem::replace(&mut given, so_far)
+        };
+        let remembered = past.forgotten_until.clamp(span.start, span.end);
+        self.charge(Owner::UNKNOWN, part(remembered - span.start));
+        let mut time = remembered;
+        for step in past.steps_in(remembered..span.end) {
+            // A chain that comes back to one of its locks, as a deadlock does, ends there.
+            if step.waiter.lock == self.lock || self.chain.iter().any(|link| link.lock == step.waiter.lock) {
+                continue;
+            }
+            let portion = step.portion.within(remembered, span.end);
+            self.charge(owner, part(portion.start - time));
+            if self.chain.len() < LONGEST {
+                self.chain.push(step.waiter);
+                self.follow(step.owner, step.sampled, portion.start..portion.end, part(portion.time()));
+                self.chain.pop();
+            } else {
+                self.charge(Owner::UNKNOWN, part(portion.time()));
+            }
+            time = time.max(portion.end);
+        }
+        self.charge(owner, part(length));
+    }
+
+    fn is_unexplained(&self, thread: Identity, span: &Range<Nanos>) -> bool {
+        self.unexplained.get(&Some(thread)).is_some_and(|waits| {
+            waits.get(waits.partition_point(|wait| wait.end <= span.start)).is_some_and(|wait| wait.start < span.end)
+        })
+    }
+
+    /// Gives the next `time` of the current share to `root`, at the end of the current chain.
+    fn charge(&mut self, root: Owner, time: Nanos) {
+        if time == Nanos::ZERO {
+            return;
+        }
+        let ((share, activity, rest), result) = (&mut self.current, &mut self.result);
+        result.push(Share { time, ..*share }, *activity);
+        result.portions.push(Portion { high: rest.low + time.0, ..*rest });
+        rest.low += time.0;
+        result.roots.push(Root { owner: root, links: result.links.len()..result.links.len() + self.chain.len() });
+        result.links.extend(&self.chain);
+    }
+}

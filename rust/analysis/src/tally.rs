@@ -1,0 +1,50 @@
+//! Sums the shares of waits in numbered rows.
+
+use evtrace_format::Nanos;
+
+use crate::keys::{entry, keep_if};
+use crate::{Distribution, Share};
+
+#[derive(Default)]
+pub(crate) struct Sums {
+    pub time: Nanos,
+    /// The time that each wait has in this row.
+    pub waits: Distribution,
+    /// What the wait being added has in this row so far.
+    current: Nanos,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub rows: Vec<Sums>,
+    /// The time whose owner is estimated from samples.
+    pub sampled: Nanos,
+    /// The rows that the wait being added has time in.
+    touched: Vec<usize>,
+}
+
+impl Tally {
+    /// Adds a share, which must have some time, of the current wait.
+    #[inline]
+    pub fn add(&mut self, row: usize, share: &Share) {
+        let sums = entry(&mut self.rows, row);
+        if sums.current == Nanos::ZERO {
+            self.touched.push(row);
+        }
+        sums.current += share.time;
+        self.sampled += keep_if(share.sampled, share.time);
+    }
+
+    #[inline]
+    pub fn end_wait(&mut self) {
+        while let Some(row) = self.touched.pop() {
+            let sums = &mut self.rows[row];
+            sums.time += sums.current;
+            sums.waits.add(std::mem::take(&mut sums.current), 1);
+        }
+    }
+
+    pub fn total(&self) -> Nanos {
+        self.rows.iter().fold(Nanos::ZERO, |total, sums| total + sums.time)
+    }
+}
