@@ -10,6 +10,8 @@ pub enum Failure {
     Input(String),
     /// The command line is wrong.
     Usage(String),
+    /// A comparison is over its limit.
+    Regression(String),
     /// Standard output failed.
     Output(io::Error),
 }
@@ -25,6 +27,7 @@ impl Failure {
         let (message, status) = match self {
             Self::Input(message) => (message, 1),
             Self::Usage(message) => (message, 2),
+            Self::Regression(message) => (message, 3),
             // The reader has seen all that it wants, as with `| head`.
             Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
             Self::Output(error) => (format!("cannot write the output: {error}"), 1),

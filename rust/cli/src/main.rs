@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod columns;
+mod diff;
 mod export;
 mod failure;
 mod html;
@@ -11,6 +13,7 @@ mod print;
 mod progress;
 mod record;
 mod report;
+mod terminal;
 mod text;
 mod traces;
 
@@ -18,7 +21,8 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use args::{Cli, Command};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 use failure::Failure;
 
 fn main() -> ExitCode {
@@ -28,9 +32,18 @@ fn main() -> ExitCode {
         Command::Record(args) => Err(record::run(&args)),
         Command::Report(args) => report::run(&args, out),
         Command::Html(args) => html::run(&args, out),
+        Command::Diff(args) => diff::run(&args, out),
         Command::Export(args) => export::run(&args, out),
         Command::Print(args) => print::run(&args, out),
         Command::Info(args) => info::run(&args, out),
+        Command::Completions { shell } => write_completions(shell, out),
     };
     result.and_then(|()| Ok(out.flush()?)).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn write_completions(shell: Shell, out: &mut dyn Write) -> Result<(), Failure> {
+    // Through memory, since the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "evtrace", &mut script);
+    Ok(out.write_all(&script)?)
 }

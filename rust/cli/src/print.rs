@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use evtrace_analysis::names;
+use evtrace_analysis::{Selection, names};
 use evtrace_format::{Catalog, Datum, Event, Item, Value};
 use serde_json::{Map, json};
 
@@ -10,22 +10,35 @@ use crate::args::{PrintArgs, PrintFormat};
 use crate::failure::Failure;
 use crate::{text, traces};
 
-pub fn run(args: &PrintArgs, out: &mut dyn Write) -> Result<(), Failure> {
-    let mut wall_offset = 0;
-    traces::read(&args.trace, &mut Catalog::default(), false, |item, catalog| match (item, args.format) {
-        (Item::Start(info), _) => {
-            wall_offset = info.wall_offset;
-            Ok(())
-        }
-        (Item::Event(event), PrintFormat::Text) => write_text(event, wall_offset, catalog, out),
-        (Item::Event(event), PrintFormat::Jsonl) => write_json(event, wall_offset, catalog, out),
-        (Item::End(_), _) => Ok(()),
-    })?;
+#[derive(Default)]
+struct Recording {
+    wall_offset: i64,
+    /// Only where there are several traces.
+    process: Option<String>,
+}
+
+pub fn run(PrintArgs { input, format }: &PrintArgs, out: &mut dyn Write) -> Result<(), Failure> {
+    let (filter, catalog) = (input.filters.filter()?, &mut Catalog::default());
+    let (mut selection, mut recording) = (Selection::new(&filter), Recording::default());
+    let write = if *format == PrintFormat::Text { write_text } else { write_json };
+    for path in &input.traces {
+        traces::read(path, catalog, false, |item, catalog| match (item, selection.admits(item, catalog)) {
+            (Item::Start(info), _) => {
+                let process = names::process(catalog, catalog.current_process()).filter(|_| input.traces.len() > 1);
+                recording = Recording { wall_offset: info.wall_offset, process };
+                Ok(())
+            }
+            (Item::Event(event), true) => write(event, &recording, catalog, out),
+            _ => Ok(()),
+        })?;
+    }
+    traces::warn_of_unmatched(&filter, catalog);
     Ok(())
 }
 
-fn write_text(event: &Event, wall_offset: i64, catalog: &Catalog, out: &mut dyn Write) -> io::Result<()> {
-    let mut line = format!("{} {}", text::wall_time(event.time, wall_offset), event.body.name());
+fn write_text(event: &Event, recording: &Recording, catalog: &Catalog, out: &mut dyn Write) -> io::Result<()> {
+    let mut line = format!("{} {}", text::wall_time(event.time, recording.wall_offset), event.body.name());
+    line.extend(recording.process.iter().map(|process| format!(" process={}", json!(process))));
     event.body.for_each_datum(|name, datum| match datum {
         Datum::Value(Value::Flag(false)) => {}
         Datum::Value(Value::Flag(true)) => line += &format!(" {name}"),
@@ -35,11 +48,12 @@ fn write_text(event: &Event, wall_offset: i64, catalog: &Catalog, out: &mut dyn 
     writeln!(out, "{}", text::printable(&line))
 }
 
-fn write_json(event: &Event, wall_offset: i64, catalog: &Catalog, out: &mut dyn Write) -> io::Result<()> {
+fn write_json(event: &Event, recording: &Recording, catalog: &Catalog, out: &mut dyn Write) -> io::Result<()> {
     let mut object = Map::new();
-    object.insert("time".into(), text::wall_time(event.time, wall_offset).into());
+    object.insert("time".into(), text::wall_time(event.time, recording.wall_offset).into());
     object.insert("time_ns".into(), event.time.0.into());
     object.insert("type".into(), event.body.name().into());
+    object.extend(recording.process.iter().map(|process| ("process".into(), json!(process))));
     event.body.for_each_datum(|name, datum| {
         let name = if matches!(datum, Datum::Value(Value::Duration(_))) { format!("{name}_ns") } else { name.into() };
         object.insert(name, to_json(datum, catalog));

@@ -1,9 +1,6 @@
-//! Numbers, times and columns for people to read.
-
-use std::io::{self, Write};
+//! Names, numbers and times for people to read.
 
 use evtrace_format::Nanos;
-use unicode_width::UnicodeWidthStr;
 
 /// Escapes whatever could break a line or steer a terminal. Names come from the traced program.
 pub fn printable(text: &str) -> String {
@@ -58,23 +55,6 @@ pub fn count(value: u64, thing: &str) -> String {
 pub fn wall_time(time: Nanos, wall_offset: i64) -> String {
     let timestamp = jiff::Timestamp::from_nanosecond(i128::from(time.0) + i128::from(wall_offset));
     timestamp.map_or_else(|_| "?".into(), |timestamp| format!("{timestamp:.9}"))
-}
-
-/// Writes rows in columns. The first `numeric` columns are aligned to the right.
-pub fn write_columns(out: &mut dyn Write, indent: &str, rows: &[Vec<String>], numeric: usize) -> io::Result<()> {
-    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
-    let width =
-        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
-    for row in &rows {
-        let mut line = String::from(indent);
-        for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
-            let padding = " ".repeat(width - cell.width());
-            line += &if column < numeric { format!("{padding}{cell}  ") } else { format!("{cell}{padding}  ") };
-        }
-        writeln!(out, "{}", line.trim_end())?;
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -1,38 +1,12 @@
 //! The command as its users run it, on small traces that are made here.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+mod common;
 
+use std::io::Write;
+
+use common::{ODD_NAME, evtrace, report};
 use evtrace_format::*;
 use serde_json::{Value, json};
-
-const ODD_NAME: &str = "=😀\0;\"a,\nb\u{1b}[31m";
-
-struct Outcome {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-/// Runs evtrace with `input` as its standard input.
-fn evtrace(args: &str, input: &[u8]) -> Outcome {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_evtrace"));
-    let mut child = command
-        .args(args.split(' '))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let _ = child.stdin.take().unwrap().write_all(input);
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome { status: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
-}
-
-fn report(args: &str, input: &[u8]) -> Value {
-    serde_json::from_str(&evtrace(&format!("report - --format json {args}"), input).stdout).unwrap()
-}
 
 fn trace(events: &[Event]) -> Vec<u8> {
     let method = |class: &str, name: &str| {

@@ -5,23 +5,20 @@ use std::io::{self, Write};
 use evtrace_analysis::{Allocated, Allocations, Aspect};
 use evtrace_format::{Catalog, Nanos};
 
-use super::coverage::Coverage;
 use super::sheet::{Column, Sheet, Unit};
 use crate::args::{ReportArgs, ReportFormat};
 use crate::failure::Failure;
 use crate::text::{bytes, count, duration, percent};
+use crate::traces::{self, Coverage};
 
 const LIVE_COLUMN: usize = 3;
 
 pub fn run(args: &ReportArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let is_overview = args.format == ReportFormat::Table && args.by.is_empty();
-    let aspects = args.aspects_or(if is_overview {
-        &[Aspect::Class, Aspect::Line, Aspect::Caller]
-    } else {
-        &[Aspect::Class, Aspect::Method]
-    });
+    let aspects = if is_overview { &[Aspect::Class, Aspect::Line, Aspect::Caller] } else { args.aspects() };
     let mut profile = Allocations::new(aspects);
-    let coverage = Coverage::read(args, &mut Catalog::default(), |item, catalog| profile.feed(item, catalog))?;
+    let coverage =
+        traces::profile(&args.input, args.event, &mut Catalog::default(), |item, catalog| profile.feed(item, catalog))?;
 
     let total = profile.total();
     let figures =

@@ -5,20 +5,19 @@ use std::io::{self, Write};
 use evtrace_analysis::{Aspect, Compilations, Compiling, InliningRow};
 use evtrace_format::Catalog;
 
-use super::coverage::Coverage;
 use super::sheet::{Column, Sheet, Unit};
 use crate::args::{ReportArgs, ReportFormat};
 use crate::failure::Failure;
 use crate::text::{count, duration, number, printable};
+use crate::traces::{self, Coverage};
 
 const BY_PHASE: &[Aspect] = &[Aspect::Compiler, Aspect::Phase];
-const BY_METHOD: &[Aspect] = &[Aspect::Compiler, Aspect::Method];
 
 pub fn run(args: &ReportArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let is_overview = args.format == ReportFormat::Table && args.by.is_empty() && args.inlining.is_none();
-    let (aspects, catalog) = (args.aspects_or(BY_METHOD), &mut Catalog::default());
+    let (aspects, catalog) = (args.aspects(), &mut Catalog::default());
     let (mut profile, mut phases) = (Compilations::new(aspects), is_overview.then(|| Compilations::new(BY_PHASE)));
-    let coverage = Coverage::read(args, catalog, |item, catalog| {
+    let coverage = traces::profile(&args.input, args.event, catalog, |item, catalog| {
         phases.iter_mut().chain([&mut profile]).for_each(|profile| profile.feed(item, catalog));
     })?;
 

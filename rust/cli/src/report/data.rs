@@ -1,16 +1,20 @@
-//! A table of waits as JSON or CSV, for programs to read.
+//! Waits as JSON or CSV, for programs to read.
 
 use std::io::{self, Write};
-use std::rc::Rc;
 
-use evtrace_analysis::{Aspect, Row, Table};
+use evtrace_analysis::{Aspect, Spread, Table};
+use evtrace_format::Nanos;
 use serde::Serialize;
 
+use super::Findings;
 use super::deadlocks::Deadlock;
-use super::waits::Findings;
 
+/// The names of what [`Figures::values`] gives.
+pub const FIGURES: [&str; 5] = ["blocked_ns", "count", "p50_ns", "p99_ns", "max_ns"];
+
+/// What a report in JSON starts with.
 #[derive(Serialize)]
-struct JsonReport<'a> {
+pub struct Totals<'a> {
     total_ns: u64,
     dropped_events: u64,
     truncated: bool,
@@ -18,6 +22,49 @@ struct JsonReport<'a> {
     duration_ns: u64,
     gc_pause_ns: u64,
     other_pause_ns: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    filters: Option<&'a str>,
+}
+
+impl<'a> Totals<'a> {
+    /// `table` has seen all waits.
+    pub fn new(findings: &'a Findings, table: &Table) -> Self {
+        Self {
+            total_ns: table.total().0,
+            dropped_events: findings.coverage.dropped_events,
+            truncated: findings.coverage.truncated,
+            sampled_ns: table.sampled().0,
+            duration_ns: findings.coverage.duration.0,
+            gc_pause_ns: findings.in_gc_pauses.0,
+            other_pause_ns: findings.in_other_pauses.0,
+            filters: findings.coverage.filters.as_deref(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Figures {
+    blocked_ns: u64,
+    count: u64,
+    p50_ns: u64,
+    p99_ns: u64,
+    max_ns: u64,
+}
+
+impl Figures {
+    pub fn new(time: Nanos, Spread { count, p50, p99, max }: Spread) -> Self {
+        Self { blocked_ns: time.0, count, p50_ns: p50.0, p99_ns: p99.0, max_ns: max.0 }
+    }
+
+    pub fn values(&self) -> [u64; 5] {
+        [self.blocked_ns, self.count, self.p50_ns, self.p99_ns, self.max_ns]
+    }
+}
+
+#[derive(Serialize)]
+struct JsonReport<'a> {
+    #[serde(flatten)]
+    totals: Totals<'a>,
     by: Vec<&'static str>,
     deadlocks: &'a [Deadlock],
     rows: Vec<JsonRow<'a>>,
@@ -26,25 +73,8 @@ struct JsonReport<'a> {
 #[derive(Serialize)]
 struct JsonRow<'a> {
     key: Vec<&'a str>,
-    blocked_ns: u64,
-    count: u64,
-    p50_ns: u64,
-    p99_ns: u64,
-    max_ns: u64,
-}
-
-impl<'a> From<&'a Row> for JsonRow<'a> {
-    fn from(Row { key, time, waits, .. }: &'a Row) -> Self {
-        let (p50_ns, p99_ns, max_ns) = (waits.p50.0, waits.p99.0, waits.max.0);
-        Self {
-            key: key.iter().map(AsRef::as_ref).collect(),
-            blocked_ns: time.0,
-            count: waits.count,
-            p50_ns,
-            p99_ns,
-            max_ns,
-        }
-    }
+    #[serde(flatten)]
+    figures: Figures,
 }
 
 pub fn write_json(
@@ -55,40 +85,38 @@ pub fn write_json(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let rows = table.rows();
+    let rows = rows.iter().take(top).map(|row| JsonRow {
+        key: row.key.iter().map(AsRef::as_ref).collect(),
+        figures: Figures::new(row.time, row.waits),
+    });
     let report = JsonReport {
-        total_ns: table.total().0,
-        dropped_events: findings.coverage.dropped_events,
-        truncated: findings.coverage.truncated,
-        sampled_ns: table.sampled().0,
-        duration_ns: findings.coverage.duration.0,
-        gc_pause_ns: findings.in_gc_pauses.0,
-        other_pause_ns: findings.in_other_pauses.0,
+        totals: Totals::new(findings, table),
         by: aspects.iter().map(|aspect| aspect.name()).collect(),
         deadlocks: &findings.deadlocks,
-        rows: rows.iter().take(top).map(JsonRow::from).collect(),
+        rows: rows.collect(),
     };
     serde_json::to_writer(&mut *out, &report)?;
     writeln!(out)
 }
 
 pub fn write_csv(aspects: &[Aspect], table: &Table, top: usize, out: &mut dyn Write) -> io::Result<()> {
-    let figures =
-        |row: &Row| [row.time.0, row.waits.count, row.waits.p50.0, row.waits.p99.0, row.waits.max.0].into_iter();
-    let heading =
-        aspects.iter().map(|aspect| aspect.name()).chain(["blocked_ns", "count", "p50_ns", "p99_ns", "max_ns"]);
-    write_csv_rows(heading, table.rows().iter().take(top).map(|row| (&row.key[..], figures(row))), out)
+    let heading = aspects.iter().map(|aspect| aspect.name()).chain(FIGURES);
+    let rows = table.rows().into_iter().take(top).map(|row| (row.key, Figures::new(row.time, row.waits).values()));
+    write_csv_rows(heading, rows, out)
 }
 
-pub fn write_csv_rows<'a>(
+/// Each row has its names, and then its figures.
+pub fn write_csv_rows(
     heading: impl Iterator<Item = &'static str>,
-    rows: impl Iterator<Item = (&'a [Rc<str>], impl Iterator<Item = u64>)>,
+    rows: impl Iterator<Item = (impl IntoIterator<Item = impl AsRef<str>>, impl IntoIterator<Item = impl ToString>)>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     // Through memory, since the csv crate hides the kind of an I/O error, such as a closed pipe.
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(heading)?;
     for (key, figures) in rows {
-        csv.write_record(key.iter().map(|name| cell(name)).chain(figures.map(|figure| figure.to_string())))?;
+        let names = key.into_iter().map(|name| cell(name.as_ref()));
+        csv.write_record(names.chain(figures.into_iter().map(|figure| figure.to_string())))?;
     }
     out.write_all(&csv.into_inner().map_err(|error| error.into_error())?)
 }

@@ -6,6 +6,7 @@ use evtrace_analysis::{DeadlockLink, names};
 use evtrace_format::Catalog;
 use serde::Serialize;
 
+use crate::terminal::{BAD, paint};
 use crate::text::{count, printable};
 
 /// One thread of a cycle.
@@ -36,7 +37,7 @@ pub fn describe(cycle: &[DeadlockLink], catalog: &Catalog) -> Deadlock {
 
 pub fn write(deadlocks: &[Deadlock], out: &mut dyn Write) -> io::Result<()> {
     for cycle in deadlocks {
-        writeln!(out, "Deadlock of {}:", count(cycle.len() as u64, "thread"))?;
+        writeln!(out, "{}", paint(BAD, &format!("Deadlock of {}:", count(cycle.len() as u64, "thread"))))?;
         for Link { thread, lock, owner, line, .. } in cycle {
             writeln!(out, "  {}", printable(&format!("{thread} waits for {lock}, which {owner} holds")))?;
             writeln!(out, "      at {}", printable(line))?;

@@ -2,19 +2,21 @@
 
 use std::io::Write;
 
-use evtrace_analysis::{Aspect, MethodRow, Methods};
+use evtrace_analysis::{MethodRow, Methods};
 use evtrace_format::Catalog;
 
-use super::coverage::Coverage;
 use super::sheet::{Column, Sheet, Unit};
 use crate::args::ReportArgs;
 use crate::failure::Failure;
 use crate::text::{count, duration};
+use crate::traces;
 
 pub fn run(args: &ReportArgs, out: &mut dyn Write) -> Result<(), Failure> {
-    let (aspects, catalog) = (args.aspects_or(&[Aspect::Method]), &mut Catalog::default());
+    let (aspects, catalog) = (args.aspects(), &mut Catalog::default());
     let mut profile = Methods::new(aspects);
-    let coverage = Coverage::read(args, catalog, |item, _| profile.feed(item))?;
+    let coverage = traces::profile(&args.input, args.event, catalog, |item, catalog| {
+        profile.feed_from(item, catalog.current_process())
+    })?;
 
     let all = profile.total();
     let row = |MethodRow { key, own, total, .. }| (key, vec![own.time.0, total.time.0, own.samples, total.samples]);

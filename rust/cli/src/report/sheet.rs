@@ -6,16 +6,27 @@ use std::rc::Rc;
 use evtrace_format::Nanos;
 use serde_json::{Map, Value, json};
 
-use super::coverage::Coverage;
 use super::data::write_csv_rows;
 use crate::args::{ReportArgs, ReportFormat};
-use crate::text::{bytes, count, duration, number, percent, write_columns};
+use crate::columns::Columns;
+use crate::text::{bytes, count, duration, number, percent};
+use crate::traces::Coverage;
 
 #[derive(Clone, Copy)]
 pub enum Unit {
     Count,
     Bytes,
     Time,
+}
+
+impl Unit {
+    pub fn show(self, value: u64) -> String {
+        match self {
+            Self::Count => number(value),
+            Self::Bytes => bytes(value),
+            Self::Time => duration(Nanos(value)),
+        }
+    }
 }
 
 pub struct Column {
@@ -38,12 +49,7 @@ impl Column {
     }
 
     fn cells(&self, value: u64) -> impl Iterator<Item = String> {
-        let figure = match self.unit {
-            Unit::Count => number(value),
-            Unit::Bytes => bytes(value),
-            Unit::Time => duration(Nanos(value)),
-        };
-        [figure].into_iter().chain(self.whole.map(|whole| percent(Nanos(value), Nanos(whole))))
+        [self.unit.show(value)].into_iter().chain(self.whole.map(|whole| percent(Nanos(value), Nanos(whole))))
     }
 }
 
@@ -71,7 +77,7 @@ impl Sheet {
             ReportFormat::Json => self.write_json(coverage, rows, out),
             ReportFormat::Csv => {
                 let heading = self.by.iter().copied().chain(self.columns.iter().map(|column| column.name));
-                write_csv_rows(heading, rows.map(|(key, figures)| (&key[..], figures.iter().copied())), out)
+                write_csv_rows(heading, rows.map(|(key, figures)| (key, figures)), out)
             }
         }
     }
@@ -84,13 +90,14 @@ impl Sheet {
         let headings =
             shown().flat_map(|(_, column)| [column.heading].into_iter().chain(column.whole.map(|_| "Share")));
         let headings: Vec<_> = headings.collect();
-        let mut lines = vec![headings.iter().chain(&self.by).map(|&text| text.into()).collect()];
+        let mut lines = Columns::new(headings.len());
+        lines.heading(headings.iter().chain(&self.by));
         for (key, figures) in self.rows.iter().take(top) {
             let cells = shown().flat_map(|(index, column)| column.cells(figures[index]));
-            lines.push(cells.chain(key.iter().map(ToString::to_string)).collect());
+            lines.row(cells.chain(key.iter().map(ToString::to_string)));
         }
         writeln!(out)?;
-        write_columns(out, "", &lines, headings.len())?;
+        lines.write(out)?;
         match self.rows.len().saturating_sub(top) {
             0 => Ok(()),
             rest => writeln!(out, "Not shown: {}. See --top.", count(rest as u64, "more row")),
@@ -115,7 +122,8 @@ impl Sheet {
             ("by", json!(self.by)),
             ("rows", rows.map(row).collect()),
         ];
-        let fields = self.totals.iter().map(|&(name, total)| (name, json!(total))).chain(general);
+        let filters = coverage.filters.as_ref().map(|filters| ("filters", json!(filters)));
+        let fields = self.totals.iter().map(|&(name, total)| (name, json!(total))).chain(filters).chain(general);
         serde_json::to_writer(&mut *out, &fields.map(|(name, value)| (name.into(), value)).collect::<Map<_, _>>())?;
         writeln!(out)
     }

@@ -1,16 +1,13 @@
-//! A table of waits for people to read, and the parts that the overview shares with it.
+//! A table of waits for people to read, and the parts that other views of waits share with it.
 
 use std::io::{self, Write};
 
-use evtrace_analysis::{Aspect, Row, Source, Table};
+use evtrace_analysis::{Aspect, Row, Source, Spread, Table};
 use evtrace_format::Nanos;
 
-use super::deadlocks;
-use super::waits::Findings;
-use crate::text::{count, duration, number, percent, write_columns};
-
-/// The number of columns that [`headings`] and [`figures`] have.
-pub const FIGURES: usize = 6;
+use super::Findings;
+use crate::columns::Columns;
+use crate::text::{count, duration, number, percent};
 
 pub fn write(
     findings: &Findings,
@@ -19,46 +16,22 @@ pub fn write(
     top: usize,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    write_headline(findings, table, out)?;
-    let rows = table.rows();
+    findings.write_headline(table, out)?;
+    let (rows, total) = (table.rows(), table.total());
     if rows.is_empty() {
         return Ok(());
     }
-    let mut lines = vec![headings(findings.source, aspects.iter().map(|aspect| aspect.name()))];
-    lines.extend(rows.iter().take(top).map(|row| figures(row, table.total(), row.key.iter().map(AsRef::as_ref))));
+    let mut columns = columns();
+    columns.heading(headings(findings.source, aspects.iter().map(|aspect| aspect.name())));
+    rows.iter().take(top).for_each(|row| columns.row(figures(row, total, row.key.iter().map(AsRef::as_ref))));
     writeln!(out)?;
-    write_columns(out, "", &lines, FIGURES)?;
-    write_rest(&rows, top, "more row", table.total(), out)
+    columns.write(out)?;
+    write_rest(rows.iter().skip(top).map(|row| row.time), "more row", total, out)
 }
 
-/// Says how much waiting there was, and how far the figures can be trusted.
-pub fn write_headline(findings: &Findings, table: &Table, out: &mut dyn Write) -> io::Result<()> {
-    deadlocks::write(&findings.deadlocks, out)?;
-    let (coverage, total) = (&findings.coverage, table.total());
-    let traced = duration(coverage.duration);
-    let amount = format!("{} in {}, during {traced} of tracing", duration(total), count(findings.waits, "wait"));
-    let incomplete = coverage.dropped_events > 0 || coverage.truncated;
-    let negligible = total.0 < coverage.duration.0 / 100 && !incomplete;
-    match findings.source {
-        _ if !coverage.recorded || (incomplete && total == Nanos::ZERO) => {
-            writeln!(out, "The trace has no such waits.")
-        }
-        Source::Locks if total == Nanos::ZERO => {
-            writeln!(out, "No contention: no thread was blocked during {traced} of tracing.")
-        }
-        Source::Locks if negligible => writeln!(out, "No contention to speak of: threads were blocked for {amount}."),
-        Source::Locks => writeln!(out, "Threads were blocked for {amount}."),
-        _ => writeln!(out, "Threads waited for {amount}."),
-    }?;
-    if table.sampled() > Nanos::ZERO {
-        writeln!(out, "For {} of that time, the owner is estimated from samples.", percent(table.sampled(), total))?;
-    }
-    let (gc, other) = (findings.in_gc_pauses, findings.in_other_pauses);
-    if (gc + other).0 > total.0 / 1000 {
-        let (gc, other) = (percent(gc, total), percent(other, total));
-        writeln!(out, "{gc} of it fell in garbage collection pauses, and {other} in other safepoints.")?;
-    }
-    coverage.write_caveats("waits are missing and more owners are [unknown]", out)
+/// An empty table for [`headings`] and [`figures`].
+pub fn columns() -> Columns {
+    Columns::new(6).with_optional(3)
 }
 
 pub fn headings<'a>(source: Source, labels: impl IntoIterator<Item = &'a str>) -> Vec<String> {
@@ -72,10 +45,15 @@ pub fn figures<'a>(row: &Row, total: Nanos, labels: impl IntoIterator<Item = &'a
     figures.into_iter().chain(spread).chain(labels.into_iter().map(String::from)).collect()
 }
 
-/// Accounts for the rows after the first `top`.
-pub fn write_rest(rows: &[Row], top: usize, thing: &str, total: Nanos, out: &mut dyn Write) -> io::Result<()> {
-    let Some(rest) = rows.get(top..).filter(|rest| !rest.is_empty()) else { return Ok(()) };
-    let time = Nanos(rest.iter().map(|row| row.time.0).sum());
-    let (things, share) = (count(rest.len() as u64, thing), percent(time, total));
-    writeln!(out, "\nNot shown: {things}, with {} ({share}). See --top.", duration(time))
+pub fn spread(spread: Spread) -> String {
+    format!("p50 {}, p99 {}, max {}", duration(spread.p50), duration(spread.p99), duration(spread.max))
+}
+
+/// Accounts for the rows that are not shown, which have these times.
+pub fn write_rest(rest: impl Iterator<Item = Nanos>, thing: &str, total: Nanos, out: &mut dyn Write) -> io::Result<()> {
+    let (rows, time) = rest.fold((0, Nanos::ZERO), |(rows, sum), time| (rows + 1, sum + time));
+    if rows == 0 {
+        return Ok(());
+    }
+    writeln!(out, "\nNot shown: {}, with {} ({}). See --top.", count(rows, thing), duration(time), percent(time, total))
 }

@@ -1,4 +1,4 @@
-//! Reads the traces that a command is given, and warns of what they lack.
+//! Reads one trace, and warns of what it lacks.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
@@ -20,6 +20,7 @@ pub fn read(
 ) -> Result<Summary, Failure> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
+    catalog.name_trace(&name);
     let input = if is_stdin {
         Ok(Box::new(io::stdin()) as Box<dyn Read>)
     } else {
