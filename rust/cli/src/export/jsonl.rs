@@ -1,0 +1,44 @@
+//! JSON Lines: an object for each row of one table, written as the traces are read.
+
+use std::io::{self, Write};
+
+use evtrace_format::Nanos;
+
+use super::rows::{self, Cell, Sink, Table};
+use crate::args::{Event, Input};
+use crate::failure::Failure;
+use crate::text::wall_time;
+
+struct Lines<'a> {
+    /// What goes before each value.
+    keys: Vec<String>,
+    line: Vec<u8>,
+    out: &'a mut dyn Write,
+}
+
+pub fn export(input: &Input, event: Event, host: &str, out: &mut dyn Write) -> Result<(), Failure> {
+    let columns = Table::Of(event).columns().into_iter().enumerate();
+    let keys = columns.map(|(index, (name, _))| format!("{}\"{name}\":", if index == 0 { '{' } else { ',' })).collect();
+    let lines = &mut Lines { keys, line: Vec::new(), out };
+    rows::read(input, &[event], host, lines)?.warn_if_missing(event);
+    Ok(())
+}
+
+impl Sink for Lines<'_> {
+    fn row(&mut self, _: Event, cells: &[Cell]) -> io::Result<()> {
+        let line = &mut self.line;
+        line.clear();
+        for (key, cell) in self.keys.iter().zip(cells) {
+            line.extend_from_slice(key.as_bytes());
+            match cell {
+                Cell::Text(text) => serde_json::to_writer(&mut *line, &**text),
+                Cell::Integer(number) => serde_json::to_writer(&mut *line, number),
+                Cell::Real(number) => serde_json::to_writer(&mut *line, number),
+                Cell::Flag(flag) => serde_json::to_writer(&mut *line, flag),
+                Cell::Time(time) => serde_json::to_writer(&mut *line, &wall_time(Nanos::ZERO, *time)),
+            }?;
+        }
+        line.extend_from_slice(b"}\n");
+        self.out.write_all(line)
+    }
+}
