@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Lints and tests the page that `evtrace html` writes.
+
+# Installs the packages of test-page/ into the cache, and links them there.
+install_page_tools() {
+  local tests=$ROOT/test-page folder
+  mkdir -p "$CACHE"
+  { have node && have npm; } || install_packages nodejs npm
+  folder=$CACHE/page-$(sha256sum <"$tests/package-lock.json" | cut -c 1-12)
+  if [[ ! -e $folder/installed ]]; then
+    say "Installing the page's linters and Playwright"
+    mkdir -p "$folder"
+    cp "$tests"/package{,-lock}.json "$folder"
+    (cd "$folder" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2) ||
+      die "could not install the packages in $tests/package.json"
+    touch "$folder/installed"
+  fi
+  [[ -d $tests/node_modules && ! -L $tests/node_modules ]] || ln -sfn "$folder/node_modules" "$tests/node_modules"
+}
+
+lint_page() (
+  install_page_tools
+  cd "$ROOT" || exit
+  local tools=test-page/node_modules/.bin page=rust/cli/src/html/page
+  say "prettier, eslint and tsc"
+  "$tools/prettier" --log-level warn --print-width 120 --check "$page/**/*.js" test-page/*.js &&
+    "$tools/eslint" --max-warnings 0 --config test-page/eslint.config.js "$page" test-page &&
+    "$tools/tsc" --project test-page
+)
+
+# Tests the pages of the evtrace command $1 in headless Chromium, or in the browser that CHROMIUM names.
+test_page() {
+  install_page_tools
+  [[ -n ${CHROMIUM:-} ]] || have chromium || install_packages chromium
+  say "The page in Chromium"
+  EVTRACE=$(realpath "$1") node --test --test-reporter=spec "$ROOT/test-page/page.test.js"
+}

@@ -1,0 +1,155 @@
+// The sentence at the top, and all that a reader must know before trusting it.
+
+import { page, timeOf } from "./data.js";
+import { h } from "./dom.js";
+import { bytes, count, duration, number, percent, roundTime } from "./format.js";
+import { codeName, plainName } from "./labels.js";
+import { wholeOf } from "./query.js";
+import { filtersOf, hasRange, searchHits, selectedRange } from "./state.js";
+
+/** @typedef {import("./query.js").Group} Group */
+/** @typedef {import("./sources.js").Source} Source */
+
+/**
+ * Whether a count is whole under the filters: a wait behind two owners is counted for only one.
+ * @param {Source} source
+ * @param {import("./sources.js").Measure} measure
+ */
+export function isWhole(source, { splits }) {
+  return !splits || (!searchHits() && !filtersOf(source.name).some(({ aspect }) => splits(aspect)));
+}
+
+/** @param {Source} source */
+export function isFiltered(source) {
+  return hasRange() || searchHits() !== null || filtersOf(source.name).length > 0;
+}
+
+/**
+ * @param {Source} source
+ * @param {Group} selection
+ */
+function sentence(source, selection) {
+  const [main, second] = source.measures;
+  const total = h("strong", { id: "total", "data-value": selection.weight }, main.format(selection.weight));
+  const things = (/** @type {string} */ thing) =>
+    isWhole(source, second) && ` in ${count(selection.sum(second.name), thing)}`;
+  const isSlight =
+    !isFiltered(source) && !page.truncated && !page.dropped_events && selection.weight < page.duration_ns / 100;
+  switch (source.name) {
+    case "locks":
+      return [isSlight ? "No contention to speak of: threads" : "Threads", " were blocked for ", total, things("wait")];
+    case "waits":
+      return ["Threads waited for work for ", total, things("wait")];
+    case "alloc":
+      return ["About ", total, ` were allocated, and ${bytes(selection.sum("live"))} was live at the end`];
+    case "methods":
+      return ["Threads ran Java code for about ", total];
+    case "compiler":
+      return ["The compilers worked for ", total, things("compilation")];
+    default:
+      return ["The compilers decided on ", total, " calls"];
+  }
+}
+
+/**
+ * How far the figures are estimates.
+ * @param {Source} source
+ * @param {Group} selection
+ */
+function estimates(source, selection) {
+  const [notes, total] = [[""], selection.weight];
+  if (source.name === "locks" && selection.sum("sampled") > 0) {
+    notes.push(
+      `For ${percent(selection.sum("sampled"), total)} of the blocked time, the owner is estimated from samples.`,
+    );
+  }
+  if (source.name === "locks" && !isFiltered(source) && page.gc_pause_ns + page.other_pause_ns > total / 1000) {
+    const [gc, other] = [percent(page.gc_pause_ns, total), percent(page.other_pause_ns, total)];
+    notes.push(`${gc} of the blocked time fell in garbage collection pauses, and ${other} in other safepoints.`);
+  }
+  if (source.measures.some(({ name }) => name === "samples")) {
+    notes.push(`All figures are estimated from ${count(selection.sum("samples"), "sample")}.`);
+  }
+  const untracked = source.name === "alloc" && selection.by("state").find(({ text }) => text === "untracked");
+  if (untracked) {
+    notes.push(`For ${percent(untracked.weight, total)}, the tracer had no room to tell live from collected.`);
+  }
+  return notes.join(" ");
+}
+
+/**
+ * @param {Source} source
+ * @param {Group} selection
+ */
+export function headline(source, selection) {
+  const [from, to] = selectedRange().map((slice) => roundTime(timeOf(slice)));
+  const when = hasRange() ? `Between ${from} and ${to}.` : `During ${duration(page.duration_ns)} of tracing.`;
+  const share = isFiltered(source) && ` This is ${percent(selection.weight, wholeOf(source.name))} of the whole.`;
+  return h(
+    "div",
+    "headline",
+    h("h1", "", sentence(source, selection)),
+    h("p", "", when, share, estimates(source, selection)),
+  );
+}
+
+/**
+ * @param {"alarm" | "warning" | "note"} level
+ * @param {string} title
+ * @param {import("./dom.js").Child[]} text
+ */
+function notice(level, title, ...text) {
+  return h("div", { class: `notice ${level}`, role: "note" }, h("strong", "", title), " ", ...text);
+}
+
+/** @param {string[][]} cycle */
+function deadlock(cycle) {
+  const links = cycle.map(([thread, line, lock, owner]) =>
+    h(
+      "li",
+      "",
+      plainName(thread),
+      " waits at ",
+      codeName(line),
+      " for ",
+      codeName(lock),
+      ", which ",
+      plainName(owner),
+      " holds",
+    ),
+  );
+  return notice("alarm", `Deadlock of ${count(cycle.length, "thread")}.`, h("ul", "", links));
+}
+
+/**
+ * What is missing from the trace, or was merged for the page.
+ * @param {Source} [source]
+ */
+export function notices(source) {
+  const thinned = source && page.cubes[source.name].thinned;
+  const unlisted = page.deadlock_count - page.deadlocks.length;
+  const isLocks = source?.name === "locks";
+  return [
+    ...(isLocks ? page.deadlocks.map(deadlock) : []),
+    isLocks &&
+      unlisted > 0 &&
+      notice("alarm", `${count(unlisted, "more deadlock")}.`, "evtrace report lists them all."),
+    page.truncated && notice("warning", "The trace is cut off or damaged.", "This covers the part that could be read."),
+    page.dropped_events > 0 &&
+      notice(
+        "warning",
+        `The tracer dropped ${count(page.dropped_events, "event")}.`,
+        "Figures are too low, and more owners are unknown. The charts are shaded red where events are missing.",
+      ),
+    page.older_discarded && notice("note", "Older events were discarded.", "A flight recorder keeps only the newest."),
+    page.filters !== null && notice("note", "This page has only a part of the trace:", h("code", "", page.filters)),
+    thinned &&
+      notice(
+        "note",
+        "Small entries were merged to keep this page small.",
+        `They have ${percent(thinned.share, 1)} of the total, which stays exact`,
+        thinned.exact.length > 0 && `, as do the sums by ${thinned.exact.join(", ")}`,
+        `. The rest is estimated from a fair sample of ${number(page.cubes[source.name].steps.length)} entries.`,
+      ),
+  ];
+}

@@ -1,0 +1,136 @@
+//! Puts the waits for locks, or those for work, into a cube.
+
+use evtrace_analysis::{Aspect, Blocked, Observer, Owner, ShareLabels, Source, Table, names};
+use evtrace_format::{Catalog, Nanos};
+use foldhash::HashMap;
+
+use super::cube::{CARRIED, Column, Cube, Kind};
+use super::document::Spreads;
+use super::labels::{Label, Labels, Spelled};
+
+/// Where each class of the waits' lengths begins: 0, 1, 2, 5, 10, 20 and so on, up to some days.
+pub const LENGTHS: [u64; 46] = {
+    let (mut lengths, mut class) = ([0; 46], 1);
+    while class < lengths.len() {
+        lengths[class] = [1, 2, 5][(class - 1) % 3] * 10u64.pow((class as u32 - 1) / 3);
+        class += 1;
+    }
+    lengths
+};
+
+/// The page has percentiles for this many locks.
+const MOST_SPREADS: usize = 200;
+
+pub struct Waits {
+    pub cube: Cube,
+    /// For the percentiles of each lock.
+    locks: Table,
+    aspects: Vec<Spelled<ShareLabels>>,
+    has_chains: bool,
+    chains: HashMap<Vec<[u32; 3]>, Label>,
+    no_chain: Option<Label>,
+}
+
+impl Waits {
+    pub fn new(source: Source) -> Self {
+        let has_chains = source == Source::Locks;
+        let is_for_locks = |aspect: &Aspect| {
+            aspect.is_about_root() || matches!(aspect, Aspect::OwnerActivity | Aspect::OwnerActivityLine)
+        };
+        let all = Aspect::ALL.into_iter().map(|(_, aspect)| aspect);
+        let aspects: Vec<_> = all.filter(|each| each.is_about_waits() && (has_chains || !is_for_locks(each))).collect();
+        let columns = aspects.iter().copied().map(Column::of).chain([Column::new("wait-length", Kind::Length)]);
+        let columns = columns.chain(has_chains.then(|| Column::new("chain", Kind::Chain)));
+        let cube =
+            Cube::new(if has_chains { "locks" } else { "waits" }, columns, &["time", "waits", CARRIED, "sampled"]);
+        let aspects =
+            aspects.into_iter().map(|aspect| Spelled::new(aspect, ShareLabels::new, ShareLabels::key)).collect();
+        Self {
+            cube,
+            locks: Table::new(&[Aspect::Lock]),
+            aspects,
+            has_chains,
+            chains: HashMap::default(),
+            no_chain: None,
+        }
+    }
+
+    /// `zero` is when the first slice begins.
+    pub fn add(&mut self, wait: &Blocked, zero: Nanos, labels: &mut Labels, catalog: &Catalog) {
+        self.locks.blocked(wait, catalog);
+        self.cube.cover(wait.end - zero);
+        let length = LENGTHS.partition_point(|&from| from <= (wait.end - wait.start).0) as u32 - 1;
+        let mut latest_slice = None;
+        for (index, share) in wait.shares_with_time() {
+            let chain = self.chain(wait, index, labels, catalog);
+            let ([owner, owner_stack], [root, root_stack]) = (owner_ids(share.owner), owner_ids(wait.root(index)));
+            let (activity, process) = (wait.activity(index).0, catalog.current_process().0);
+            let (lock, thread, stack, cause) = (wait.lock.0, wait.thread.0, wait.stack.0, wait.cause as u32);
+            let ids =
+                [lock, thread, stack, cause, owner, owner_stack, root, root_stack, activity, process, length, chain];
+            let row = self.cube.row_of(ids, || {
+                let own = self.aspects.iter_mut().map(|column| label_of(column, wait, index, labels, catalog));
+                own.chain([length]).chain(self.has_chains.then_some(chain)).collect()
+            });
+            let start = wait.interval(index).start - zero;
+            for (slice, time) in self.cube.slices(start..start + share.time) {
+                let before = latest_slice.replace(slice);
+                let (begins, is_carried) = (before.is_none(), before.is_some_and(|before| before != slice));
+                let sampled = if share.sampled { time } else { 0 };
+                self.cube.add((row, slice), [time, begins.into(), is_carried.into(), sampled]);
+            }
+        }
+    }
+
+    pub fn spreads(&self, labels: &mut Labels) -> Spreads {
+        let rows = self.locks.rows().into_iter().take(MOST_SPREADS);
+        rows.map(|row| (labels.text(&row.key[0]), [row.waits.p50.0, row.waits.p99.0, row.waits.max.0])).collect()
+    }
+
+    /// A share's chain as a path of threads, lines and locks.
+    #[inline]
+    fn chain(&mut self, wait: &Blocked, share: usize, labels: &mut Labels, catalog: &Catalog) -> Label {
+        if wait.chain(share).is_empty() {
+            return *self.no_chain.get_or_insert_with(|| labels.path([]));
+        }
+        let links = wait.chain(share).iter().map(|link| [link.thread.0, link.stack.0, link.lock.0]);
+        let [root, root_stack] = owner_ids(wait.root(share));
+        let ids = links.chain([[wait.thread.0, wait.stack.0, wait.lock.0], [root, root_stack, 0]]).collect();
+        *self.chains.entry(ids).or_insert_with(|| {
+            let steps = wait.steps(share, catalog);
+            let texts =
+                steps.iter().flat_map(|step| [&step.thread_group, &step.line].into_iter().chain(&step.waits_for));
+            labels.path(texts.map(String::as_str))
+        })
+    }
+}
+
+#[inline]
+fn owner_ids(owner: Owner) -> [u32; 2] {
+    match owner {
+        Owner::Thread(thread, stack) => [thread.0, stack.0],
+        Owner::Handoff => [u32::MAX; 2],
+        Owner::Nobody => [u32::MAX - 1; 2],
+    }
+}
+
+fn label_of(
+    column: &mut Spelled<ShareLabels>,
+    wait: &Blocked,
+    share: usize,
+    labels: &mut Labels,
+    catalog: &Catalog,
+) -> Label {
+    let (owner, activity) = match column.aspect {
+        Aspect::Stack => return labels.stack(wait.stack, catalog),
+        Aspect::OwnerStack => (wait.shares[share].owner, None),
+        Aspect::OwnerActivity => (wait.shares[share].owner, Some(wait.activity(share))),
+        Aspect::RootOwnerStack => (wait.root(share), None),
+        _ => return column.label(labels, |spelling| spelling.number(wait, share, catalog)),
+    };
+    match owner {
+        Owner::Thread(_, stack) => labels.stack(activity.unwrap_or(stack), catalog),
+        Owner::Handoff => labels.placeholder(names::HANDOFF),
+        Owner::Nobody => labels.placeholder(names::NOBODY),
+    }
+}
