@@ -1,34 +1,32 @@
 //! What the key of one share of a wait is made from.
 
-use std::hash::{Hash, Hasher};
-
-use evtrace_format::{Catalog, Cause, LockId, StackId};
+use evtrace_format::{Catalog, Cause, LockId, StackId, ThreadId};
 
 use crate::aspect::{AspectSet, Subject};
 use crate::keys::{Facts, keep_if};
 use crate::{Aspect, Blocked, Owner, names};
 
 /// A part of a wait.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Charge {
-    waiter: Subject,
-    cause: Cause,
-    owner: Owner,
-    activity: StackId,
-}
-
-/// In two words, not field by field: this is the analyser's most frequent hash.
-impl Hash for Charge {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let (Subject { lock, thread, stack }, (owner, owner_stack)) = (self.waiter, self.owner.ids());
-        let word = |parts: [u32; 3]| u64::from(parts[0]) ^ u64::from(parts[1]) << 21 ^ u64::from(parts[2]) << 42;
-        state.write_u64(word([stack.0, lock.0, thread.0]));
-        state.write_u64(word([owner_stack.0, self.activity.0, owner.0]));
-    }
+    pub waiter: Subject,
+    pub cause: Cause,
+    pub owner: Owner,
+    pub activity: StackId,
 }
 
 impl Charge {
+    /// Has every bit of its ids set.
+    pub const ALL_BITS: Self = {
+        let (lock, thread, stack) = (LockId(u32::MAX), ThreadId(u32::MAX), StackId(u32::MAX));
+        Self {
+            waiter: Subject { lock, thread, stack },
+            cause: Cause::Lock,
+            owner: Owner::Thread(thread, stack),
+            activity: stack,
+        }
+    };
+
     #[inline]
     pub fn of(wait: &Blocked, share: usize) -> Self {
         let waiter = Subject { lock: wait.lock, thread: wait.thread, stack: wait.stack };

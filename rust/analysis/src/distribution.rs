@@ -43,6 +43,7 @@ impl Distribution {
         }
     }
 
+    #[cold]
     fn add_new(&mut self, value: Nanos, times: u64) {
         if self.buckets.is_empty() && self.exact.len() < MOST_EXACT {
             self.exact.push((value, times));

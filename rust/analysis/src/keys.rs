@@ -110,8 +110,14 @@ impl<F: Facts> Keys<F> {
 #[inline]
 pub(crate) fn entry<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
     if index >= items.len() {
-        items.resize_with(index + 1, T::default);
+        return grow_for(items, index);
     }
+    &mut items[index]
+}
+
+#[cold]
+fn grow_for<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {
+    items.resize_with(index + 1, T::default);
     &mut items[index]
 }
 

@@ -39,6 +39,7 @@ mod keys;
 mod labels;
 mod methods;
 pub mod names;
+mod share_map;
 mod table;
 mod tables;
 mod tally;

@@ -7,6 +7,7 @@ use evtrace_format::{Catalog, Nanos};
 use crate::aspect::AspectSet;
 use crate::charge::{Charge, RootedCharge};
 use crate::keys::Keys;
+use crate::share_map::ShareMap;
 use crate::tally::Tally;
 use crate::{Aspect, Blocked, Detail, Observer, Spread};
 
@@ -23,7 +24,7 @@ pub struct Row {
 }
 
 enum TableKeys {
-    Direct(Keys<Charge>),
+    Direct(Keys<Charge>, ShareMap),
     Rooted(Keys<RootedCharge>),
 }
 
@@ -36,9 +37,12 @@ pub struct Table {
 impl Table {
     /// An empty table.
     pub fn new(aspects: &[Aspect]) -> Self {
-        let is_rooted = AspectSet::of(aspects).has(AspectSet::ROOT);
-        let keys =
-            if is_rooted { TableKeys::Rooted(Keys::new(aspects)) } else { TableKeys::Direct(Keys::new(aspects)) };
+        let set = AspectSet::of(aspects);
+        let keys = if set.has(AspectSet::ROOT) {
+            TableKeys::Rooted(Keys::new(aspects))
+        } else {
+            TableKeys::Direct(Keys::new(aspects), ShareMap::new(set))
+        };
         Self { keys, tally: Tally::default() }
     }
 
@@ -51,8 +55,8 @@ impl Table {
     pub fn detail(&self) -> Detail {
         match &self.keys {
             TableKeys::Rooted(_) => Detail::Chains,
-            TableKeys::Direct(keys) if keys.aspects().has(AspectSet::BY_OWNER_THREAD) => Detail::Threads,
-            TableKeys::Direct(_) => Detail::Stacks,
+            TableKeys::Direct(keys, _) if keys.aspects().has(AspectSet::BY_OWNER_THREAD) => Detail::Threads,
+            TableKeys::Direct(..) => Detail::Stacks,
         }
     }
 
@@ -69,7 +73,7 @@ impl Table {
     /// The rows, largest first.
     pub fn rows(&self) -> Vec<Row> {
         let rows = match &self.keys {
-            TableKeys::Direct(keys) => keys.ranked(&self.tally.rows, |sums| sums.time),
+            TableKeys::Direct(keys, _) => keys.ranked(&self.tally.rows, |sums| sums.time),
             TableKeys::Rooted(keys) => keys.ranked(&self.tally.rows, |sums| sums.time),
         };
         rows.into_iter().map(|(key, sums)| Row { key, time: sums.time, waits: sums.waits.spread() }).collect()
@@ -79,7 +83,9 @@ impl Table {
     #[inline]
     pub(crate) fn row_of(&mut self, wait: &Blocked, share: usize, catalog: &Catalog) -> usize {
         match &mut self.keys {
-            TableKeys::Direct(keys) => keys.number(Charge::of(wait, share), catalog.current_process(), catalog),
+            TableKeys::Direct(keys, known) => known.number(wait, share, catalog, || {
+                keys.number(Charge::of(wait, share), catalog.current_process(), catalog)
+            }),
             TableKeys::Rooted(keys) => keys.number(RootedCharge::of(wait, share), catalog.current_process(), catalog),
         }
     }

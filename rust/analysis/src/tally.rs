@@ -14,6 +14,14 @@ pub(crate) struct Sums {
     current: Nanos,
 }
 
+impl Sums {
+    #[inline]
+    fn add_wait(&mut self, time: Nanos) {
+        self.time += time;
+        self.waits.add(time, 1);
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Tally {
     pub rows: Vec<Sums>,
@@ -35,12 +43,19 @@ impl Tally {
         self.sampled += keep_if(share.sampled, share.time);
     }
 
+    /// Adds a wait that lies in one row. `sampled` is a part of its `time`.
+    #[inline]
+    pub fn add_wait(&mut self, row: usize, time: Nanos, sampled: Nanos) {
+        entry(&mut self.rows, row).add_wait(time);
+        self.sampled += sampled;
+    }
+
     #[inline]
     pub fn end_wait(&mut self) {
         while let Some(row) = self.touched.pop() {
             let sums = &mut self.rows[row];
-            sums.time += sums.current;
-            sums.waits.add(std::mem::take(&mut sums.current), 1);
+            let time = std::mem::take(&mut sums.current);
+            sums.add_wait(time);
         }
     }
 

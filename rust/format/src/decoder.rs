@@ -8,16 +8,20 @@ use crate::{
     Records, Stack, StackId, Thread, ThreadId,
 };
 
-/// Few events are shorter than this.
-const USUAL_RECORD_BYTES: usize = 7;
+/// Events are kept in blocks of this many. One fits the fastest cache, and being of one size, they leave no holes
+/// in the heap.
+pub(crate) const BLOCK: usize = 256;
+
+/// No event is shorter than this.
+const LEAST_EVENT_BYTES: usize = 4;
 
 /// A chunk on its own. The ids in it are the chunk's, until [`LocalIds`] translates them.
 pub(crate) struct Chunk {
     pub info: ChunkInfo,
     /// Id `n` is at index `n - 1`. `None` is of a kind that this version does not know.
     pub definitions: Vec<Option<Definition>>,
-    /// In time order.
-    pub events: Vec<Event>,
+    /// In time order, in blocks that are not empty.
+    pub events: Vec<Vec<Event>>,
     /// Events of types that this version does not know.
     pub skipped: u64,
     /// Events that the tracer says it could not write.
@@ -29,23 +33,36 @@ impl Chunk {
         let mut records = Records::new(bytes);
         let first = records.next().transpose()?.filter(|record| record.tag == INFO_TAG);
         let info = ChunkInfo::read(&mut first.ok_or(Malformed("a chunk does not begin with its description"))?.body)?;
-        let events = Vec::with_capacity(bytes.len() / USUAL_RECORD_BYTES);
-        let mut chunk = Self { info, definitions: Vec::new(), events, skipped: 0, dropped: 0 };
+        let mut chunk = Self { info, definitions: Vec::new(), events: Vec::new(), skipped: 0, dropped: 0 };
+        let mut block = Vec::with_capacity(BLOCK.min(bytes.len() / LEAST_EVENT_BYTES));
         let (mut time, mut partial) = (Nanos::ZERO, Stack::default());
         for record in records {
             let record = record?;
             if record.tag < FIRST_EVENT_TAG {
                 chunk.define(record, &mut partial)?;
-            } else if let Some(event) = Event::read(record, &mut time)? {
-                if let Body::Loss(loss) = event.body {
-                    chunk.dropped += u64::from(loss.count);
-                }
-                chunk.events.push(event);
-            } else {
+            } else if Event::read_into(
+                record,
+                &mut time,
+                #[inline(always)]
+                |event| chunk.keep(event, &mut block),
+            )?
+            .is_none()
+            {
                 chunk.skipped += 1;
+            } else if block.len() == BLOCK {
+                chunk.events.push(std::mem::replace(&mut block, Vec::with_capacity(BLOCK)));
             }
         }
+        chunk.events.extend((!block.is_empty()).then_some(block));
         Ok(chunk)
+    }
+
+    #[inline(always)]
+    fn keep(&mut self, event: Event, block: &mut Vec<Event>) {
+        if let Body::Loss(loss) = event.body {
+            self.dropped += u64::from(loss.count);
+        }
+        block.push(event);
     }
 
     /// `partial` is a stack that continues from the record before.

@@ -295,10 +295,15 @@ macro_rules! events {
                 }
             }
 
-            #[inline]
-            fn read_fields(tag: u64, cursor: &mut $crate::wire::Cursor) -> Result<Option<Self>, $crate::Malformed> {
+            /// Each type has its own call of `take`, so that its fields go from registers straight to their place.
+            #[inline(always)]
+            fn read_fields<T>(
+                tag: u64,
+                cursor: &mut $crate::wire::Cursor,
+                take: impl FnOnce(Self) -> T,
+            ) -> Result<Option<T>, $crate::Malformed> {
                 Ok(match tag {
-                    $($tag => Some(Self::$name($name { $($field: Field::read(cursor)?,)* })),)*
+                    $($tag => Some(take(Self::$name($name { $($field: Field::read(cursor)?,)* }))),)*
                     _ => None,
                 })
             }

@@ -1,14 +1,15 @@
 //! Merges the events of overlapping chunks into time order.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 
-use crate::decoder::LocalIds;
+use crate::decoder::{BLOCK, LocalIds};
 use crate::{Event, Nanos};
 
 /// One chunk, of which some events are left.
 struct Run {
-    events: Vec<Event>,
+    blocks: VecDeque<Vec<Event>>,
+    /// How many events of the first block are gone.
     taken: usize,
     ids: LocalIds,
 }
@@ -25,17 +26,17 @@ pub(crate) struct Merge {
 }
 
 impl Merge {
-    /// The events must be in time order.
-    pub fn add(&mut self, events: Vec<Event>, ids: LocalIds) {
-        let Some(first) = events.first() else { return };
+    /// The events must be in time order, and no block empty.
+    pub fn add(&mut self, blocks: Vec<Vec<Event>>, ids: LocalIds) {
+        let Some(first) = blocks.iter().flatten().next() else { return };
         let place = self.vacant.pop().unwrap_or_else(|| {
             self.runs.push(None);
             self.runs.len() - 1
         });
         self.added += 1;
-        self.len += events.len();
+        self.len += blocks.iter().map(Vec::len).sum::<usize>();
         self.order.push(Reverse((first.time, self.added, place)));
-        self.runs[place] = Some(Run { events, taken: 0, ids });
+        self.runs[place] = Some(Run { blocks: blocks.into(), taken: 0, ids });
     }
 
     /// How many events are left.
@@ -43,9 +44,11 @@ impl Merge {
         self.len
     }
 
-    /// Moves the earliest events from before `limit` to `out`, with the catalog's ids, until that has `most`.
-    pub fn take_before(&mut self, limit: Nanos, most: usize, out: &mut Vec<Event>) {
-        while out.len() < most
+    /// Moves about a block of the earliest events from before `limit` to `out`, with the catalog's ids.
+    pub fn take_before(&mut self, limit: Nanos, out: &mut Vec<Event>) {
+        let mut ends_block = false;
+        while out.len() < BLOCK
+            && !ends_block
             && let Some(&Reverse((time, number, place))) = self.order.peek()
             && time < limit
             && let Some(run) = self.runs[place].as_mut()
@@ -53,14 +56,23 @@ impl Merge {
             self.order.pop();
             let rival =
                 self.order.peek().map_or((limit, 0), |&Reverse((time, number, _))| (time, number).min((limit, 0)));
-            let rest = &run.events[run.taken..];
-            let count = rest.iter().take(most - out.len()).take_while(|event| (event.time, number) < rival).count();
-            let start = out.len();
-            out.extend_from_slice(&rest[..count]);
+            let is_due = |event: &Event| (event.time, number) < rival;
+            let (start, rest) = (out.len(), &run.blocks[0][run.taken..]);
+            ends_block = rest.last().is_none_or(is_due);
+            let count = if ends_block { rest.len() } else { rest.iter().take_while(|event| is_due(event)).count() };
+            if ends_block && start == 0 && run.taken == 0 {
+                std::mem::swap(out, &mut run.blocks[0]);
+            } else {
+                out.extend_from_slice(&rest[..count]);
+            }
             out[start..].iter_mut().for_each(|event| event.body.remap(&mut run.ids));
             (run.taken, self.len) = (run.taken + count, self.len - count);
-            if let Some(next) = run.events.get(run.taken) {
-                self.order.push(Reverse((next.time, number, place)));
+            if ends_block {
+                run.blocks.pop_front();
+                run.taken = 0;
+            }
+            if let Some(block) = run.blocks.front() {
+                self.order.push(Reverse((block[run.taken].time, number, place)));
             } else {
                 self.runs[place] = None;
                 self.vacant.push(place);

@@ -15,9 +15,6 @@ const SLACK: Nanos = Nanos::millis(1000);
 /// Bounds the memory for held-back events.
 const MOST_HELD_BACK: usize = 4 << 20;
 
-/// Events are merged in batches, small enough to stay in the fastest cache.
-const BATCH: usize = 256;
-
 const MOST_WARNINGS: usize = 8;
 
 /// What a [`TraceReader`] yields. A file holds one recording, or several one after the other.
@@ -106,6 +103,11 @@ impl<R: Read> TraceReader<R> {
         Some(Item::Event(self.batch[self.given - 1]))
     }
 
+    /// Some or none of the events that [`Self::next`] would give now, for less than it would cost.
+    pub fn next_events(&mut self) -> &[Event] {
+        &self.batch[std::mem::replace(&mut self.given, self.batch.len())..]
+    }
+
     #[cold]
     fn next_after_batch(&mut self, catalog: &mut Catalog) -> Option<Item> {
         self.batch.clear();
@@ -115,7 +117,7 @@ impl<R: Read> TraceReader<R> {
                 return self.start.take().map(Item::Start);
             }
             let overfull = self.end.is_none() && self.events.len() > MOST_HELD_BACK;
-            self.events.take_before(if overfull { Nanos(u64::MAX) } else { self.settled }, BATCH, &mut self.batch);
+            self.events.take_before(if overfull { Nanos(u64::MAX) } else { self.settled }, &mut self.batch);
             if !self.batch.is_empty() {
                 return self.next(catalog);
             }
@@ -166,7 +168,7 @@ impl<R: Read> TraceReader<R> {
             Some(recording) => {
                 if info.sequence - recording.sequence > 1 {
                     let loss = Loss { span: info.start - recording.end, count: 0 };
-                    self.events.add(vec![loss.at(recording.end)], LocalIds::default());
+                    self.events.add(vec![vec![loss.at(recording.end)]], LocalIds::default());
                 }
                 (recording.sequence, recording.end) = (info.sequence, info.end);
             }

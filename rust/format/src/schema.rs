@@ -305,7 +305,17 @@ impl Event {
     /// Decodes a record whose time is counted from `base`, and moves `base` to that time.
     /// Gives `None` for a record that is not an event of a known type.
     #[inline(always)]
-    pub fn read(mut record: Record, base: &mut Nanos) -> Result<Option<Self>, Malformed> {
+    pub fn read(record: Record, base: &mut Nanos) -> Result<Option<Self>, Malformed> {
+        Self::read_into(record, base, |event| event)
+    }
+
+    /// Like [`Self::read`], but gives the event to `take`.
+    #[inline(always)]
+    pub(crate) fn read_into<T>(
+        mut record: Record,
+        base: &mut Nanos,
+        take: impl FnOnce(Self) -> T,
+    ) -> Result<Option<T>, Malformed> {
         if record.tag < FIRST_EVENT_TAG {
             return Ok(None);
         }
@@ -313,6 +323,11 @@ impl Event {
         if base.0 >= limits::NANOS {
             return Err(Malformed("a time is out of range"));
         }
-        Ok(Body::read_fields(record.tag, &mut record.body)?.map(|body| Self { time: *base, body }))
+        Body::read_fields(
+            record.tag,
+            &mut record.body,
+            #[inline(always)]
+            |body| take(Self { time: *base, body }),
+        )
     }
 }

@@ -70,6 +70,9 @@ impl<'a> Cursor<'a> {
         (value, self.0) = match *self.0 {
             [only @ ..0x80, ref rest @ ..] => (only.into(), rest),
             [low, high @ ..0x80, ref rest @ ..] => (u64::from(low & 0x7f) | u64::from(high) << 7, rest),
+            [low, middle, high @ ..0x80, ref rest @ ..] => {
+                (u64::from(low & 0x7f) | u64::from(middle & 0x7f) << 7 | u64::from(high) << 14, rest)
+            }
             _ => long_varint(self.0).ok_or(Malformed("a record ends in the middle of a field"))?,
         };
         Ok(value)
@@ -98,7 +101,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-#[inline]
+#[cold]
 fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
     let mut value = 0;
     for (index, &byte) in bytes.iter().take(10).enumerate() {

@@ -4,6 +4,7 @@ use evtrace_format::{Nanos, StackId};
 use foldhash::HashMap;
 
 use super::Owner;
+use crate::keys::entry;
 
 /// Who is to blame for some time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,7 +16,7 @@ pub(super) struct Culprit {
     pub activity: StackId,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct CulpritId(u32);
 
 impl CulpritId {
@@ -68,11 +69,7 @@ pub(super) struct Sums {
 impl Sums {
     #[inline]
     pub fn add(&mut self, culprit: CulpritId, time: Nanos) {
-        let index = culprit.0 as usize;
-        if index >= self.times.len() {
-            self.times.resize(index + 1, Nanos::ZERO);
-        }
-        let sum = &mut self.times[index];
+        let sum = entry(&mut self.times, culprit.0 as usize);
         if *sum == Nanos::ZERO && time > Nanos::ZERO {
             self.touched.push(culprit);
         }

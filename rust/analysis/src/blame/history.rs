@@ -12,6 +12,8 @@ const BLOCK: usize = 256;
 struct Piece {
     portion: Portion,
     culprit: CulpritId,
+    /// What [`History::handoff`] was before this piece.
+    handoff_before: u64,
 }
 
 #[derive(Default)]
@@ -22,6 +24,10 @@ pub(super) struct History {
     forgotten: usize,
     /// The sums of the first blocks of `pieces`, made when first needed.
     blocks: Vec<Vec<(CulpritId, Nanos)>>,
+    /// The time of all handoffs so far.
+    handoff: u64,
+    /// The latest culprit of another sort, and the number of the piece from which on it is the only one.
+    holder: (CulpritId, usize),
 }
 
 impl History {
@@ -33,7 +39,7 @@ impl History {
     /// Appends a stretch of time that belongs to one culprit.
     #[inline]
     pub fn push(&mut self, start: Nanos, end: Nanos, culprit: CulpritId) {
-        self.pieces.push(Piece { portion: Portion::whole(start, end), culprit });
+        self.push_piece(Portion::whole(start, end), culprit);
     }
 
     /// Appends a stretch of time that the culprits share in proportion to their weights.
@@ -46,15 +52,33 @@ impl History {
             let high = if length == all { weight_so_far } else { scale(length, weight_so_far, all) };
             if high > low {
                 let portion = Portion { start, end, low: std::mem::replace(&mut low, high), high };
-                self.pieces.push(Piece { portion, culprit });
+                self.push_piece(portion, culprit);
             }
         }
     }
 
     /// Adds the time from `start` to `end` to `sums`. No piece before the one numbered `first` reaches
     /// into it. `scratch` must be empty.
+    #[inline]
     pub fn divide(&mut self, first: usize, start: Nanos, end: Nanos, sums: &mut Sums, scratch: &mut Sums) {
-        let mut index = first - self.forgotten;
+        let (mut index, (holder, holder_since)) = (first - self.forgotten, self.holder);
+        let Some(last) = self.pieces.last().filter(|last| last.portion.end <= end && holder_since <= first) else {
+            return self.divide_in_blocks(index, start, end, sums, scratch);
+        };
+        // On a hot lock, one sample stands for many holds. Then only the pieces that the start cuts need a visit.
+        while let Some(cut) = self.pieces.get(index).filter(|piece| piece.portion.start < start) {
+            sums.add(cut.culprit, cut.portion.within(start, end).time());
+            index += 1;
+        }
+        if let Some(whole) = self.pieces.get(index) {
+            let handoff = Nanos(self.handoff - whole.handoff_before);
+            sums.add(holder, last.portion.end - whole.portion.start - handoff);
+            sums.add(CulpritId::HANDOFF, handoff);
+        }
+    }
+
+    #[inline(never)]
+    fn divide_in_blocks(&mut self, mut index: usize, start: Nanos, end: Nanos, sums: &mut Sums, scratch: &mut Sums) {
         while self.pieces.get(index).is_some_and(|piece| piece.portion.start < end) {
             let next_block = (index + 1).next_multiple_of(BLOCK);
             let pieces = &self.pieces[index..next_block.min(self.pieces.len())];
@@ -97,7 +121,18 @@ impl History {
     pub fn clear(&mut self) {
         self.pieces.clear();
         self.blocks.clear();
-        self.forgotten = 0;
+        (self.forgotten, self.handoff, self.holder) = Default::default();
+    }
+
+    #[inline]
+    fn push_piece(&mut self, portion: Portion, culprit: CulpritId) {
+        let handoff_before = self.handoff;
+        if culprit == CulpritId::HANDOFF {
+            self.handoff += portion.time().0;
+        } else if culprit != self.holder.0 {
+            self.holder = (culprit, self.position());
+        }
+        self.pieces.push(Piece { portion, culprit, handoff_before });
     }
 
     fn block(&mut self, number: usize, scratch: &mut Sums) -> &[(CulpritId, Nanos)] {

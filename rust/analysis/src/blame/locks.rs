@@ -11,20 +11,20 @@ use super::activity::Activities;
 use super::culprits::{Culprit, CulpritId, Culprits, Sums};
 use super::division::{Division, Explained};
 use super::open_waits::OpenWaits;
-use super::timeline::{EndedWait, Span, Timeline};
+use super::timeline::{EndedWait, Span};
+use super::timelines::Timelines;
 use super::{Detail, Held, OpenWait, Output, Owner, Paused, Share, deadlock};
+use crate::keys::entry;
 
 #[derive(Default)]
 pub(super) struct Locks {
     detail: Detail,
     open: OpenWaits,
-    timelines: HashMap<LockId, Box<Timeline>>,
-    /// A timeline whose lock has no more waits. The next lock takes over its memory.
-    spare: Option<Box<Timeline>>,
+    timelines: Timelines,
     culprits: Culprits,
     activities: Activities,
-    /// The latest sample of each lock's exclusive holds, and of its shared ones.
-    samples: HashMap<(LockId, bool), (StackId, CulpritId)>,
+    /// By lock: the latest sample of its exclusive holds, and of its shared ones.
+    samples: Vec<[Option<(StackId, CulpritId)>; 2]>,
     /// Who holds each lock at the end.
     final_owners: HashMap<LockId, ThreadId>,
     /// The start and end of a loss that the events have not yet passed.
@@ -61,7 +61,7 @@ impl Locks {
             Body::ShortHolds(run) => self.short_holds(run, time, out),
             Body::Activity(activity) => {
                 let oldest_unsettled =
-                    || self.timelines.values().map(|timeline| timeline.settled).min().unwrap_or(time);
+                    || self.timelines.iter().map(|(_, timeline)| timeline.settled).min().unwrap_or(time);
                 self.activities.add(activity, time, oldest_unsettled);
             }
             Body::Pause(pause) => self.pause(pause, time, out),
@@ -82,7 +82,7 @@ impl Locks {
         for wait in self.open.iter().map(|(wait, _)| wait).collect::<Vec<_>>() {
             self.end(wait, time, Outcome::Unfinished);
         }
-        for lock in self.timelines.keys().copied().collect::<Vec<_>>() {
+        for lock in self.timelines.iter().map(|(lock, _)| lock).collect::<Vec<_>>() {
             self.settle(lock, time, true, out);
         }
     }
@@ -90,7 +90,7 @@ impl Locks {
     /// The thread and time of each wait that has begun, and has not been reported.
     pub fn unexplained(&self) -> impl Iterator<Item = (ThreadId, Range<Nanos>)> {
         let open = self.open.iter().map(|(_, open)| (open.thread, open.start..Nanos(u64::MAX)));
-        let ended = self.timelines.values().flat_map(|timeline| &timeline.ended);
+        let ended = self.timelines.iter().flat_map(|(_, timeline)| &timeline.ended);
         open.chain(ended.map(|ended| (ended.wait.thread, ended.wait.start..ended.end)))
     }
 
@@ -101,33 +101,34 @@ impl Locks {
         out.observer.paused(&Paused { operation, gc, blocked }, out.catalog);
     }
 
+    #[inline]
     fn begin(&mut self, WaitBegin { wait, lock, thread, stack, timed, age }: WaitBegin, time: Nanos) {
         let since = time - age;
-        if let Some(open) = self.open.get_mut(wait).filter(|open| open.since == since) {
-            open.confirmed = time;
-            if stack.is_known() {
-                (open.thread, open.stack) = (thread, stack);
+        match self.open.get_mut(wait) {
+            Some(open) if open.since == since => {
+                open.confirmed = time;
+                if stack.is_known() {
+                    (open.thread, open.stack) = (thread, stack);
+                }
+                return;
             }
-            return;
+            Some(_) => self.abandon(wait),
+            None => {}
         }
-        self.abandon(wait);
-        let timeline = self.timelines.entry(lock).or_insert_with(|| {
-            let mut timeline = self.spare.take().unwrap_or_default();
-            timeline.restart(time);
-            timeline
-        });
+        let timeline = self.timelines.get_or_start(lock, time);
         let (start, ticket) = (time.max(timeline.settled), timeline.add_wait());
-        self.open.insert(wait, OpenWait { lock, thread, stack, timed, since, start, confirmed: time, ticket });
+        self.open.insert(wait, || OpenWait { lock, thread, stack, timed, since, start, confirmed: time, ticket });
     }
 
     #[inline]
     fn end(&mut self, wait: WaitId, end: Nanos, outcome: Outcome) -> Option<LockId> {
         let wait = self.open.remove(wait)?;
-        self.timelines.get_mut(&wait.lock)?.ended.push(EndedWait { wait, end: end.max(wait.start), outcome });
+        self.timelines.get_mut(wait.lock)?.ended.push(EndedWait { wait, end: end.max(wait.start), outcome });
         Some(wait.lock)
     }
 
     /// Ends a wait whose end was lost, at the last time at which it is known to have been open.
+    #[cold]
     fn abandon(&mut self, wait: WaitId) {
         if let Some(open) = self.open.get_mut(wait) {
             let end = self.loss.map_or(open.confirmed, |(start, _)| start.max(open.confirmed));
@@ -153,8 +154,10 @@ impl Locks {
         Owner::Thread(if by_thread { thread } else { ThreadId::UNKNOWN }, stack)
     }
 
-    fn sampled_stack(&self, lock: LockId, shared: bool) -> StackId {
-        self.samples.get(&(lock, shared)).map_or(StackId::UNKNOWN, |&(stack, _)| stack)
+    #[inline]
+    fn sample(&self, lock: LockId, shared: bool) -> (StackId, CulpritId) {
+        let latest = self.samples.get(lock.0 as usize).and_then(|samples| samples[usize::from(shared)]);
+        latest.unwrap_or((StackId::UNKNOWN, CulpritId::UNSAMPLED))
     }
 
     fn hold(&mut self, hold: Hold, time: Nanos, out: &mut Output) {
@@ -162,14 +165,15 @@ impl Locks {
         out.held(&Held { lock, duration, count: 1, at_least: hold.at_least || hold.unfinished }, time);
         if hold.sampling == Sampling::Sample {
             let culprit = Culprit { owner: self.owner(thread, hold.stack), sampled: true, activity: StackId::UNKNOWN };
-            self.samples.insert((lock, shared), (hold.stack, self.culprits.id(culprit)));
+            entry(&mut self.samples, lock.0 as usize)[usize::from(shared)] =
+                Some((hold.stack, self.culprits.id(culprit)));
         }
         if hold.unfinished && !shared {
             self.final_owners.insert(lock, thread);
         }
         let sampled = hold.sampling == Sampling::Stackless;
-        let owner = self.owner(thread, if sampled { self.sampled_stack(lock, shared) } else { hold.stack });
-        let Some(timeline) = self.timelines.get_mut(&lock) else { return };
+        let owner = self.owner(thread, if sampled { self.sample(lock, shared).0 } else { hold.stack });
+        let Some(timeline) = self.timelines.get_mut(lock) else { return };
         let mut start = time - duration;
         for &(end, activity) in self.activities.divide(&hold, time) {
             let culprit = self.culprits.id(Culprit { owner, sampled, activity });
@@ -180,19 +184,19 @@ impl Locks {
         }
     }
 
+    #[inline]
     fn short_holds(&mut self, ShortHolds { lock, age, span, held, count }: ShortHolds, time: Nanos, out: &mut Output) {
         let count = u64::from(count.max(1));
         out.held(&Held { lock, duration: Nanos(held.0 / count), count, at_least: false }, time);
-        let (start, culprit) =
-            (time - age, self.samples.get(&(lock, false)).map_or(CulpritId::UNSAMPLED, |&(_, culprit)| culprit));
-        if let Some(timeline) = self.timelines.get_mut(&lock) {
+        let (start, culprit) = (time - age, self.sample(lock, false).1);
+        if let Some(timeline) = self.timelines.get_mut(lock) {
             timeline.add_span(Span { start, end: start + span, culprit, held: Some(held) });
         }
     }
 
     /// Settles a lock's past, and reports the waits that lie within it.
     fn settle(&mut self, lock: LockId, until: Nanos, is_final: bool, out: &mut Output) {
-        let Some(timeline) = self.timelines.get_mut(&lock) else { return };
+        let Some(timeline) = self.timelines.get_mut(lock) else { return };
         // At the end, time without a holder may be that of one who never released. `Nobody` marks it.
         let free = if is_final { CulpritId::NOBODY } else { CulpritId::HANDOFF };
         timeline.settle(until, |time| if time < self.lossy_until { CulpritId::UNKNOWN } else { free });
@@ -223,7 +227,7 @@ impl Locks {
             out.blocked(&Explained { waiter: wait.waiter(), cause: Cause::Lock, outcome, start, end }, &self.division);
         }
         if !timeline.forget_explained() {
-            self.spare = self.timelines.remove(&lock);
+            self.timelines.remove(lock);
         }
     }
 }

@@ -13,14 +13,16 @@ mod pasts;
 mod portion;
 mod roots;
 mod timeline;
+mod timelines;
 
 use division::{Division, Explained};
-use evtrace_format::{Body, Catalog, Cause, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
+use evtrace_format::{Body, Catalog, Cause, Event, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
 use foldhash::HashMap;
 use locks::Locks;
 pub use observer::{Blocked, DeadlockLink, Held, Link, Observer, Owner, Paused, Share};
 use output::{Output, Sieve, Stages};
 use portion::Portion;
+use roots::Roots;
 
 use crate::Filter;
 use crate::filter::{ALL_TIME, Matcher};
@@ -108,31 +110,40 @@ impl Blame {
     /// Takes the next item of a trace. After [`Item::End`], `observer` has seen every wait.
     #[inline]
     pub fn feed(&mut self, item: &Item, catalog: &Catalog, observer: &mut dyn Observer) {
-        let out = &mut Output { observer, catalog, stages: &mut self.stages };
-        match (item, self.source) {
-            (Item::Start(info), _) => {
-                (self.recording_start, out.stages.window) = (info.start, self.filter.window(info))
-            }
-            (Item::End(time), _) => {
-                std::mem::replace(&mut self.locks, Locks::new(self.detail)).finish(*time, out);
-                out.release_chains(std::iter::empty());
-                out.stages.roots.iter_mut().for_each(|roots| **roots = Default::default());
-                self.groups.clear();
-            }
-            (Item::Event(event), source) => match event.body {
-                Body::Wait(wait) if (wait.cause == Cause::Lock) == (source == Source::Locks) => {
+        match item {
+            Item::Start(info) => (self.recording_start, self.stages.window) = (info.start, self.filter.window(info)),
+            Item::Event(event) => self.feed_events(std::slice::from_ref(event), catalog, observer),
+            Item::End(time) => self.finish(*time, catalog, observer),
+        }
+    }
+
+    /// Takes the next events of a trace, faster than [`Self::feed`] would.
+    pub fn feed_events(&mut self, events: &[Event], catalog: &Catalog, observer: &mut dyn Observer) {
+        let (out, is_locks) =
+            (&mut Output { observer, catalog, stages: &mut self.stages }, self.source == Source::Locks);
+        for event in events {
+            match event.body {
+                Body::Wait(wait) if (wait.cause == Cause::Lock) == is_locks => {
                     whole_wait(wait, self.recording_start, event.time, &mut self.division, out);
                 }
-                Body::GroupPart(part) if source == Source::Locks => {
-                    group_part(part, event.time, &mut self.groups, &mut self.division, out);
+                Body::GroupPart(part) if is_locks => {
+                    group_part(part, event.time, &mut self.groups, &mut self.division, out)
                 }
-                _ if source == Source::Locks => self.locks.feed(event, out),
+                _ if is_locks => self.locks.feed(event, out),
                 _ => {}
-            },
+            }
+            if out.stages.roots.as_ref().is_some_and(|roots| roots.is_due()) {
+                out.release_chains(self.locks.unexplained());
+            }
         }
-        if out.stages.roots.as_ref().is_some_and(|roots| roots.is_due()) {
-            out.release_chains(self.locks.unexplained());
-        }
+    }
+
+    fn finish(&mut self, time: Nanos, catalog: &Catalog, observer: &mut dyn Observer) {
+        let out = &mut Output { observer, catalog, stages: &mut self.stages };
+        std::mem::replace(&mut self.locks, Locks::new(self.detail)).finish(time, out);
+        out.release_chains(std::iter::empty());
+        self.stages.roots.iter_mut().for_each(|roots| **roots = Roots::default());
+        self.groups.clear();
     }
 }
 

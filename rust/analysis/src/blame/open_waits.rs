@@ -4,6 +4,7 @@ use evtrace_format::WaitId;
 use foldhash::HashMap;
 
 use super::OpenWait;
+use crate::keys::entry;
 
 /// Ids below this index an array. The tracer uses them again, so they go beyond only if as many threads have waited.
 const DENSE: usize = 1 << 12;
@@ -23,14 +24,15 @@ impl OpenWaits {
         }
     }
 
+    /// The wait is made in its place, since copying fields that were just stored would stall.
     #[inline]
-    pub fn insert(&mut self, wait: WaitId, open: OpenWait) {
+    pub fn insert(&mut self, wait: WaitId, open: impl FnOnce() -> OpenWait) {
         match wait.0 as usize {
             index @ ..DENSE => {
-                self.dense.resize(self.dense.len().max(index + 1), None);
-                self.dense[index] = Some(open);
+                let place = entry(&mut self.dense, index);
+                *place = Some(open());
             }
-            _ => _ = self.sparse.insert(wait, open),
+            _ => _ = self.sparse.insert(wait, open()),
         }
     }
 

@@ -33,10 +33,10 @@ impl Span {
     fn record(&self, start: Nanos, end: Nanos, free: CulpritId, history: &mut History) {
         let length = self.end - self.start;
         match self.held {
-            Some(held) => {
-                history.push_shared(start, end, &[(self.culprit, held.min(length).0), (free, (length - held).0)])
+            Some(held) if held < length => {
+                history.push_shared(start, end, &[(self.culprit, held.0), (free, (length - held).0)])
             }
-            None => history.push(start, end, self.culprit),
+            _ => history.push(start, end, self.culprit),
         }
     }
 }
@@ -71,12 +71,14 @@ impl Timeline {
     }
 
     /// Returns the wait's ticket. It may not begin in the settled past.
+    #[inline]
     pub fn add_wait(&mut self) -> usize {
         self.waits.push_back(Some(self.history.position()));
         self.first_ticket + self.waits.len() - 1
     }
 
     /// Returns the number of the first piece of history that can reach into the wait.
+    #[inline]
     pub fn remove_wait(&mut self, ticket: usize) -> usize {
         let first = self.waits[ticket - self.first_ticket].take();
         while self.waits.front() == Some(&None) {
@@ -87,10 +89,12 @@ impl Timeline {
     }
 
     /// Forgets the history that no wait needs. Says whether there are waits left.
+    #[inline]
     pub fn forget_explained(&mut self) -> bool {
         self.waits.front().copied().flatten().map(|first| self.history.forget_before(first)).is_some()
     }
 
+    #[inline]
     pub fn add_span(&mut self, span: Span) {
         self.unsettled.push(span);
     }
@@ -141,6 +145,7 @@ impl Timeline {
         }
     }
 
+    #[inline(never)]
     fn sweep(&mut self, until: Nanos, free: impl Fn(Nanos) -> CulpritId) {
         let (mut time, mut active) = (self.settled, Active::default());
         let mut edges: Vec<(Nanos, bool, &Span)> = Vec::with_capacity(2 * self.unsettled.len());

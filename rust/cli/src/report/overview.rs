@@ -29,7 +29,8 @@ pub struct Overview {
     code: Tables<3>,
     /// The JVM's mutexes have no stacks, so their owners and waiters are shown by thread.
     vm_threads: Tables<2>,
-    holds: HashMap<LockId, Holds>,
+    /// By the lock's id.
+    holds: Vec<Option<Box<Holds>>>,
 }
 
 impl Observer for Overview {
@@ -41,7 +42,11 @@ impl Observer for Overview {
     }
 
     fn held(&mut self, hold: &Held, _: &Catalog) {
-        let holds = self.holds.entry(hold.lock).or_default();
+        let lock = hold.lock.0 as usize;
+        if lock >= self.holds.len() {
+            self.holds.resize_with(lock + 1, Option::default);
+        }
+        let holds = self.holds[lock].get_or_insert_default();
         holds.lengths.add(hold.duration, hold.count);
         holds.begun_unseen += u64::from(hold.at_least);
     }
@@ -53,7 +58,7 @@ impl Overview {
         Self {
             code: Tables::new([&lock_and(&[]), &lock_and(&[Aspect::OwnerLine]), &lock_and(&[Aspect::Line])], &notes),
             vm_threads: Tables::new([&lock_and(&[Aspect::Owner]), &lock_and(&[Aspect::Thread])], &[]),
-            holds: HashMap::default(),
+            holds: Vec::new(),
         }
     }
 
@@ -69,8 +74,10 @@ impl Overview {
         let (locks, total) = (locks.rows(), locks.total());
         let notable = || locks.iter().take(LOCKS).take_while(|lock| lock.time.0 >= total.0 / 100).count().max(1);
         let top = top.unwrap_or_else(notable);
-        let holds: HashMap<_, _> =
-            self.holds.iter().filter_map(|(&id, holds)| Some((names::lock(catalog, id)?, holds))).collect();
+        let holds: HashMap<_, _> = (0..)
+            .zip(&self.holds)
+            .filter_map(|(id, holds)| Some((names::lock(catalog, LockId(id))?, holds.as_ref()?)))
+            .collect();
         let owners_title =
             if findings.source == Source::Locks { "Holding code (where it let go)" } else { "Waking code" };
         let notes = |line: Aspect, note: Aspect| self.code.times(&lock_and(&[line, note]), catalog);

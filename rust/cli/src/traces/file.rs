@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use evtrace_format::{Catalog, Item, OpenError, Summary};
+use evtrace_format::{Catalog, Event, Item, OpenError, Summary};
 
 use crate::failure::{Failure, tell};
 use crate::progress::Progress;
@@ -17,6 +17,19 @@ pub fn read(
     catalog: &mut Catalog,
     progress: bool,
     mut visit: impl FnMut(&Item, &Catalog) -> io::Result<()>,
+) -> Result<Summary, Failure> {
+    read_in_batches(path, catalog, progress, |item, events, catalog| {
+        visit(item, catalog)?;
+        events.iter().try_for_each(|&event| visit(&Item::Event(event), catalog))
+    })
+}
+
+/// Like [`read`], but `visit` gets an item together with any number of the events that follow it.
+pub(super) fn read_in_batches(
+    path: &Path,
+    catalog: &mut Catalog,
+    progress: bool,
+    mut visit: impl FnMut(&Item, &[Event], &Catalog) -> io::Result<()>,
 ) -> Result<Summary, Failure> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
@@ -32,7 +45,7 @@ pub fn read(
     let opened = input.map_err(OpenError::Io).and_then(|input| evtrace_analysis::open(input, catalog));
     let mut reader = opened.map_err(|error| Failure::Input(format!("{name}: {error}")))?;
     while let Some(item) = reader.next(catalog) {
-        visit(&item, catalog)?;
+        visit(&item, reader.next_events(), catalog)?;
     }
 
     let summary = reader.summary().clone();

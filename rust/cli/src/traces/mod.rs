@@ -5,6 +5,7 @@ mod file;
 mod unmatched;
 
 use std::io;
+use std::path::PathBuf;
 
 pub use coverage::Coverage;
 use evtrace_analysis::{Blame, Blocked, Detail, Filter, Observer, Selection, Source};
@@ -38,22 +39,28 @@ pub fn analyse<V: Visitor>(
     let mut coverage = Coverage::new(&input.filters);
     let mut blames: Vec<_> = sources.iter().map(|&source| Blame::with(source, detail, &filter)).collect();
     let mut selection = (filter != Filter::default()).then(|| Selection::new(&filter));
-    for path in &input.traces {
-        let summary = read(path, catalog, true, |item, catalog| {
-            blames.iter_mut().for_each(|blame| blame.feed(item, catalog, visitor));
-            match item {
-                Item::Start(info) => coverage.start_recording(info, &filter),
-                Item::End(end) => coverage.end_recording(*end),
-                Item::Event(_) if !V::WANTS_EVENTS => return Ok(()),
-                Item::Event(_) => {}
-            }
-            match &mut selection {
-                Some(selection) => selection.select(item, catalog, |item| visitor.item(item, catalog)),
-                None => visitor.item(item, catalog),
-            }
-        })?;
-        coverage.add(&summary);
-    }
+    let mut feed = |item: &Item, events: &[evtrace_format::Event], catalog: &Catalog| {
+        for blame in &mut blames {
+            blame.feed(item, catalog, visitor);
+            blame.feed_events(events, catalog, visitor);
+        }
+        match item {
+            Item::Start(info) => coverage.start_recording(info, &filter),
+            Item::End(end) => coverage.end_recording(*end),
+            Item::Event(_) if !V::WANTS_EVENTS => return Ok(()),
+            Item::Event(_) => {}
+        }
+        match &mut selection {
+            Some(selection) => selection.select(item, catalog, |item| visitor.item(item, catalog)),
+            None => visitor.item(item, catalog),
+        }
+    };
+    let read_one = |path: &PathBuf| match V::WANTS_EVENTS {
+        true => read(path, catalog, true, |item, catalog| feed(item, &[], catalog)),
+        false => file::read_in_batches(path, catalog, true, &mut feed),
+    };
+    let summaries = input.traces.iter().map(read_one).collect::<Result<Vec<_>, _>>()?;
+    summaries.iter().for_each(|summary| coverage.add(summary));
     coverage.warn_if_outside(&filter);
     warn_of_unmatched(&filter, catalog);
     Ok(coverage)
