@@ -9,7 +9,7 @@ use common::scene::*;
 use unicode_width::UnicodeWidthStr;
 
 const EVTRACE: &str = env!("CARGO_BIN_EXE_evtrace");
-const COMMANDS: [&str; 6] = ["record", "report", "diff", "print", "info", "completions"];
+const COMMANDS: [&str; 8] = ["record", "report", "html", "diff", "export", "print", "info", "completions"];
 
 #[test]
 fn every_help_has_examples() {
