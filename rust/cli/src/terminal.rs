@@ -15,9 +15,11 @@ static HAS_COLOUR: LazyLock<bool> = LazyLock::new(|| {
     io::stdout().is_terminal() && !refused && env::var_os("TERM").is_none_or(|term| term != "dumb")
 });
 
-/// The number of columns, if standard output is a terminal that tells.
+/// The number of columns, if standard output is a terminal: as `COLUMNS` says, or else the terminal itself.
 pub fn width() -> Option<usize> {
-    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+    let given = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
+    let own = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+    given.or_else(own).filter(|_| io::stdout().is_terminal())
 }
 
 /// `text` in `style`, if standard output has colour.

@@ -84,7 +84,7 @@ fn only_a_terminal_gets_colour_and_its_width() {
         .file();
     let args = format!("report {} --by method,owner-method", trace.display());
     let on_terminal = |environment: &str| {
-        let command = format!("stty cols 80 rows 24; TERM=xterm NO_COLOR= {environment} '{EVTRACE}' {args}");
+        let command = format!("stty cols 80 rows 24; TERM=xterm NO_COLOR= COLUMNS= {environment} '{EVTRACE}' {args}");
         let mut script = Command::new("script");
         let output = script.args(["-qec", &command, "/dev/null"]).env("SHELL", "/bin/sh").output().unwrap();
         String::from_utf8(output.stdout).unwrap()
@@ -94,6 +94,7 @@ fn only_a_terminal_gets_colour_and_its_width() {
         assert!(!plain.contains('\u{1b}') && plain.contains("…") && plain.contains("LongName.refresh"), "{plain}");
         assert!(plain.lines().all(|line| line.width() <= 80), "{plain}");
     }
+    assert!(!on_terminal("COLUMNS=300").contains('…'));
     let piped = evtrace(&args, b"").stdout;
     assert!(!piped.contains('\u{1b}') && piped.contains(&format!("{class}.price  {class}.refresh")), "{piped}");
 }

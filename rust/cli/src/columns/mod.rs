@@ -1,5 +1,7 @@
 //! Lays out tables, to fit a terminal if they go to one.
 
+mod shorten;
+
 use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
@@ -56,7 +58,7 @@ impl Columns {
         self.row(std::iter::repeat_n("", self.figures).chain([text]));
     }
 
-    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
         self.write_within(terminal::width().unwrap_or(usize::MAX), out)
     }
 
@@ -64,13 +66,17 @@ impl Columns {
         self.lines.push(Line { cells: cells.into_iter().map(|cell| printable(cell.as_ref())).collect(), is_heading });
     }
 
-    fn write_within(&self, room: usize, out: &mut dyn Write) -> io::Result<()> {
+    fn write_within(mut self, room: usize, out: &mut dyn Write) -> io::Result<()> {
+        if self.widths(room) != self.widths(usize::MAX) {
+            let names = self.lines.iter_mut().flat_map(|line| line.cells.iter_mut().skip(self.figures));
+            names.for_each(|name| *name = shorten::abbreviate(name));
+        }
         let widths = self.widths(room);
         for Line { cells, is_heading } in &self.lines {
             let mut line = " ".repeat(self.indent);
             for (column, (cell, width)) in cells.iter().zip(&widths).enumerate() {
                 let Some(width) = *width else { continue };
-                let cell = shorten(cell, width);
+                let cell = shorten::cut(cell, width);
                 let padding = " ".repeat(width.saturating_sub(cell.width()));
                 line +=
                     &if column < self.figures { format!("{padding}{cell}  ") } else { format!("{cell}{padding}  ") };
@@ -104,24 +110,13 @@ impl Columns {
     }
 }
 
-/// Cuts out the middle, but mostly keeps the end: that has the class and method of a name, and the top of a stack.
-fn shorten(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.into();
-    }
-    let bounds = || text.char_indices().map(|(index, _)| index);
-    let head = bounds().map(|end| &text[..end]).take_while(|head| head.width() <= width / 5).last().unwrap_or("");
-    let tails = bounds().rev().map(|start| &text[start..]);
-    format!("{head}…{}", tails.take_while(|tail| head.width() + 1 + tail.width() <= width).last().unwrap_or(""))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn within(room: usize) -> String {
         let mut columns = Columns::new(2).indented(1).with_optional(1);
-        columns.row(["1", "200", "lock", "com.example.shop.PriceCache.refresh"]);
+        columns.row(["1", "200", "lock", "com.example.shop.SupplierPrices.refresh"]);
         columns.row(["30", "4", "vm", "価格表の更新を待っている処理の名前"]);
         let mut text = Vec::new();
         columns.write_within(room, &mut text).unwrap();
@@ -129,10 +124,11 @@ mod tests {
     }
 
     #[test]
-    fn optional_figures_go_first_and_then_the_middle_of_the_longest_names() {
-        assert!(within(51).starts_with("  1  200  lock  com.example.shop.PriceCache.refresh\n"));
-        assert!(within(50).starts_with("  1  lock  com.example.shop.PriceCache.refresh\n"));
-        assert_eq!(within(31), "  1  lock  com.…ceCache.refresh\n 30  vm    価格…いる処理の名前\n");
+    fn packages_go_first_then_optional_figures_and_then_the_middle_of_names() {
+        assert!(within(55).starts_with("  1  200  lock  com.example.shop.SupplierPrices.refresh\n"));
+        assert!(within(54).starts_with("  1  200  lock  SupplierPrices.refresh\n"));
+        assert!(within(49).starts_with("  1  lock  SupplierPrices.refresh\n"));
+        assert_eq!(within(31), "  1  lock  Supp…rPrices.refresh\n 30  vm    価格…いる処理の名前\n");
     }
 
     #[test]
