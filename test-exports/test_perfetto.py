@@ -8,6 +8,11 @@ from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket
 from helpers import hostile
 
 
+def exact(text):
+    assert "\0" not in text, "Perfetto cuts a text off at a NUL"
+    return text.replace("\ufffd", "\0")
+
+
 def read(path):
     """The tracks, slices and flows. As Perfetto does, it sorts events by time, and lets an end close the last slice."""
     trace = Trace.FromString(path.read_bytes())
@@ -20,7 +25,7 @@ def read(path):
     for packet in trace.packet:
         for kind, entries in packet.interned_data.ListFields():
             for entry in entries:
-                texts[kind.name, entry.iid] = entry.str.decode() if hasattr(entry, "str") else entry.name
+                texts[kind.name, entry.iid] = exact(entry.str.decode() if hasattr(entry, "str") else entry.name)
         if packet.HasField("track_descriptor"):
             tracks[packet.track_descriptor.uuid] = packet.track_descriptor
         else:
@@ -77,7 +82,7 @@ def test_waits_for_work(fleet, tmp_path):
 
 
 def flows(timeline):
-    return [tuple((end.track.thread.thread_name, end.time % 10**9) for end in flow) for flow in timeline.flows]
+    return [tuple((exact(end.track.thread.thread_name), end.time % 10**9) for end in flow) for flow in timeline.flows]
 
 
 def test_flows_lead_from_release_to_acquisition(two_hosts, tmp_path):
@@ -90,6 +95,7 @@ def test_a_wait_that_a_filter_cuts_short_has_no_flow(two_hosts, tmp_path):
 
 def test_hosts_with_the_same_ids_stay_apart(two_hosts, tmp_path):
     tracks = read(two_hosts.export("perfetto", tmp_path / "timeline")).tracks
+    assert all(exact(track.process.process_name).startswith(hostile.NAME) for track in tracks if track.process.pid)
     pids = [track.process.pid for track in tracks if track.HasField("process")]
     threads = [track.thread for track in tracks if track.HasField("thread")]
     assert Counter(thread.pid for thread in threads) == dict.fromkeys(pids, 3)
@@ -99,7 +105,12 @@ def test_hosts_with_the_same_ids_stay_apart(two_hosts, tmp_path):
 def test_every_slice_of_a_known_trace(two_hosts, tmp_path):
     slices, name = read(two_hosts.export("perfetto", tmp_path / "timeline")).slices, hostile.NAME
     shown = [
-        (each.track.name or each.track.thread.thread_name, each.name, each.time - hostile.WALL_OFFSET, each.length)
+        (
+            exact(each.track.name or each.track.thread.thread_name),
+            each.name,
+            each.time - hostile.WALL_OFFSET,
+            each.length,
+        )
         for each in slices[: len(slices) // 2]
     ]
     assert shown == [

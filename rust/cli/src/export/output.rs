@@ -1,10 +1,10 @@
 //! Writes a file so that it appears whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use evtrace_format::chunk::MAGIC;
+use evtrace_format::{Catalog, OpenError};
 use tempfile::NamedTempFile;
 
 use crate::failure::Failure;
@@ -51,9 +51,10 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Fail
 }
 
 fn is_trace(file: &Path, traces: &[PathBuf]) -> bool {
-    let mut start = [0; MAGIC.len()];
+    let opened =
+        File::open(file).map_err(OpenError::Io).and_then(|file| evtrace_analysis::open(file, &mut Catalog::default()));
     traces.iter().any(|trace| fs::canonicalize(trace).is_ok_and(|trace| trace == file))
-        || File::open(file).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == MAGIC
+        || matches!(opened, Ok(_) | Err(OpenError::Version(_)))
 }
 
 /// A hidden file beside `path`, which is removed unless it is renamed.

@@ -30,6 +30,11 @@ pub struct Packets<'a> {
     flows: u64,
 }
 
+/// Perfetto would cut a text off at a NUL.
+pub fn whole(text: &str) -> String {
+    text.replace('\0', "\u{fffd}")
+}
+
 #[derive(Default)]
 struct Texts(HashMap<Box<str>, u64>);
 
@@ -39,7 +44,7 @@ impl Texts {
         self.0.get(text).copied().unwrap_or_else(|| {
             let iid = self.0.len() as u64 + 1;
             self.0.insert(text.into(), iid);
-            new.push(Interned { iid, text: text.into() });
+            new.push(Interned { iid, text: whole(text) });
             iid
         })
     }

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::lanes::Lanes;
 use super::messages::{ProcessDescriptor, ThreadDescriptor, TrackDescriptor};
-use super::packets::{Packets, TrackId};
+use super::packets::{Packets, TrackId, whole};
 
 /// Made-up pids and tids count from here, which is beyond Linux's.
 const FIRST_MADE_UP: i32 = 10_000_000;
@@ -48,7 +48,8 @@ impl Tracks {
         let id = catalog.current_process();
         if !self.processes.contains_key(&id) {
             let pid = self.unique(catalog.process(id).map_or(0, |process| process.pid.into()));
-            let process = Some(ProcessDescriptor { pid, name: names::process(catalog, id).unwrap_or_default() });
+            let process =
+                Some(ProcessDescriptor { pid, name: whole(&names::process(catalog, id).unwrap_or_default()) });
             self.processes.insert(id, (packets.track(TrackDescriptor { process, ..Default::default() })?, pid));
         }
         Ok(self.processes[&id])
@@ -60,8 +61,7 @@ impl Tracks {
             return Ok(track);
         }
         let (pid, tid) = (self.process(catalog, packets)?.1, self.unique(key.1.unwrap_or(0)));
-        let name = names::thread(catalog, id).unwrap_or(names::UNKNOWN.into());
-        let thread = Some(ThreadDescriptor { pid, tid, name });
+        let thread = Some(ThreadDescriptor { pid, tid, name: name(id, catalog) });
         let track = packets.track(TrackDescriptor { thread, ..Default::default() })?;
         self.threads.insert(key, track);
         Ok(track)
@@ -89,12 +89,14 @@ impl Tracks {
             tracks.push(match strip {
                 Strip::Waits(_) if lane == 0 => parent,
                 // Perfetto shows a thread's children beside it, so they need its name.
-                Strip::Waits(thread) | Strip::Holds(thread) => {
-                    child(format!("{} {title}", names::thread(catalog, thread).as_deref().unwrap_or(names::UNKNOWN)))?
-                }
+                Strip::Waits(thread) | Strip::Holds(thread) => child(format!("{} {title}", name(thread, catalog)))?,
                 Strip::Pauses | Strip::Losses => child(title.into())?,
             });
         }
         Ok(tracks[lane])
     }
+}
+
+fn name(thread: ThreadId, catalog: &Catalog) -> String {
+    whole(names::thread(catalog, thread).as_deref().unwrap_or(names::UNKNOWN))
 }
