@@ -5,7 +5,9 @@ mod common;
 use std::collections::BTreeMap;
 
 use common::*;
-use evtrace_analysis::{Aspect, Blocked, Chains, Detail, Filter, Moment, Observer, Owner, Pattern};
+use evtrace_analysis::{
+    Aspect, Blame, Blocked, Chains, Detail, Filter, Moment, Observer, Owner, Pattern, Source, Table,
+};
 use evtrace_format::*;
 use fastrand::Rng;
 
@@ -150,4 +152,65 @@ fn random_chains_match_the_model() {
         assert_eq!(paths, expected, "seed {seed}");
         assert!(length == 1000 || expected.0.keys().any(|path| path.len() == 4));
     }
+}
+
+/// Events that no JVM would write: overlapping holds, waits that never end, and threads in several places at once.
+#[test]
+fn following_chains_changes_no_owners_time_in_any_trace() {
+    for mut random in (0..300).map(Rng::with_seed) {
+        let scale = 1 << random.u32(..50);
+        let event = |step: u64| {
+            let (thread, lock, time) = (random.u32(..=4), random.u32(1..=3), Nanos(step * scale));
+            let (length, shared) = (Nanos(random.u64(..20 * scale)), random.bool());
+            let (owner, stack) = (ThreadId(random.u32(..=4)), StackId(thread));
+            match random.u32(..8) {
+                0..3 => begin(thread, lock, 0).at(time),
+                3 => end(thread, Outcome::from_number(random.u64(..5))).at(time),
+                4 => {
+                    ShortHolds { lock: LockId(lock), age: length, span: length, held: Nanos(scale), count: 2 }.at(time)
+                }
+                5 => {
+                    let (lock, thread, handoff) = (LockId(lock), ThreadId(thread), false);
+                    GroupPart {
+                        lock,
+                        thread,
+                        stack,
+                        duration: length,
+                        owner,
+                        owner_stack: stack,
+                        handoff,
+                        last: shared,
+                    }
+                    .at(time)
+                }
+                _ => Hold { shared, ..hold_of(lock, thread, length.0) }.at(time),
+            }
+        };
+        let events: Vec<_> = (0..100).map(event).collect();
+        let [summed, chained] = [Detail::Threads, Detail::Chains].map(|detail| {
+            let mut table = Table::new(&[Aspect::Lock, Aspect::Thread, Aspect::Owner]);
+            run_with(detail, &Filter::default(), &events, &mut table);
+            table.rows()
+        });
+        assert!(summed == chained && !summed.is_empty(), "{events:?}");
+    }
+}
+
+/// Each lock has two readers, which both wait for the next. Each further lock would double the number of chains.
+#[test]
+fn chains_that_branch_too_often_are_cut_short() {
+    let (mut catalog, mut events, length) = (Catalog::default(), Vec::new(), Nanos(1 << 50));
+    for number in 2..=37 {
+        let thread = catalog.add_thread(Thread { java_id: number.into(), name: "t".into(), is_virtual: false });
+        if number < 36 {
+            events.insert(0, WaitBegin { thread, ..begin(number, number / 2 + 1, 0) }.at(Nanos::ZERO));
+        }
+        events.push(Hold { thread, shared: true, oldest: length, ..hold_of(number / 2, 1, length.0) }.at(length));
+    }
+    let mut table = Table::new(&[Aspect::RootOwner]);
+    let mut blame = Blame::with(Source::Locks, Detail::Chains, &Filter::default());
+    blame.feed_events(&events, &catalog, &mut table);
+    blame.feed(&Item::End(length), &catalog, &mut table);
+    let roots: Vec<_> = table.rows().iter().map(|row| row.key.concat()).collect();
+    assert!(table.total().0 == 34 * length.0 && roots == ["t", "[unknown]"], "{roots:?}");
 }

@@ -22,6 +22,9 @@ const MOST_HELD_BACK: usize = 1 << 20;
 /// The root of a longer chain is unknown.
 const LONGEST: usize = 64;
 
+/// Chains branch at every shared lock. Once those of one wait have this many links, its other roots are unknown.
+const MOST_LINKS: usize = 1 << 20;
+
 #[derive(Default)]
 pub(super) struct Roots {
     pasts: Pasts,
@@ -137,7 +140,7 @@ impl<'a> Tracer<'a> {
             }
             let portion = step.portion.within(remembered, span.end);
             self.charge(owner, part(portion.start - time));
-            if self.chain.len() < LONGEST {
+            if self.chain.len() < LONGEST && self.result.links.len() < MOST_LINKS {
                 self.chain.push(step.waiter);
                 self.follow(step.owner, step.sampled, portion.start..portion.end, part(portion.time()));
                 self.chain.pop();
