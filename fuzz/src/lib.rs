@@ -8,7 +8,8 @@ pub fn report(trace: &[u8]) {
     let mut catalog = Catalog::default();
     let Ok(mut reader) = open(trace, &mut catalog) else { return };
     let mut table = Table::new(&Aspect::ALL.map(|(_, aspect)| aspect));
-    let mut blames = [Source::Locks, Source::Waits].map(|source| Blame::with(source, table.detail(), &Filter::default()));
+    let mut blames =
+        [Source::Locks, Source::Waits].map(|source| Blame::with(source, table.detail(), &Filter::default()));
     let (mut allocations, mut methods) = (Allocations::new(Allocations::ASPECTS), Methods::new(&[Aspect::Method]));
     let mut compilations = Compilations::new(Compilations::ASPECTS);
     while let Some(item) = reader.next(&mut catalog) {
