@@ -214,3 +214,22 @@ fn chains_that_branch_too_often_are_cut_short() {
     let roots: Vec<_> = table.rows().iter().map(|row| row.key.concat()).collect();
     assert!(table.total().0 == 34 * length.0 && roots == ["t", "[unknown]"], "{roots:?}");
 }
+
+#[test]
+fn the_holds_of_one_sample_are_one_share_and_the_last_handoff_keeps_its_place() {
+    struct Intervals(Vec<(bool, u64, u64)>);
+    impl Observer for Intervals {
+        fn blocked(&mut self, wait: &Blocked, _: &Catalog) {
+            let place =
+                |index: usize| (wait.shares[index].sampled, wait.interval(index).start.0, wait.interval(index).end.0);
+            self.0.extend((0..wait.shares.len()).map(place));
+        }
+    }
+    let run = ShortHolds { lock: LockId(1), age: Nanos(6), span: Nanos(6), held: Nanos(4), count: 2 };
+    let runs = (1..=50).map(|number| run.at(Nanos(10 * number)));
+    let events =
+        [begin(1, 1, 0).at(Nanos::ZERO)].into_iter().chain(runs).chain([end(1, Outcome::Acquired).at(Nanos(520))]);
+    let mut intervals = Intervals(Vec::new());
+    run_with(Detail::Intervals, &Filter::default(), &events.collect::<Vec<_>>(), &mut intervals);
+    assert_eq!(intervals.0, [(false, 0, 4), (true, 4, 204), (false, 204, 500), (false, 500, 520)]);
+}

@@ -14,6 +14,17 @@ struct Piece {
     culprit: CulpritId,
     /// What [`History::handoff`] was before this piece.
     handoff_before: u64,
+    /// The same for the pieces of one holder and the handoffs among and after them.
+    run: u32,
+}
+
+/// The index of the piece that ends the last stretch by `end` in which the first piece's holder has a part.
+fn end_of_run(pieces: &[Piece], end: Nanos) -> usize {
+    let length = pieces.partition_point(|piece| piece.run == pieces[0].run && piece.portion.end <= end);
+    let ends_a_hold = |Piece { portion, culprit, .. }: &Piece| {
+        portion.interval().end == portion.end && (*culprit != CulpritId::HANDOFF || !portion.is_whole())
+    };
+    pieces[..length].iter().rposition(ends_a_hold).unwrap_or(0)
 }
 
 #[derive(Default)]
@@ -100,11 +111,35 @@ impl History {
         }
     }
 
-    /// What [`Self::divide`] sums, piece by piece.
-    pub fn pieces(&self, first: usize, start: Nanos, end: Nanos) -> impl Iterator<Item = (CulpritId, Portion)> {
-        let pieces = self.pieces[first - self.forgotten..].iter().take_while(move |piece| piece.portion.start < end);
-        let clipped = pieces.map(move |piece| (piece.culprit, piece.portion.within(start, end)));
-        clipped.filter(|(_, portion)| portion.time() > Nanos::ZERO)
+    /// Shows `visit` what [`Self::divide`] sums, in time order. Holds that one sample stands for, and the handoffs
+    /// between them, come as one shared stretch: each of a thousand waiters would otherwise visit them all.
+    pub fn walk(
+        &self,
+        first: usize,
+        (start, end): (Nanos, Nanos),
+        is_sampled: impl Fn(CulpritId) -> bool,
+        mut visit: impl FnMut(CulpritId, Portion),
+    ) {
+        let mut visit = |culprit: CulpritId, portion: Portion| {
+            if portion.time() > Nanos::ZERO {
+                visit(culprit, portion);
+            }
+        };
+        let mut rest = &self.pieces[first - self.forgotten..];
+        while let Some(piece) = rest.first().filter(|piece| piece.portion.start < end) {
+            let starts_run = is_sampled(piece.culprit) && piece.portion.low == 0 && piece.portion.start >= start;
+            let last = if starts_run { end_of_run(rest, end) } else { 0 };
+            if last == 0 {
+                visit(piece.culprit, piece.portion.within(start, end));
+            } else {
+                let after = rest.get(last + 1).map_or(self.handoff, |next| next.handoff_before);
+                let all = Portion::whole(piece.portion.start, rest[last].portion.end);
+                let held = all.high - (after - piece.handoff_before);
+                visit(piece.culprit, Portion { high: held, ..all });
+                visit(CulpritId::HANDOFF, Portion { low: held, ..all });
+            }
+            rest = &rest[last + 1..];
+        }
     }
 
     /// Lets go of the pieces before the one numbered `first`, once they are the greater part.
@@ -132,7 +167,7 @@ impl History {
         } else if culprit != self.holder.0 {
             self.holder = (culprit, self.position());
         }
-        self.pieces.push(Piece { portion, culprit, handoff_before });
+        self.pieces.push(Piece { portion, culprit, handoff_before, run: self.holder.1 as u32 });
     }
 
     fn block(&mut self, number: usize, scratch: &mut Sums) -> &[(CulpritId, Nanos)] {

@@ -212,10 +212,11 @@ impl Locks {
             let Some((start, end)) = out.clip(wait.start, end) else { continue };
             self.division.clear();
             if self.detail >= Detail::Intervals {
-                for (culprit, portion) in timeline.history.pieces(first, start, end) {
+                let is_sampled = |culprit: CulpritId| self.culprits.get(culprit).sampled;
+                timeline.history.walk(first, (start, end), is_sampled, |culprit, portion| {
                     let culprit @ Culprit { sampled, activity, .. } = self.culprits.get(culprit);
                     self.division.push_in_order(owner_in(&wait, outcome, culprit), sampled, activity, portion);
-                }
+                });
             } else {
                 let (sums, scratch) = &mut self.sums;
                 timeline.history.divide(first, start, end, sums, scratch);

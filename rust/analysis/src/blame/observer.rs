@@ -71,7 +71,8 @@ impl Blocked<'_> {
     }
 
     /// When that share was, from [`Detail::Intervals`](super::Detail::Intervals) on. Where holders
-    /// share a stretch of time, their intervals are laid end to end in it. With less detail, the whole wait.
+    /// share a stretch of time, their intervals are laid end to end in it; so are the holds that one
+    /// sample stands for and the handoffs between them. With less detail, it is the whole wait.
     pub fn interval(&self, share: usize) -> Range<Nanos> {
         self.division.portions.get(share).map_or(self.start..self.end, |portion| portion.interval())
     }
