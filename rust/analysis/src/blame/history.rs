@@ -3,41 +3,28 @@
 use evtrace_format::Nanos;
 
 use super::culprits::{CulpritId, Sums};
+use super::portion::{Portion, scale};
 
 /// Pieces are summed in blocks of this many, so that a long wait among many need not visit each.
 const BLOCK: usize = 256;
 
-/// Gives a part of a stretch of time to one culprit: the fraction from `low` to `high` of its length.
-/// The pieces of a stretch cover all of it, so that their rounded parts of any length add up to that length.
 #[derive(Clone, Copy)]
 struct Piece {
-    start: Nanos,
-    end: Nanos,
-    low: u64,
-    high: u64,
+    portion: Portion,
     culprit: CulpritId,
+    /// What [`History::handoff`] was before this piece.
+    handoff_before: u64,
+    /// The same for the pieces of one holder and the handoffs among and after them.
+    run: u32,
 }
 
-/// `value * numerator / denominator`, rounded down.
-#[inline]
-fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
-    match value.checked_mul(numerator) {
-        _ if numerator == denominator => value,
-        Some(0) => 0,
-        Some(product) => product / denominator,
-        None => (u128::from(value) * u128::from(numerator) / u128::from(denominator)) as u64,
-    }
-}
-
-impl Piece {
-    #[inline]
-    fn part_of(&self, start: Nanos, end: Nanos) -> Nanos {
-        if start <= self.start && self.end <= end {
-            return Nanos(self.high - self.low);
-        }
-        let (part, whole) = (self.end.min(end) - self.start.max(start), self.end - self.start);
-        Nanos(scale(part.0, self.high, whole.0) - scale(part.0, self.low, whole.0))
-    }
+/// The index of the piece that ends the last stretch by `end` in which the first piece's holder has a part.
+fn end_of_run(pieces: &[Piece], end: Nanos) -> usize {
+    let length = pieces.partition_point(|piece| piece.run == pieces[0].run && piece.portion.end <= end);
+    let ends_a_hold = |Piece { portion, culprit, .. }: &Piece| {
+        portion.interval().end == portion.end && (*culprit != CulpritId::HANDOFF || !portion.is_whole())
+    };
+    pieces[..length].iter().rposition(ends_a_hold).unwrap_or(0)
 }
 
 #[derive(Default)]
@@ -48,6 +35,10 @@ pub(super) struct History {
     forgotten: usize,
     /// The sums of the first blocks of `pieces`, made when first needed.
     blocks: Vec<Vec<(CulpritId, Nanos)>>,
+    /// The time of all handoffs so far.
+    handoff: u64,
+    /// The latest culprit of another sort, and the number of the piece from which on it is the only one.
+    holder: (CulpritId, usize),
 }
 
 impl History {
@@ -59,7 +50,7 @@ impl History {
     /// Appends a stretch of time that belongs to one culprit.
     #[inline]
     pub fn push(&mut self, start: Nanos, end: Nanos, culprit: CulpritId) {
-        self.pieces.push(Piece { start, end, low: 0, high: (end - start).0, culprit });
+        self.push_piece(Portion::whole(start, end), culprit);
     }
 
     /// Appends a stretch of time that the culprits share in proportion to their weights.
@@ -71,32 +62,83 @@ impl History {
             weight_so_far += weight;
             let high = if length == all { weight_so_far } else { scale(length, weight_so_far, all) };
             if high > low {
-                self.pieces.push(Piece { start, end, low: std::mem::replace(&mut low, high), high, culprit });
+                let portion = Portion { start, end, low: std::mem::replace(&mut low, high), high };
+                self.push_piece(portion, culprit);
             }
         }
     }
 
     /// Adds the time from `start` to `end` to `sums`. No piece before the one numbered `first` reaches
     /// into it. `scratch` must be empty.
+    #[inline]
     pub fn divide(&mut self, first: usize, start: Nanos, end: Nanos, sums: &mut Sums, scratch: &mut Sums) {
-        let mut index = first - self.forgotten;
-        while self.pieces.get(index).is_some_and(|piece| piece.start < end) {
+        let (mut index, (holder, holder_since)) = (first - self.forgotten, self.holder);
+        let Some(last) = self.pieces.last().filter(|last| last.portion.end <= end && holder_since <= first) else {
+            return self.divide_in_blocks(index, start, end, sums, scratch);
+        };
+        // On a hot lock, one sample stands for many holds. Then only the pieces that the start cuts need a visit.
+        while let Some(cut) = self.pieces.get(index).filter(|piece| piece.portion.start < start) {
+            sums.add(cut.culprit, cut.portion.within(start, end).time());
+            index += 1;
+        }
+        if let Some(whole) = self.pieces.get(index) {
+            let handoff = Nanos(self.handoff - whole.handoff_before);
+            sums.add(holder, last.portion.end - whole.portion.start - handoff);
+            sums.add(CulpritId::HANDOFF, handoff);
+        }
+    }
+
+    #[inline(never)]
+    fn divide_in_blocks(&mut self, mut index: usize, start: Nanos, end: Nanos, sums: &mut Sums, scratch: &mut Sums) {
+        while self.pieces.get(index).is_some_and(|piece| piece.portion.start < end) {
             let next_block = (index + 1).next_multiple_of(BLOCK);
             let pieces = &self.pieces[index..next_block.min(self.pieces.len())];
-            if pieces.len() == BLOCK && pieces[0].start >= start && pieces[BLOCK - 1].end <= end {
+            if pieces.len() == BLOCK && pieces[0].portion.start >= start && pieces[BLOCK - 1].portion.end <= end {
                 self.block(index / BLOCK, scratch).iter().for_each(|&(culprit, time)| sums.add(culprit, time));
             } else {
                 // Most pieces are handoffs, and a sum in a register need not wait for the one before.
                 let mut handoff = Nanos::ZERO;
-                for piece in pieces.iter().take_while(|piece| piece.start < end) {
+                for piece in pieces.iter().take_while(|piece| piece.portion.start < end) {
+                    let time = piece.portion.within(start, end).time();
                     match piece.culprit {
-                        CulpritId::HANDOFF => handoff += piece.part_of(start, end),
-                        culprit => sums.add(culprit, piece.part_of(start, end)),
+                        CulpritId::HANDOFF => handoff += time,
+                        culprit => sums.add(culprit, time),
                     }
                 }
                 sums.add(CulpritId::HANDOFF, handoff);
             }
             index = next_block;
+        }
+    }
+
+    /// Shows `visit` what [`Self::divide`] sums, in time order. Holds that one sample stands for, and the handoffs
+    /// between them, come as one shared stretch: each of a thousand waiters would otherwise visit them all.
+    pub fn walk(
+        &self,
+        first: usize,
+        (start, end): (Nanos, Nanos),
+        is_sampled: impl Fn(CulpritId) -> bool,
+        mut visit: impl FnMut(CulpritId, Portion),
+    ) {
+        let mut visit = |culprit: CulpritId, portion: Portion| {
+            if portion.time() > Nanos::ZERO {
+                visit(culprit, portion);
+            }
+        };
+        let mut rest = &self.pieces[first - self.forgotten..];
+        while let Some(piece) = rest.first().filter(|piece| piece.portion.start < end) {
+            let starts_run = is_sampled(piece.culprit) && piece.portion.low == 0 && piece.portion.start >= start;
+            let last = if starts_run { end_of_run(rest, end) } else { 0 };
+            if last == 0 {
+                visit(piece.culprit, piece.portion.within(start, end));
+            } else {
+                let after = rest.get(last + 1).map_or(self.handoff, |next| next.handoff_before);
+                let all = Portion::whole(piece.portion.start, rest[last].portion.end);
+                let held = all.high - (after - piece.handoff_before);
+                visit(piece.culprit, Portion { high: held, ..all });
+                visit(CulpritId::HANDOFF, Portion { low: held, ..all });
+            }
+            rest = &rest[last + 1..];
         }
     }
 
@@ -114,13 +156,24 @@ impl History {
     pub fn clear(&mut self) {
         self.pieces.clear();
         self.blocks.clear();
-        self.forgotten = 0;
+        (self.forgotten, self.handoff, self.holder) = Default::default();
+    }
+
+    #[inline]
+    fn push_piece(&mut self, portion: Portion, culprit: CulpritId) {
+        let handoff_before = self.handoff;
+        if culprit == CulpritId::HANDOFF {
+            self.handoff += portion.time().0;
+        } else if culprit != self.holder.0 {
+            self.holder = (culprit, self.position());
+        }
+        self.pieces.push(Piece { portion, culprit, handoff_before, run: self.holder.1 as u32 });
     }
 
     fn block(&mut self, number: usize, scratch: &mut Sums) -> &[(CulpritId, Nanos)] {
         for missing in self.blocks.len()..=number {
             for piece in &self.pieces[missing * BLOCK..][..BLOCK] {
-                scratch.add(piece.culprit, Nanos(piece.high - piece.low));
+                scratch.add(piece.culprit, piece.portion.time());
             }
             self.blocks.push(scratch.drain().collect());
         }
