@@ -20,6 +20,14 @@ fn skipped_holds_go_to_the_latest_sample_and_never_to_the_waiter() {
 }
 
 #[test]
+fn a_sample_without_a_duration_names_the_hold_that_follows() {
+    let sample = Hold { sampling: Sampling::Sample, ..hold(2, 0) }.at(Nanos(100));
+    let unseen = Hold { sampling: Sampling::Stackless, stack: StackId::UNKNOWN, ..hold(2, 100) }.at(Nanos(100));
+    let events = [begin(1, 1, 0).at(Nanos(0)), sample, unseen, end(1, Outcome::Acquired).at(Nanos(110))];
+    assert_eq!(rows(&[Aspect::OwnerMethod], &events), ["C.m2 100", "[handoff] 10"]);
+}
+
+#[test]
 fn after_a_loss_free_time_is_unknown_and_a_wait_that_is_not_restated_ends() {
     let events = [
         begin(1, 1, 0).at(Nanos(0)),
