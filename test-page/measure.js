@@ -1,6 +1,6 @@
-// Measures the pages of some traces, and that of a crowd of ten million events, for docs/html.md.
+// Measures the pages of some traces. `crowd` stands for a made-up one of ten million events, hardly two alike.
 //
-//   EVTRACE=build/jdk/bin/evtrace node test-page/measure.js [TRACE...]
+//   EVTRACE=build/jdk/bin/evtrace node test-page/measure.js TRACE... crowd
 
 import { statSync } from "node:fs";
 import { basename } from "node:path";
@@ -11,27 +11,37 @@ const RUNS = 5;
 
 const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))));
 
-/** Milliseconds from the start of loading to the first picture of the findings, and the slowest view after that. */
+/**
+ * Seconds from the start of loading to the first picture of the findings, on the clock and as the CPU time of the
+ * page's process; then the CPU time of the slowest view.
+ */
 async function times(page) {
-  const [opening, views] = [await page.evaluate(painted), []];
+  const [clock, session] = [(await page.evaluate(painted)) / 1000, await page.context().newCDPSession(page)];
+  await session.send("Performance.enable");
+  const cpu = async () =>
+    (await session.send("Performance.getMetrics")).metrics.find(({ name }) => name === "ProcessTime").value;
+  const [opening, views] = [await cpu(), []];
   for (const view of await page.locator(".views button").all()) {
-    const start = await view.evaluate((button) => [performance.now(), button.click()][0]);
-    views.push((await page.evaluate(painted)) - start);
+    const start = await cpu();
+    await view.evaluate((button) => button.click());
+    await page.evaluate(painted);
+    views.push((await cpu()) - start);
   }
-  return [opening, Math.max(...views)];
+  return [clock, opening, Math.max(...views)];
 }
 
-const traces = process.argv.slice(2).map((path) => [basename(path), path]);
-traces.push(["crowd", save(crowd({ waits: 3_333_334, threads: 200_000, stacks: 100_000, locks: 1000 }))]);
 const browser = await launch();
-console.log("| Trace | Events | Writing | Page | Interactive after | Slowest view |\n|---|--:|--:|--:|--:|--:|");
-for (const [name, trace] of traces) {
-  const [events, start] = [evtrace("info", trace).match(/^Events +(\S+)/m)[1], performance.now()];
-  const [path, writing, runs] = [html(trace), performance.now() - start, []];
+console.log("| Trace | Events | Page | Interactive after | CPU until then | CPU for the slowest view |");
+console.log("|---|--:|--:|--:|--:|--:|");
+for (const name of process.argv.slice(2)) {
+  const trace =
+    name === "crowd" ? save(crowd({ waits: 3_333_334, threads: 100_000, stacks: 50_000, locks: 1000 })) : name;
+  const [events, path, runs] = [evtrace("info", trace).match(/^Events +(\S+)/m)[1], html(trace), []];
   while (runs.length < RUNS) runs.push(await visit(browser, path, times));
   const median = (index) => runs.map((run) => run[index]).sort((a, b) => a - b)[RUNS >> 1];
-  const seconds = (millis) => `${(millis / 1000).toFixed(1)} s`;
-  const size = `${(statSync(path).size / 1e6).toFixed(1)} MB`;
-  console.log(`| ${[name, events, seconds(writing), size, seconds(median(0)), seconds(median(1))].join(" | ")} |`);
+  const medians = [0, 1, 2].map((index) => `${median(index).toFixed(1)} s`);
+  console.log(
+    `| ${[basename(name), events, `${(statSync(path).size / 1e6).toFixed(1)} MB`, ...medians].join(" | ")} |`,
+  );
 }
 await browser.close();

@@ -223,7 +223,7 @@ test(
 test(
   "a chain leads to its root cause",
   onPage(SHOP_PAGE, async (page) => {
-    await go(page, "Chains");
+    await click(page.locator("p", { hasText: "For 250 ms, the owner was itself blocked" }), "See the root cause");
     assert.deepEqual(await texts(page.locator(".chain li > :last-child")), [
       "worker waited for Cache at Cache.price(Cache.java:11)",
       "worker waited for Log at Log.log(Log.java:11)",
@@ -424,11 +424,12 @@ test(
 );
 
 test("a page that would be too large is thinned, says so, and keeps its totals", () => {
-  const trace = save(crowd({ waits: 120_000, threads: 50_000, stacks: 50_000, locks: 20 }));
+  const trace = save(crowd({ waits: 120_000, threads: 50_000, stacks: 50_000, locks: 100 }));
   const [path, { total_ns, rows }] = [html(trace), report(trace, "--by", "owner-method")];
   assert.ok(statSync(path).size < 10e6);
   return visit(browser, path, async (page) => {
     assert.match(await page.locator(".notice").innerText(), /were merged.*owner-method/);
+    assert.match(await page.locator(".verdict").first().innerText(), /held them while at least [\d,]+ request threads/);
     assert.deepEqual(
       [await total(page), (await page.locator("h1").innerText()).endsWith("120,000 waits")],
       [total_ns, true],

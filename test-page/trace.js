@@ -2,7 +2,7 @@
 
 import { gzipSync } from "node:zlib";
 
-const EVENTS_PER_CHUNK = 20_000;
+const EVENTS_PER_CHUNK = 100_000;
 const HEADER = Buffer.from("EVTRACE\0\x01\0\x01\0", "latin1");
 const WALL_OFFSET = 2 ** 60;
 

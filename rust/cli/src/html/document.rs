@@ -13,10 +13,10 @@ use super::waits::LENGTHS;
 use crate::text::printable;
 
 /// With more JSON than this, the page would be slow to open.
-const MOST_JSON: usize = 16_000_000;
+const MOST_JSON: usize = 24_000_000;
 
 /// Each round of thinning aims this far below the limit, since sizes do not fall quite in step with the cells.
-const AIM: f64 = 0.85;
+const AIM: f64 = 0.9;
 
 #[derive(Serialize)]
 pub struct Recording {

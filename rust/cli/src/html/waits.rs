@@ -21,6 +21,17 @@ pub const LENGTHS: [u64; 46] = {
 /// The page has percentiles for this many locks.
 const MOST_SPREADS: usize = 200;
 
+/// Shares of one wait that are alike, and lie in one slice.
+struct Part {
+    /// The index of the first.
+    share: usize,
+    /// The owner and the root, each with its stack, then the activity and the chain.
+    ids: [u32; 6],
+    slice: u32,
+    time: u64,
+    sampled: u64,
+}
+
 pub struct Waits {
     pub cube: Cube,
     /// For the percentiles of each lock.
@@ -29,6 +40,8 @@ pub struct Waits {
     has_chains: bool,
     chains: HashMap<Vec<[u32; 3]>, Label>,
     no_chain: Option<Label>,
+    /// Scratch space for one wait.
+    parts: Vec<Part>,
 }
 
 impl Waits {
@@ -52,6 +65,7 @@ impl Waits {
             has_chains,
             chains: HashMap::default(),
             no_chain: None,
+            parts: Vec::new(),
         }
     }
 
@@ -60,24 +74,46 @@ impl Waits {
         self.locks.blocked(wait, catalog);
         self.cube.cover(wait.end - zero);
         let length = LENGTHS.partition_point(|&from| from <= (wait.end - wait.start).0) as u32 - 1;
+        self.divide(wait, zero, labels, catalog);
         let mut latest_slice = None;
-        for (index, share) in wait.shares_with_time() {
-            let chain = self.chain(wait, index, labels, catalog);
-            let ([owner, owner_stack], [root, root_stack]) = (owner_ids(share.owner), owner_ids(wait.root(index)));
-            let (activity, process) = (wait.activity(index).0, catalog.current_process().0);
+        for &Part { share, ids: [owner, owner_stack, root, root_stack, activity, chain], slice, time, sampled } in
+            &self.parts
+        {
             let (lock, thread, stack, cause) = (wait.lock.0, wait.thread.0, wait.stack.0, wait.cause as u32);
+            let process = catalog.current_process().0;
             let ids =
                 [lock, thread, stack, cause, owner, owner_stack, root, root_stack, activity, process, length, chain];
             let row = self.cube.row_of(ids, || {
-                let own = self.aspects.iter_mut().map(|column| label_of(column, wait, index, labels, catalog));
+                let own = self.aspects.iter_mut().map(|column| label_of(column, wait, share, labels, catalog));
                 own.chain([length]).chain(self.has_chains.then_some(chain)).collect()
             });
+            let before = latest_slice.replace(slice);
+            let (begins, is_carried) = (before.is_none(), before.is_some_and(|before| before != slice));
+            self.cube.add((row, slice), [time, begins.into(), is_carried.into(), sampled]);
+        }
+    }
+
+    /// Leaves a wait's parts in `self.parts`.
+    fn divide(&mut self, wait: &Blocked, zero: Nanos, labels: &mut Labels, catalog: &Catalog) {
+        self.parts.clear();
+        for (index, share) in wait.shares_with_time() {
+            let ([owner, owner_stack], [root, root_stack]) = (owner_ids(share.owner), owner_ids(wait.root(index)));
+            let ids = [
+                owner,
+                owner_stack,
+                root,
+                root_stack,
+                wait.activity(index).0,
+                self.chain(wait, index, labels, catalog),
+            ];
             let start = wait.interval(index).start - zero;
             for (slice, time) in self.cube.slices(start..start + share.time) {
-                let before = latest_slice.replace(slice);
-                let (begins, is_carried) = (before.is_none(), before.is_some_and(|before| before != slice));
                 let sampled = if share.sampled { time } else { 0 };
-                self.cube.add((row, slice), [time, begins.into(), is_carried.into(), sampled]);
+                // On a hot lock, thousands of shares in a row go in turn to one sample and to the handoff.
+                match self.parts.iter_mut().rev().take(2).find(|part| part.ids == ids && part.slice == slice) {
+                    Some(part) => (part.time, part.sampled) = (part.time + time, part.sampled + sampled),
+                    None => self.parts.push(Part { share: index, ids, slice, time, sampled }),
+                }
             }
         }
     }

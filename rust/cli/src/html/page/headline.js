@@ -147,9 +147,9 @@ export function notices(source) {
       notice(
         "note",
         "Small entries were merged to keep this page small.",
-        `They have ${percent(thinned.share, 1)} of the total, which stays exact`,
-        thinned.exact.length > 0 && `, as do the sums by ${thinned.exact.join(", ")}`,
-        `. The rest is estimated from a fair sample of ${number(page.cubes[source.name].steps.length)} entries.`,
+        `They hold ${percent(thinned.share, 1)} of the total. That total is exact`,
+        thinned.exact.length > 0 && `, and so are the sums by ${thinned.exact.join(", ")}`,
+        `. Other sums, and those for a range of time, are estimates from ${number(page.cubes[source.name].steps.length)} entries.`,
       ),
   ];
 }

@@ -48,7 +48,8 @@ export function plainName(text) {
 export function codeName(text) {
   if (isPlaceholder(text)) return plainName(text);
   const mark = (/** @type {string} */ piece) => h("span", piece.startsWith("(") ? "place" : "package", piece);
-  const pieces = text.split(PACKAGE_OR_PLACE).map((piece, index) => (index % 2 ? mark(piece) : piece));
+  const breakable = (/** @type {string} */ piece) => piece.split(/(?=[.$])/).flatMap((word) => [word, h("wbr", "")]);
+  const pieces = text.split(PACKAGE_OR_PLACE).flatMap((piece, index) => (index % 2 ? [mark(piece)] : breakable(piece)));
   return h("code", { title: text }, pieces);
 }
 

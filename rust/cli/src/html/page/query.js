@@ -79,6 +79,14 @@ export class Group {
     return page.texts[this.label];
   }
 
+  /**
+   * Whether it still has every label of an aspect. Merged entries have lost some.
+   * @param {string} aspect
+   */
+  hasAllOf(aspect) {
+    return this.figures.cube.thinned?.exact.includes(aspect) ?? true;
+  }
+
   /** @param {string} measure */
   sum(measure) {
     const values = this.figures.perRow(measure);

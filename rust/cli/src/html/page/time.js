@@ -70,7 +70,7 @@ export function timeAxis() {
   const [start, end] = [timeOf(0), timeOf(page.slices)];
   const step = page.lengths_ns.find((length) => length * MOST_TICKS >= end - start) ?? end - start;
   const ticks = [];
-  for (let time = Math.ceil(start / step) * step; time < end; time += step) {
+  for (let time = Math.ceil(start / step) * step; time < end - step / 2; time += step) {
     ticks.push(h("span", { style: `left: ${part((time - start) / (end - start))}` }, roundTime(time)));
   }
   return h("div", { class: "axis", "aria-hidden": true }, ticks);

@@ -1,7 +1,7 @@
 // The controls and lists that several views have.
 
 import { button, h, part } from "./dom.js";
-import { number, percent } from "./format.js";
+import { count, number, percent } from "./format.js";
 import { labelOf } from "./labels.js";
 import { isAboutOwner } from "./sources.js";
 import { choice, setting, update, withFilter } from "./state.js";
@@ -39,12 +39,15 @@ export function toggle(name, title, options, resets = {}) {
  * @param {string} name The setting.
  * @param {T[]} all
  * @param {number} few
+ * @param {string} [thing] What the button calls one of the rest.
  */
-export function firstOf(name, all, few) {
+export function firstOf(name, all, few, thing) {
   const limit = Math.max(few, parseInt(setting(name) ?? "") || 0);
   const [shown, rest] = [all.slice(0, limit), all.slice(limit)];
   const showMore = () => update({ [name]: limit + Math.min(3 * limit, 200) }, true);
-  const more = rest.length > 0 && button(name, { class: "link" }, showMore, `${number(rest.length)} more`);
+  const more =
+    rest.length > 0 &&
+    button(name, { class: "link" }, showMore, thing ? count(rest.length, thing) : `${number(rest.length)} more`);
   return { shown, rest, more };
 }
 

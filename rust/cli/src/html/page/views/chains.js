@@ -7,6 +7,11 @@ import { weightOf } from "../query.js";
 import { update, withFilter } from "../state.js";
 import { emptyView, firstOf } from "../widgets.js";
 
+/** @param {import("../query.js").Group} group */
+export function chainsIn(group) {
+  return group.by("chain").filter(({ label }) => chainSteps(label).length > 0);
+}
+
 /** @param {{thread: string, line: string, lock: string | undefined}} step */
 function stepInWords({ thread, line, lock }) {
   if (thread === "[handoff]") return ["Nobody: that lock was free, and its waiter not yet running"];
@@ -53,10 +58,10 @@ function chainCard(source, chain, whole) {
  * @param {import("../query.js").Group} selection
  */
 export function chainsView(source, selection) {
-  const chains = selection.by("chain").filter(({ label }) => chainSteps(label).length > 0);
+  const chains = chainsIn(selection);
   if (chains.length === 0)
     return [emptyView("No chains", "No thread was blocked while it held a lock that others waited for.")];
-  const { shown, more } = firstOf("more-chains", chains, 10);
+  const { shown, more } = firstOf("more-chains", chains, 10, "more chain");
   const [time, share] = [duration(weightOf(chains)), percent(weightOf(chains), selection.weight)];
   return [
     h(

@@ -2,18 +2,23 @@
 
 import { page } from "../data.js";
 import { button, h } from "../dom.js";
-import { count, duration, percent } from "../format.js";
+import { count, duration, number, percent } from "../format.js";
 import { isWhole } from "../headline.js";
 import { codeName, isPlaceholder, plainName } from "../labels.js";
 import { weightOf } from "../query.js";
 import { filtersOf, hasRange, searchHits, update, withFilter } from "../state.js";
 import { filterButton, firstOf, ranking } from "../widgets.js";
+import { chainsIn } from "./chains.js";
 
 /** @typedef {import("../query.js").Group} Group */
 /** @typedef {import("../sources.js").Source} Source */
 
 const FEW_LOCKS = 5;
 const LINES_PER_SIDE = 3;
+/** What has less than this part of its parent gets no remark. */
+const NOTABLE = 0.05;
+/** A class of many locks is one finding, unless one of them has this part of its time. */
+const STANDS_OUT = 0.25;
 
 /**
  * The threads in a group, as in `8 worker threads`.
@@ -22,9 +27,8 @@ const LINES_PER_SIDE = 3;
 function whoWaited(group) {
   const [threads, kinds] = [group.by("thread"), group.by("thread-group")];
   if (threads.length === 1) return [plainName(threads[0].text)];
-  return kinds.length === 1
-    ? [`${threads.length} `, plainName(kinds[0].text), " threads"]
-    : [count(threads.length, "thread")];
+  const many = group.hasAllOf("thread") ? number(threads.length) : `at least ${number(threads.length)}`;
+  return kinds.length === 1 ? [`${many} `, plainName(kinds[0].text), " threads"] : [`${many} threads`];
 }
 
 /**
@@ -57,7 +61,31 @@ function verdict(source, lock, hasStacks) {
     (owners[0].text === "[handoff]"
       ? `For ${share} of the time the lock was free, and the next thread not yet running: a sign of too few cores, or of a fair lock.`
       : `For ${share} of the time, the trace does not tell who held the lock.`);
-  return [h("p", "verdict compact", named && [named, " held it while "], waited, "."), rest && h("p", "quiet", rest)];
+  return [
+    h(
+      "p",
+      "verdict compact",
+      named && [named, lock.aspect === "lock" ? " held it while " : " held them while "],
+      waited,
+      ".",
+    ),
+    rest && h("p", "quiet", rest),
+  ];
+}
+
+/**
+ * Says so if the blame belongs further on.
+ * @param {Source} source
+ * @param {Group} lock
+ */
+function chainHint(source, lock) {
+  const chained = weightOf(chainsIn(lock));
+  const show = () => update({ ...withFilter(source.name, lock), view: "chains" });
+  const link = button(`chains ${lock.label}`, { class: "link" }, show, "See the root cause");
+  return (
+    chained >= NOTABLE * lock.weight &&
+    h("p", "quiet", `For ${duration(chained)}, the owner was itself blocked. `, link)
+  );
 }
 
 /**
@@ -68,7 +96,7 @@ function verdict(source, lock, hasStacks) {
  * @param {string} aspect
  */
 function notesOn(source, line, word, aspect) {
-  const notable = line.by(aspect).filter(({ text, weight }) => !isPlaceholder(text) && weight >= line.weight / 20);
+  const notable = line.by(aspect).filter(({ text, weight }) => !isPlaceholder(text) && weight >= NOTABLE * line.weight);
   return notable.slice(0, 2).map((group) => {
     const share = group.weight < line.weight && h("span", "figure", duration(group.weight));
     return h("span", "remark", word, filterButton(source, group, String(line.label)), share);
@@ -81,7 +109,10 @@ function notesOn(source, line, word, aspect) {
  */
 function lockFacts(source, lock) {
   const isAll = !hasRange() && !searchHits() && filtersOf(source.name).every(({ aspect }) => aspect.startsWith("lock"));
-  const spread = isAll && lock.sum("waits") > 1 ? page.spreads[source.name][lock.label]?.map(duration) : null;
+  const spread =
+    isAll && lock.aspect === "lock" && lock.sum("waits") > 1
+      ? page.spreads[source.name][lock.label]?.map(duration)
+      : null;
   const waits = isWhole(source, source.measures[1]) && count(lock.sum("waits"), "wait");
   return [waits, spread && `: median ${spread[0]}, p99 ${spread[1]}, longest ${spread[2]}`];
 }
@@ -93,6 +124,8 @@ function lockFacts(source, lock) {
  */
 function lockCard(source, lock, whole) {
   const kinds = lock.by("kind").map(({ text }) => text);
+  const instances =
+    lock.aspect === "lock" ? [] : [lock.hasAllOf("lock") ? count(lock.by("lock").length, "lock") : "many locks"];
   // The JVM's own mutexes have no stacks.
   const hasStacks = !kinds.includes("vm");
   const [few, isLock] = [LINES_PER_SIDE, source.name === "locks"];
@@ -133,11 +166,12 @@ function lockCard(source, lock, whole) {
         "h2",
         "",
         filterButton(source, lock),
-        kinds.map((kind) => h("span", "tag", kind)),
+        [...kinds, ...instances].map((tag) => h("span", "tag", tag)),
       ),
       h("span", "amount", h("strong", "", duration(lock.weight)), " ", h("span", "quiet", percent(lock.weight, whole))),
     ),
     verdict(source, lock, hasStacks),
+    isLock && chainHint(source, lock),
     h("div", "columns compact", sides),
     h("footer", "", h("span", "quiet", lockFacts(source, lock)), h("span", "links", links)),
   );
@@ -148,9 +182,18 @@ function lockCard(source, lock, whole) {
  * @param {Group} selection
  */
 export function lockFindings(source, selection) {
-  const locks = selection.by("lock");
+  const locks = selection.by("lock-class").flatMap((type) => {
+    const own = type.by("lock");
+    return own.length > FEW_LOCKS && own[0].weight < STANDS_OUT * type.weight ? [type] : own;
+  });
+  locks.sort((a, b) => b.weight - a.weight);
   const few = locks.filter(({ weight }) => weight >= selection.weight / 100).length;
-  const { shown, rest, more } = firstOf(`more-${source.name}`, locks, Math.min(few || FEW_LOCKS, FEW_LOCKS));
+  const { shown, rest, more } = firstOf(
+    `more-${source.name}`,
+    locks,
+    Math.min(few || FEW_LOCKS, FEW_LOCKS),
+    "more finding",
+  );
   return [
     ...shown.map((lock) => lockCard(source, lock, selection.weight)),
     more && h("p", "rest", more, `, with ${duration(weightOf(rest))} (${percent(weightOf(rest), selection.weight)})`),

@@ -14,6 +14,7 @@ import { layOut, neighbour, pathTo } from "./flame-layout.js";
 
 const PIXELS_PER_LETTER = 7.5;
 const FEWEST_LETTERS = 3;
+const FIGURE_LETTERS = 14;
 const WIDEST_PAGE = 1480;
 const SHADES = 4;
 
@@ -68,6 +69,10 @@ function flameGraph(source, aspect, inverted, ...heading) {
       tabindex: frame === current ? 0 : -1,
       "aria-label": `${text}: ${figures}`,
       "aria-pressed": isPicked,
+      "data-figure":
+        frame.width * pixels > (withoutPackage(text).length + FIGURE_LETTERS) * PIXELS_PER_LETTER
+          ? format(frame.weight)
+          : null,
     };
     const key = `${aspect} ${frame.depth} ${frame.text} ${frame.weight}`;
     const element = button(

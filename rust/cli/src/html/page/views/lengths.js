@@ -61,7 +61,7 @@ function histogram(source, lock, lengths, measure) {
 export function lengthsView(source) {
   const selection = selected(source.name, "wait-length");
   const measure = toggle("height", "The height of a bar", { waits: "Number of waits", time: "Time in them" });
-  const { shown, more } = firstOf("more-histograms", selection.by("lock"), 6);
+  const { shown, more } = firstOf("more-histograms", selection.by("lock"), 6, "more lock");
   const found = shown.flatMap((lock) => lock.by("wait-length").map(({ label }) => label));
   const first = Math.min(...found) - ((Math.min(...found) + CLASSES_PER_DECADE - 1) % CLASSES_PER_DECADE);
   const lengths = [...page.lengths_ns.keys()].filter(

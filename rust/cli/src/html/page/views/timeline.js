@@ -14,7 +14,7 @@ export function timelineView(source, selection) {
     "A lane for each",
     Object.fromEntries(source.lanes.map((aspect) => [aspect, aspect])),
   );
-  const { shown, more } = firstOf("more-lanes", selection.by(lanes.value), 30);
+  const { shown, more } = firstOf("more-lanes", selection.by(lanes.value), 30, "more lane");
   const series = shown.map((group) => group.series());
   const peak = Math.max(...series.map((each) => Math.max(...each)));
   const names = shown.map((group) =>
