@@ -41,7 +41,7 @@ function sentence(source, selection) {
     case "waits":
       return ["Threads waited for work for ", total, things("wait")];
     case "alloc":
-      return ["About ", total, ` were allocated, and ${bytes(selection.sum("live"))} was live at the end`];
+      return ["About ", total, ` were allocated, of which ${bytes(selection.sum("live"))} were live at the end`];
     case "methods":
       return ["Threads ran Java code for about ", total];
     case "compiler":

@@ -13,7 +13,7 @@ import { layOut, neighbour, pathTo } from "./flame-layout.js";
 /** @typedef {import("./flame-layout.js").Frame} Frame */
 
 const PIXELS_PER_LETTER = 7.5;
-const FEWEST_LETTERS = 3;
+const FEWEST_LETTERS = 5;
 const FIGURE_LETTERS = 14;
 const WIDEST_PAGE = 1480;
 const SHADES = 4;
