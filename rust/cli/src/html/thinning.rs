@@ -152,7 +152,7 @@ mod tests {
         let (whole, mut thinned) = (cube(), cube());
         thinned.thin(10_000);
         let ratio = |wanted: fn(&[u32], u32) -> bool| sum(&thinned, wanted) as f64 / sum(&whole, wanted) as f64;
-        // The standard error of the first is below 1%. A draw that ignored the sizes would give 0.7.
+        // The standard error of the first is below 1%. A draw that ignored the sizes would give about 0.8.
         for ratio in [ratio(|labels, _| labels[0] % 2 == 1), ratio(|_, slice| slice < 50)] {
             assert!((0.97..1.03).contains(&ratio), "{ratio}");
         }
