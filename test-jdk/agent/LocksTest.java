@@ -21,7 +21,9 @@ public class LocksTest {
     }
 
     private static String check(Tool.Result result) throws Exception {
-        Check.that(result.status() == 3 && result.err().isEmpty() && !result.out().contains("WARNING"), result);
+        // OpenJ9 announces its checks of JNI.
+        boolean isQuiet = result.err().lines().allMatch(line -> line.startsWith("JVMJNCK001I"));
+        Check.that(result.status() == 3 && isQuiet && !result.out().contains("WARNING"), result);
         Trace.Report report = new Trace("duels.evt").by("thread,owner,owner-method");
         for (String name : NAMES) {
             long blamed = report.rows(name, "main", "Duels." + name).stream()

@@ -24,8 +24,8 @@ pub(crate) fn define<'a>(jni: Jni<'a>, package: &str, wanted: &CStr) -> Option<R
     while !classes.is_empty() {
         let before = classes.len();
         classes.retain(|&&(name, bytes)| match name == wanted {
-            true => jni.define_class(name, bytes).inspect(|&class| found = Some(class)).is_none(),
-            false => jni.in_frame(0, |jni| jni.define_class(name, bytes).is_none()).unwrap_or(true),
+            true => jni.define_class(bytes).inspect(|&class| found = Some(class)).is_none(),
+            false => jni.in_frame(0, |jni| jni.define_class(bytes).is_none()).unwrap_or(true),
         });
         (classes.len() < before).then_some(())?;
     }

@@ -86,7 +86,10 @@ methods! {
         if map.is_null() {
             return Err(Failure::null("the map"));
         }
-        host.manager().statistics().into_iter().try_for_each(|(name, value)| put(env, &map, name, value as f64))
+        let statistics = host.manager().statistics();
+        // Not a frame for each: OpenJ9's checks forbid popping one while the map's exception is pending.
+        env.ensure_local_capacity(8 * statistics.len())?;
+        statistics.into_iter().try_for_each(|(name, value)| put(env, &map, name, value as f64))
     }
 
     "resetNativeStatistics" "()V"
@@ -200,12 +203,10 @@ fn wrap<'local>(env: &mut Env<'local>, loan: Loan) -> Result<JObject<'local>, Fa
 }
 
 fn put(env: &mut Env, map: &JObject, name: &str, value: f64) -> Result<(), Failure> {
-    env.with_local_frame(16, |env| {
-        let name = env.new_string(name)?;
-        let (class, signature) = (jni_str!("java/lang/Double"), jni_sig!("(D)Ljava/lang/Double;"));
-        let value = env.call_static_method(class, jni_str!("valueOf"), signature, &[JValue::Double(value)])?.l()?;
-        let signature = jni_sig!("(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
-        env.call_method(map, jni_str!("put"), signature, &[JValue::Object(&name), JValue::Object(&value)])?;
-        Ok(())
-    })
+    let name = env.new_string(name)?;
+    let (class, signature) = (jni_str!("java/lang/Double"), jni_sig!("(D)Ljava/lang/Double;"));
+    let value = env.call_static_method(class, jni_str!("valueOf"), signature, &[JValue::Double(value)])?.l()?;
+    let signature = jni_sig!("(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
+    env.call_method(map, jni_str!("put"), signature, &[JValue::Object(&name), JValue::Object(&value)])?;
+    Ok(())
 }

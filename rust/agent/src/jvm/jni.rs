@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-use evtrace_natives::sys::{self, JNIEnv, JNINativeMethod, jfieldID, jobject};
+use evtrace_natives::sys::{self, JNIEnv, JNINativeMethod, jfieldID, jobject, jvalue};
 
 /// The calling thread's interface. `'a` is the native call, in which its local references live.
 #[derive(Clone, Copy)]
@@ -106,9 +106,21 @@ impl<'a> Jni<'a> {
         self.local(call!(self, FindClass, name.as_ptr()))
     }
 
-    /// Defines a class in the boot loader.
-    pub fn define_class(self, name: &CStr, bytes: &[u8]) -> Option<Ref<'a>> {
-        self.local(call!(self, DefineClass, name.as_ptr(), null_mut(), bytes.as_ptr().cast(), bytes.len() as i32))
+    /// Defines a class in the boot loader. OpenJ9's `DefineClass` refuses the packages `java.*`, so `Unsafe` does it.
+    pub fn define_class(self, bytes: &[u8]) -> Option<Ref<'a>> {
+        let class = self.find_class(c"jdk/internal/misc/Unsafe")?;
+        let field = self.static_field(class, c"theUnsafe", c"Ljdk/internal/misc/Unsafe;")?;
+        let instance = self.local(call!(self, GetStaticObjectField, class.0, field.0))?;
+        let descriptor =
+            c"(Ljava/lang/String;[BIILjava/lang/ClassLoader;Ljava/security/ProtectionDomain;)Ljava/lang/Class;";
+        let method = self.checked(call!(self, GetMethodID, class.0, c"defineClass".as_ptr(), descriptor.as_ptr()))?;
+        let length = bytes.len() as i32;
+        let array = self.local(call!(self, NewByteArray, length))?;
+        call!(self, SetByteArrayRegion, array.0, 0, length, bytes.as_ptr().cast());
+        self.checked(array.0);
+        let (none, zero) = (jvalue { l: null_mut() }, jvalue { i: 0 });
+        let arguments = [none, jvalue { l: array.0 }, zero, jvalue { i: length }, none, none];
+        self.local(call!(self, CallObjectMethodA, instance.0, method, arguments.as_ptr()))
     }
 
     /// # Safety
@@ -128,7 +140,7 @@ impl<'a> Jni<'a> {
     pub fn call_with_class(self, class: Ref, name: &CStr, argument: Ref) -> Option<bool> {
         let method =
             self.checked(call!(self, GetStaticMethodID, class.0, name.as_ptr(), c"(Ljava/lang/Class;)Z".as_ptr()))?;
-        let result = call!(self, CallStaticBooleanMethodA, class.0, method, &sys::jvalue { l: argument.0 });
+        let result = call!(self, CallStaticBooleanMethodA, class.0, method, &jvalue { l: argument.0 });
         self.checked(method).map(|_| result)
     }
 

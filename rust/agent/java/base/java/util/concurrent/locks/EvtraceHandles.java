@@ -3,7 +3,7 @@ package java.util.concurrent.locks;
 import static java.util.concurrent.locks.EvtraceNatives.U;
 
 import java.lang.ref.WeakReference;
-import jdk.internal.misc.Unsafe;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import jdk.internal.vm.annotation.ForceInline;
 
 /**
@@ -17,11 +17,15 @@ final class EvtraceHandles {
     private static final long LONG_QUEUED_HEAD = U.objectFieldOffset(AbstractQueuedLongSynchronizer.class, "head");
     private static final long STAMPED_HEAD = U.objectFieldOffset(StampedLock.class, "head");
 
-    /** Each bucket is replaced as a whole. */
-    private static final Entry[][] BUCKETS = new Entry[1 << 13][];
+    private static final int SIZE = 1 << 13;
 
-    private static final long FIRST_BUCKET = arrayBase();
-    private static final long BUCKET_BYTES = Unsafe.ARRAY_OBJECT_INDEX_SCALE;
+    /** Each bucket is replaced as a whole. */
+    private static final AtomicReferenceArray<Entry[]> BUCKETS = new AtomicReferenceArray<>(SIZE);
+
+    static {
+        // The first calls link method handles, which takes locks. That must not happen within a hook.
+        BUCKETS.compareAndSet(0, BUCKETS.get(0), null);
+    }
 
     /** A bucket this long takes no more semaphores until a thread blocks on them. */
     private static final int CROWDED = 4;
@@ -36,15 +40,6 @@ final class EvtraceHandles {
     }
 
     private EvtraceHandles() {}
-
-    /** By reflection, since the constant is an int in Java 17 and a long in 25. */
-    private static long arrayBase() {
-        try {
-            return Unsafe.class.getField("ARRAY_OBJECT_BASE_OFFSET").getLong(null);
-        } catch (ReflectiveOperationException e) {
-            throw new InternalError(e);
-        }
-    }
 
     @ForceInline
     static boolean hasQueue(Object lock) {
@@ -97,12 +92,12 @@ final class EvtraceHandles {
         return entry == null ? 0 : entry.permits;
     }
 
-    private static long placeOf(Object lock) {
-        return FIRST_BUCKET + (System.identityHashCode(lock) & (BUCKETS.length - 1)) * BUCKET_BYTES;
+    private static int placeOf(Object lock) {
+        return System.identityHashCode(lock) & (SIZE - 1);
     }
 
     private static Entry find(Object lock) {
-        Entry[] bucket = (Entry[]) U.getReferenceVolatile(BUCKETS, placeOf(lock));
+        Entry[] bucket = BUCKETS.get(placeOf(lock));
         for (int i = 0; bucket != null && i < bucket.length; i++) {
             if (bucket[i].refersTo(lock)) {
                 return bucket[i];
@@ -113,9 +108,9 @@ final class EvtraceHandles {
 
     /** Finds or makes the lock's entry, unless its bucket has {@code most} live ones. Dead ones go. */
     private static Entry add(Object lock, int most) {
-        long place = placeOf(lock);
+        int place = placeOf(lock);
         while (true) {
-            Entry[] old = (Entry[]) U.getReferenceVolatile(BUCKETS, place);
+            Entry[] old = BUCKETS.get(place);
             Entry[] live = new Entry[old == null ? 1 : old.length + 1];
             int count = 0;
             for (int i = 0; i < live.length - 1; i++) {
@@ -131,7 +126,7 @@ final class EvtraceHandles {
             Entry[] bucket = new Entry[count + 1];
             System.arraycopy(live, 0, bucket, 0, count);
             bucket[count] = new Entry(lock);
-            if (U.compareAndSetReference(BUCKETS, place, old, bucket)) {
+            if (BUCKETS.compareAndSet(place, old, bucket)) {
                 return bucket[count];
             }
         }
