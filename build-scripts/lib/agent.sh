@@ -30,7 +30,7 @@ run_plain_test() (
 
 # Runs all of them on each JDK that is given.
 run_agent_tests() {
-  local folder=$ROOT/build/agent-tests library=$ROOT/build/agent/lib driver libraries jdk test words options passed=0 failed=0
+  local folder=$ROOT/build/agent-tests library=$ROOT/build/agent/lib driver libraries jdk test words passed=0 failed=0
   driver=$(boot_jdk)
   libraries=$(bench_libraries)
   rm -rf "$folder"
@@ -49,12 +49,9 @@ run_agent_tests() {
       count "$driver" "agent/$(basename "$test" .java)" -Dtested.home="$jdk" -Dlibraries="$libraries"
     done
     grep -qs '^JAVA_VERSION="\(1[7-9]\|20\)' "$jdk/release" && continue
-    # The tests' own clocks count a monitor's spin, which no trace does. OpenJ9's is long unless it is told otherwise.
-    options=()
-    "$jdk/bin/java" -version 2>&1 | grep OpenJ9 >/dev/null && options=(-Xthr:minimizeUserCPU)
     for test in "${SHARED_TESTS[@]}"; do
       read -ra words <<<"$test"
-      count "$jdk" "${words[0]}" "-agentpath:$library/libevtrace_agent.so=${words[1]}" "${options[@]}" "${words[@]:2}"
+      count "$jdk" "${words[0]}" "-agentpath:$library/libevtrace_agent.so=${words[1]}" "${words[@]:2}"
     done
   done
   echo "agent: $passed passed, $failed failed"

@@ -23,8 +23,11 @@ public class AmountsTest {
         forcedOrder();
         readersShare();
         manyShortWaitsAndOneLong();
-        virtualThreads(true);
-        virtualThreads(false);
+        // Before Java 24 a monitor pins its virtual thread, and a sleep takes a ReentrantLock of the scheduler's.
+        if (Runtime.version().feature() >= 24) {
+            virtualThreads(true);
+            virtualThreads(false);
+        }
         bargingOwner("precision=exact");
         bargingOwner("precision=adaptive");
     }

@@ -1,7 +1,7 @@
 //! The native methods of `EvtraceNatives`, which documents them.
 
 use evtrace_runtime::vm::{Idle, Object};
-use evtrace_runtime::{Attempt, Cause, LockHandle, LockRole, Outcome, Recorder, SharedRelease, clock};
+use evtrace_runtime::{Attempt, Cause, LockHandle, LockRole, Nanos, Outcome, Recorder, SharedRelease, clock};
 
 use super::synchronizers::{self, Lock};
 use super::{monitors, nesting, sleepers};
@@ -93,9 +93,9 @@ natives! {
         record(thread, |recorder| recorder.releasing_shared(LockHandle(handle), thread, release))
     }
 
-    c"blocking" c"(Ljava/lang/Thread;Ljava/lang/Object;ILjava/lang/Thread;ZZ)V"
-    fn blocking(jni, manager, current: Ref, lock: Ref, handle: u32, owner: Ref, timed: u8, shared: u8) {
-        let attempt = Attempt { failed_at: None, timed: timed != 0, held_shared: shared != 0 };
+    c"blocking" c"(Ljava/lang/Thread;Ljava/lang/Object;ILjava/lang/Thread;JZZ)V"
+    fn blocking(jni, manager, current: Ref, lock: Ref, handle: u32, owner: Ref, failed_at: u64, timed: u8, shared: u8) {
+        let attempt = Attempt { failed_at: Some(Nanos(failed_at)), timed: timed != 0, held_shared: shared != 0 };
         let owner = owner.non_null().map_or(0, |owner| Subject::new(jni, owner).id);
         synchronizers::blocking(manager, &Subject::new(jni, current), Lock(lock, tracked(handle)), owner, attempt);
     }

@@ -63,6 +63,7 @@ pub(super) const RULES: &[Rule] = &[
     hook(BOTH_QUEUED, &["releaseShared("], Entry, "releasingShared", &[Receiver, Parameter(0)]),
     hook(BOTH_QUEUED, &["release(", "releaseShared("], Return(false), "released", &[Receiver]),
 
+    hook(STAMPED, STAMPED_QUEUEING, Entry, "queueing", &[]),
     hook(STAMPED, STAMPED_QUEUEING, Before(PARK), "blockingStamped", &[Receiver, Parameter(1)]),
     hook(STAMPED, STAMPED_QUEUEING, Return(true), "dequeuedStamped", &[Receiver]),
     hook(STAMPED, STAMPED_QUEUEING, Throw, "failed", &[Receiver]),

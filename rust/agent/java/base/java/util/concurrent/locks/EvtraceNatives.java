@@ -81,7 +81,8 @@ final class EvtraceNatives {
 
     static native boolean releasingShared(int handle, long thread, int permits, int taken, boolean owned);
 
-    static native void blocking(Thread current, Object lock, int handle, Thread owner, boolean timed, boolean shared);
+    static native void blocking(
+            Thread current, Object lock, int handle, Thread owner, long failedAt, boolean timed, boolean shared);
 
     static native void signalled(Thread current, Object lock, int handle, Thread sleeper);
 

@@ -29,7 +29,15 @@ public final class EvtraceSynchronizers {
      */
     private static final long[] RELEASERS = new long[1024];
 
+    /** When each thread's queued acquisition began, kept in the same way. If two meet, one wait starts late. */
+    private static final long[] FAILED_AT = new long[RELEASERS.length];
+
     private EvtraceSynchronizers() {}
+
+    @ForceInline
+    private static int place() {
+        return (int) currentId() & (RELEASERS.length - 1);
+    }
 
     private static Class<?> semaphoreClass() {
         try {
@@ -41,10 +49,17 @@ public final class EvtraceSynchronizers {
 
     // The blocked thread's side
 
-    /** A queued acquisition begins. It has a node if it follows an {@code await}. */
+    /** An attempt has failed, and a queued acquisition begins. */
+    @ForceInline
+    public static void queueing() {
+        FAILED_AT[place()] = System.nanoTime();
+    }
+
+    /** The same, with a node if it follows an {@code await}. */
     @ForceInline
     public static void queueing(Object node) {
         try {
+            queueing();
             if (node != null && EvtraceNatives.isRecording()) {
                 EvtraceNatives.resumed(Thread.currentThread());
             }
@@ -70,7 +85,8 @@ public final class EvtraceSynchronizers {
     private static void block(Object lock, boolean timed, boolean heldShared) {
         try {
             Thread owner = lock instanceof AbstractOwnableSynchronizer owned ? owned.getExclusiveOwnerThread() : null;
-            EvtraceNatives.blocking(Thread.currentThread(), lock, EvtraceHandles.track(lock), owner, timed, heldShared);
+            int handle = EvtraceHandles.track(lock);
+            EvtraceNatives.blocking(Thread.currentThread(), lock, handle, owner, FAILED_AT[place()], timed, heldShared);
         } catch (StackOverflowError | OutOfMemoryError untraced) {
             // The wait goes unrecorded.
         }
@@ -293,8 +309,7 @@ public final class EvtraceSynchronizers {
 
     private static void defer(boolean wanted) {
         if (wanted) {
-            long id = currentId();
-            RELEASERS[(int) id & (RELEASERS.length - 1)] = id;
+            RELEASERS[place()] = currentId();
         }
     }
 
@@ -302,13 +317,9 @@ public final class EvtraceSynchronizers {
     @ForceInline
     public static void released(Object lock) {
         try {
-            if (EvtraceHandles.hasQueue(lock)) {
-                long id = currentId();
-                int place = (int) id & (RELEASERS.length - 1);
-                if (RELEASERS[place] == id) {
-                    RELEASERS[place] = 0;
-                    EvtraceNatives.released(Thread.currentThread());
-                }
+            if (EvtraceHandles.hasQueue(lock) && RELEASERS[place()] == currentId()) {
+                RELEASERS[place()] = 0;
+                EvtraceNatives.released(Thread.currentThread());
             }
         } catch (StackOverflowError untraced) {
             // The hold will be recorded without its owner.
