@@ -36,7 +36,7 @@ pub(crate) fn arm(config: &Config) -> bool {
 }
 
 pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
-    let (all, interval, jvm) = (config.all_events, config.alloc_interval, jvm().description());
+    let (all, interval, jvm) = (config.all_events(), config.alloc_interval, jvm().description());
     let (events, vm_events) = (&mut config.events, &mut config.vm_events);
     let no_vm_locks = || Err("JVMTI does not show a JVM's own mutexes; use the patched JDK, or leave it out".into());
     let sources: [(&str, &mut bool, Start); 5] = [

@@ -83,8 +83,6 @@ pub struct Config {
     pub events: Events,
     /// What else to record.
     pub vm_events: VmEvents,
-    /// Whether the sources were given as `all`, which is as many as the JVM has.
-    pub all_events: bool,
     /// The mean number of bytes between samples of allocations. Zero is every allocation.
     pub alloc_interval: u64,
     /// The mean time between samples of methods.
@@ -109,7 +107,6 @@ impl Default for Config {
             file: "evtrace-%p.evt".into(),
             events: Events { locks: true, waits: false },
             vm_events: VmEvents::default(),
-            all_events: false,
             alloc_interval: 512 << 10,
             method_interval: Nanos::millis(10),
             manual_start: false,
@@ -138,6 +135,11 @@ impl Config {
             config.set(&key, value).map_err(|why| ConfigError(format!("bad value {value:?} for {key}: {why}")))?;
         }
         Ok(config)
+    }
+
+    /// Whether every source is asked for, which is taken to mean as many as the JVM has.
+    pub fn all_events(&self) -> bool {
+        self.clone().sources().into_iter().all(|on| *on)
     }
 
     /// Whether a list that [`Config::with`] accepts has the key `file`.
@@ -219,7 +221,6 @@ impl Config {
         for (on, name) in self.sources().into_iter().zip(SOURCES) {
             *on = chosen.contains(&name) || chosen.contains(&"all");
         }
-        self.all_events = chosen == ["all"];
         Ok(())
     }
 }
