@@ -9,6 +9,7 @@ mod export;
 mod failure;
 mod html;
 mod info;
+mod output;
 mod print;
 mod progress;
 mod record;

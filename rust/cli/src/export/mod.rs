@@ -3,7 +3,6 @@
 mod dataset;
 mod folded;
 mod jsonl;
-pub mod output;
 mod parquet;
 mod perfetto;
 mod pprof;
@@ -18,6 +17,7 @@ use evtrace_format::Nanos;
 
 use crate::args::{Event, ExportArgs, ExportFormat, Side};
 use crate::failure::Failure;
+use crate::output;
 
 pub fn run(args: &ExportArgs, stdout: &mut dyn Write) -> Result<(), Failure> {
     let (input, event, side) = (&args.input, args.event.unwrap_or(Event::Locks), args.side.unwrap_or(Side::Owner));

@@ -20,8 +20,8 @@ use evtrace_analysis::{Detail, Source};
 use evtrace_format::Catalog;
 
 use crate::args::HtmlArgs;
-use crate::export::output::write_to;
 use crate::failure::Failure;
+use crate::output::write_to;
 use crate::traces;
 
 pub fn run(args: &HtmlArgs, stdout: &mut dyn Write) -> Result<(), Failure> {

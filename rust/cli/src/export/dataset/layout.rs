@@ -9,7 +9,8 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::args::Event;
 use crate::export::rows::{Recording, Table};
-use crate::export::{output, parquet, since_1970};
+use crate::export::{parquet, since_1970};
+use crate::output;
 use crate::text::wall_time;
 
 /// The time that a recording's files cover, on its own clock. Each has it in its footer.

@@ -13,11 +13,11 @@ use evtrace_format::{ChunkInfo, Nanos};
 use layout::{Dataset, Span};
 use tempfile::TempPath;
 
-use super::output;
 use super::parquet::ParquetFile;
 use super::rows::{self, Cell, Recording, Sink, Table};
 use crate::args::{Event, Input};
 use crate::failure::{Failure, tell};
+use crate::output;
 use crate::traces::Coverage;
 
 pub fn add(input: &Input, host: &str, root: &Path) -> Result<(), Failure> {
