@@ -17,8 +17,9 @@ use crate::tracer::{self, record};
 
 const LARGEST_INTERVAL: u64 = 1 << 30;
 
-/// Before Java 25, HotSpot miscounts the bytes outside TLABs, by up to a tenth of the estimates. The error
-/// shrinks with the interval. So it is asked for this many times the samples, and most are thrown away.
+/// Before Java 25, HotSpot miscounts the bytes outside TLABs, and OpenJ9 passes over some objects that do not fit
+/// in a TLH. Either costs up to a tenth of the estimates, and less at a shorter interval. So they are asked for
+/// this many times the samples, and most are thrown away.
 const OVERSAMPLING: u64 = 8;
 const FIRST_FAIR_HOTSPOT: u32 = 25;
 
@@ -58,7 +59,7 @@ fn switch_instrumentable(on: bool) -> Option<()> {
 fn own_interval(interval: u64) -> u64 {
     let is_rough = |&n: &u64| (2..1000).take_while(|factor| factor * factor <= n).all(|factor| n % factor != 0);
     match jvm().is_openj9() {
-        true => (interval..).find(is_rough).unwrap_or(interval),
+        true => (interval / OVERSAMPLING..).find(is_rough).unwrap_or(interval),
         false if jvm().java_version() < FIRST_FAIR_HOTSPOT => interval / OVERSAMPLING,
         false => interval,
     }
@@ -68,7 +69,8 @@ fn own_interval(interval: u64) -> u64 {
 fn is_kept(recorder: &mut Recorder, size: u64) -> bool {
     let (own, wanted) = (INTERVAL.load(Relaxed), recorder.manager().allocation_interval());
     let chance = |bytes: u64, interval: u64| -(-(bytes as f64) / interval as f64).exp_m1();
-    own >= wanted || chance(recorder.bytes_until_sample(), wanted) * chance(size, own) < chance(size, wanted)
+    let own_chance = if jvm().is_openj9() { (size as f64 / own as f64).min(1.0) } else { chance(size, own) };
+    own >= wanted || chance(recorder.bytes_until_sample(), wanted) * own_chance < chance(size, wanted)
 }
 
 pub(crate) fn start(interval: u64) -> Result<(), String> {
@@ -114,10 +116,10 @@ pub(crate) fn follow(interval: u64) {
 pub(crate) extern "C" fn sampled_object(_: Jvmti, jni: Jni, thread: Ref, object: Ref, _class: Ref, size: i64) {
     let Some(thread) = thread.non_null().map(|thread| Subject::new(jni, thread)) else { return };
     let (object, size) = (Instance::new(jni, object), size as u64);
-    record(thread.id, |recorder| match jvm().is_openj9() {
-        true => recorder.sample_allocation_by_stride(&thread, &object, size, INTERVAL.load(Relaxed)),
-        false if is_kept(recorder, size) => recorder.sample_allocation(&thread, &object, size, false),
-        false => {}
+    record(thread.id, |recorder| {
+        if is_kept(recorder, size) {
+            recorder.sample_allocation(&thread, &object, size, false);
+        }
     });
 }
 

@@ -4,10 +4,9 @@
 //! and the answer replaces it. That needs no quoting, which each JVM's `jcmd` does in its own way.
 
 use std::fs;
-use std::path::PathBuf;
 
 use evtrace_runtime::config::Config;
-use evtrace_runtime::{ControlError, TraceManager};
+use evtrace_runtime::{BROKEN, Command, TraceManager};
 
 use crate::jvm::jvm;
 use crate::{lifecycle, sources, tracer};
@@ -26,34 +25,26 @@ pub(crate) fn run(options: &str) -> Result<bool, String> {
 
 fn answer(options: &str) -> Result<String, String> {
     let (command, settings) = match options.split_once(',').unwrap_or((options, "")) {
-        (command @ ("start" | "dump" | "stop" | "status"), settings) => (command, settings),
-        _ => ("start", options),
+        ("start", settings) => (Command::Start, settings),
+        ("dump", settings) => (Command::Dump, settings),
+        ("stop", settings) => (Command::Stop, settings),
+        ("status", settings) => (Command::Status, settings),
+        _ => (Command::Start, options),
     };
-    let manager = if command == "start" { Some(ready(settings)?) } else { tracer::manager() };
+    let start = (command == Command::Start).then(|| Config::default().with(settings)).transpose();
+    let start = start.map_err(|error| error.to_string())?;
+    let manager = if start.is_some() { Some(ready()?) } else { tracer::manager() };
     let manager = manager.ok_or("the agent has not been started in this JVM")?;
-    manager.guard(|| steer(manager, command, settings)).ok_or(tracer::BROKEN)?.map_err(|error| error.to_string())
+    let obey = || match start.is_some_and(|config| sources::arm(&config)) {
+        true => Ok("Event tracing is armed".into()),
+        false => manager.obey(command, settings),
+    };
+    manager.guard(obey).ok_or(BROKEN)?.map(|text| text.trim_end().into()).map_err(|error| error.to_string())
 }
 
-fn ready(settings: &str) -> Result<&'static TraceManager, String> {
-    Config::default().with(settings).map_err(|error| error.to_string())?;
+fn ready() -> Result<&'static TraceManager, String> {
     // The settings of one recording are not to be the defaults of the next.
     let manager = tracer::manager().map_or_else(|| lifecycle::create("start=manual"), Ok)?;
     jvm().with_jni(lifecycle::come_alive).ok_or("the JVM has no memory to spare")??;
     Ok(manager)
-}
-
-fn steer(manager: &'static TraceManager, command: &str, settings: &str) -> Result<String, ControlError> {
-    let target = |file: Option<PathBuf>| file.map_or("a Java consumer".into(), |file| file.display().to_string());
-    Ok(match command {
-        "start" if sources::arm(&Config::default().with(settings)?) => "Event tracing is armed".into(),
-        "start" => format!("Started recording to {}", target(manager.start(settings)?)),
-        "dump" => {
-            let file = Config::dump_path(settings)?;
-            manager.dump(&file)?;
-            format!("Dumped the recording to {}", file.display())
-        }
-        _ if !settings.trim().is_empty() => return Err(ControlError::State("this command takes no settings")),
-        "stop" => format!("Stopped recording to {}", target(manager.stop()?)),
-        _ => manager.status().trim_end().into(),
-    })
 }

@@ -38,7 +38,7 @@ unsafe fn enter<R>(vm: *mut JavaVM, options: *const c_char, entry: fn(&str) -> R
         jvm.ok_or("the agent needs Java 17 or later")?;
         entry(options.to_str().map_err(|_| "the settings are not valid UTF-8")?)
     })
-    .unwrap_or_else(|_| Err(tracer::BROKEN.into()))
+    .unwrap_or_else(|_| Err(evtrace_runtime::BROKEN.into()))
 }
 
 /// Called by a JVM that is started with `-agentpath:`.

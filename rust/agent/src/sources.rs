@@ -1,12 +1,9 @@
 //! Checks what a recording asks for against what this JVM can do, and switches the sources on and off.
 
-use evtrace_runtime::config::Config;
+use evtrace_runtime::config::{Config, Source};
 
 use crate::jvm::jvm;
 use crate::{allocations, compilations, locks, tracer};
-
-/// Switches a source on, or says why it cannot be and what to do instead.
-type Start<'a> = &'a dyn Fn() -> Result<(), String>;
 
 /// Whether locks or waits are, or may later be, asked for.
 fn may_need_hooks(config: &Config) -> bool {
@@ -36,32 +33,17 @@ pub(crate) fn arm(config: &Config) -> bool {
 }
 
 pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
-    let (all, interval, jvm) = (config.all_events(), config.alloc_interval, jvm().description());
-    let (events, vm_events) = (&mut config.events, &mut config.vm_events);
-    let no_vm_locks = || Err("JVMTI does not show a JVM's own mutexes; use the patched JDK, or leave it out".into());
-    let sources: [(&str, &mut bool, Start); 5] = [
-        ("vm-locks", &mut vm_events.vm_locks, &no_vm_locks),
-        ("locks", &mut events.locks, &locks::install),
-        ("waits", &mut events.waits, &locks::install),
-        ("alloc", &mut vm_events.alloc, &|| allocations::start(interval)),
-        ("compiler", &mut vm_events.compiler, &compilations::start),
-    ];
-    for (name, wanted, start) in sources.into_iter().filter(|(_, wanted, _)| **wanted) {
-        match start().map_err(|reason| format!("{jvm} cannot record events={name} through the agent: {reason}")) {
-            Ok(()) => {}
-            Err(refusal) if !all => {
-                conclude();
-                return Err(refusal);
-            }
-            Err(refusal) => {
-                *wanted = false;
-                // No JVM has these, so nobody who asks the agent for all can mean them.
-                if name != "vm-locks" {
-                    tracer::tell(&format!("warning: {refusal}"));
-                }
-            }
-        }
-    }
+    let (interval, jvm) = (config.alloc_interval, jvm().description());
+    let start = |source| match source {
+        Source::Locks | Source::Waits => locks::install(),
+        Source::VmLocks => Err("JVMTI does not show a JVM's own mutexes; use the patched JDK, or leave it out".into()),
+        Source::Alloc => allocations::start(interval),
+        Source::Compiler => compilations::start(),
+        _ => Ok(()),
+    };
+    let refusal = |source, reason| format!("{jvm} cannot record events={source} through the agent: {reason}");
+    let warnings = config.admit(|source| start(source).map_err(|reason| refusal(source, reason)));
+    warnings.inspect_err(|_| conclude())?.iter().for_each(|warning| tracer::tell(&format!("warning: {warning}")));
     Ok(())
 }
 

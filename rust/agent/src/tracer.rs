@@ -8,8 +8,6 @@ use evtrace_runtime::{Recorder, TraceManager};
 
 use crate::vm::AgentVm;
 
-pub(crate) const BROKEN: &str = "tracing has stopped after an internal error";
-
 static MANAGER: OnceLock<&'static TraceManager> = OnceLock::new();
 
 thread_local! {

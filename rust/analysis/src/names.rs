@@ -122,11 +122,13 @@ pub fn is_in_jdk(catalog: &Catalog, frame: Frame) -> bool {
 
 /// `synchronizer` is the class of a `java.util.concurrent` lock, or of one that a program wrote.
 fn implements_lock(Method { class, name, .. }: &Method, synchronizer: Option<&str>) -> bool {
-    const MACHINERY: [&str; 5] = [
+    const MACHINERY: [&str; 7] = [
         "java.util.concurrent.locks.",
         "java.util.concurrent.Semaphore",
+        "java.lang.Access",
         "java.lang.System$",
         "jdk.internal.misc.Unsafe",
+        "jdk.internal.misc.VirtualThreads",
         "sun.evtracing.",
     ];
     const VERBS: [&str; 6] = ["lock", "unlock", "trylock", "acquire", "tryacquire", "release"];

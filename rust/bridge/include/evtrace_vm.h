@@ -25,6 +25,7 @@ class World;
 // Defined by the generated header.
 enum class Idle : uint8_t;
 enum class Role : uint8_t;
+enum class Source : uint8_t;
 struct OwnerQuery;
 struct RawFrame;
 struct Recorder;
@@ -45,7 +46,7 @@ Idle subject_idle(const Subject& subject);
 const Object* subject_blocker(const Subject& subject);
 
 size_t object_address(const Object& object);
-Bytes object_class_name(const Object& object);
+size_t object_class_name(const Object& object, rust::Slice<uint8_t> name);
 size_t object_weak(const Object& object);
 
 void world_find_owners(const World& world, rust::Slice<OwnerQuery> queries);
@@ -53,6 +54,7 @@ size_t world_thread_count(const World& world);
 const Subject& world_thread(const World& world, size_t index);
 void world_restart_allocation_sampling(const World& world);
 
+Bytes vm_refusal(Source source);
 uint64_t vm_heap_epoch();
 size_t vm_weak_address(size_t weak);
 void vm_release_weak(size_t weak);

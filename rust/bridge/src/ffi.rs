@@ -52,6 +52,14 @@ mod bridge {
         Status,
     }
 
+    /// The sources that a JVM may lack.
+    #[repr(u8)]
+    enum Source {
+        VmLocks,
+        Alloc,
+        Compiler,
+    }
+
     /// Whether a request succeeded, and the length of the text that was written for the user.
     struct Reply {
         ok: bool,
@@ -227,7 +235,8 @@ mod bridge {
 
         type Object;
         fn object_address(object: &Object) -> usize;
-        fn object_class_name(object: &Object) -> &[u8];
+        /// Writes as much of the name as fits, and returns that length. So does `subject_name`.
+        fn object_class_name(object: &Object, name: &mut [u8]) -> usize;
         /// Zero if there is no room.
         fn object_weak(object: &Object) -> usize;
 
@@ -237,6 +246,8 @@ mod bridge {
         fn world_thread(world: &World, index: usize) -> &Subject;
         fn world_restart_allocation_sampling(world: &World);
 
+        /// Why the JVM cannot give a source, and what to do instead. Empty if it can.
+        fn vm_refusal(source: Source) -> &'static [u8];
         fn vm_heap_epoch() -> u64;
         /// Zero if the object has died.
         unsafe fn vm_weak_address(weak: usize) -> usize;

@@ -1,11 +1,10 @@
 //! Calls from the JVM that start, steer and stop the tracer.
 
-use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use evtrace_runtime::config::{Config, words_to_list};
-use evtrace_runtime::{ControlError, TraceManager, shorten};
+use evtrace_runtime::config::words_to_list;
+use evtrace_runtime::{BROKEN, ControlError, TraceManager, shorten};
 
 use crate::ffi::{Command, Reply};
 use crate::upcalls::{Jvm, NativesHost};
@@ -37,19 +36,13 @@ pub(crate) fn command(command: Command, arguments: &[u8], text: &mut [u8]) -> Re
 }
 
 fn run(manager: &'static TraceManager, command: Command, arguments: &[u8]) -> Result<String, ControlError> {
-    let list = words_to_list(settings(arguments)?);
-    let target = |file: Option<PathBuf>| file.map_or("a Java consumer".into(), |file| file.display().to_string());
-    Ok(match command {
-        Command::Start => format!("Started recording to {}\n", target(manager.start(&list)?)),
-        Command::Dump => {
-            let file = Config::dump_path(&list)?;
-            manager.dump(&file)?;
-            format!("Dumped the recording to {}\n", file.display())
-        }
-        _ if !list.trim().is_empty() => return Err(ControlError::State("this command takes no arguments")),
-        Command::Stop => format!("Stopped recording to {}\n", target(manager.stop()?)),
-        _ => manager.status(),
-    })
+    let command = match command {
+        Command::Start => evtrace_runtime::Command::Start,
+        Command::Dump => evtrace_runtime::Command::Dump,
+        Command::Stop => evtrace_runtime::Command::Stop,
+        _ => evtrace_runtime::Command::Status,
+    };
+    manager.obey(command, &words_to_list(settings(arguments)?))
 }
 
 pub(crate) fn shut_down() {
@@ -98,7 +91,7 @@ fn reply(result: Option<Result<String, ControlError>>, out: &mut [u8]) -> Reply 
     let (ok, text) = match result {
         Some(Ok(text)) => (true, text),
         Some(Err(error)) => (false, error.to_string()),
-        None => (false, "tracing has stopped after an internal error".into()),
+        None => (false, BROKEN.into()),
     };
     let length = shorten(&text, out.len()).len();
     out[..length].copy_from_slice(&text.as_bytes()[..length]);

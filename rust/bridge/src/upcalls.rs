@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use evtrace_natives::{Host, sys};
+use evtrace_runtime::config::{Config, Source};
 use evtrace_runtime::vm::{self, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak};
 use evtrace_runtime::{Cause, LockRole, Recorder, TraceManager};
 use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
@@ -16,6 +17,12 @@ const_assert_eq!(offset_of!(ffi::RawFrame, position), offset_of!(RawFrame, posit
 
 /// Enough for the longest name that a trace keeps.
 const NAME_BYTES: usize = 2048;
+
+fn name_from(write: impl FnOnce(&mut [u8]) -> usize) -> Vec<u8> {
+    let mut name = [0; NAME_BYTES];
+    let length = write(&mut name);
+    name[..length].to_vec()
+}
 
 impl From<Role> for LockRole {
     fn from(role: Role) -> Self {
@@ -66,10 +73,7 @@ impl JavaThread for Subject {
     }
 
     fn name(&self) -> Vec<u8> {
-        let mut name = vec![0; NAME_BYTES];
-        let length = ffi::subject_name(self, &mut name);
-        name.truncate(length);
-        name
+        name_from(|name| ffi::subject_name(self, name))
     }
 
     fn walk(&self, frames: &mut [RawFrame], depth: usize) -> Walk {
@@ -94,7 +98,7 @@ impl vm::Object for ffi::Object {
     }
 
     fn class_name(&self) -> Vec<u8> {
-        ffi::object_class_name(self).to_vec()
+        name_from(|name| ffi::object_class_name(self, name))
     }
 
     fn weak(&self) -> Option<Weak> {
@@ -151,6 +155,23 @@ impl Vm for Jvm {
 
     fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn vm::World) + Send)) {
         ffi::vm_at_safepoint(&mut Task(task));
+    }
+
+    fn prepare(&self, config: &mut Config) -> Result<(), String> {
+        let start = |source| {
+            let reason = match source {
+                Source::VmLocks => ffi::vm_refusal(ffi::Source::VmLocks),
+                Source::Alloc => ffi::vm_refusal(ffi::Source::Alloc),
+                Source::Compiler => ffi::vm_refusal(ffi::Source::Compiler),
+                _ => b"",
+            };
+            match String::from_utf8_lossy(reason) {
+                reason if reason.is_empty() => Ok(()),
+                reason => Err(format!("{} cannot record events={source}: {reason}", self.description)),
+            }
+        };
+        config.admit(start)?.iter().for_each(|warning| self.warn(warning));
+        Ok(())
     }
 
     fn start_ticker(&self) -> bool {

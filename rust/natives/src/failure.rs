@@ -1,7 +1,7 @@
 //! Turns whatever goes wrong in a native method into a Java exception.
 
-use evtrace_runtime::ControlError;
 use evtrace_runtime::consumer::BadHandle;
+use evtrace_runtime::{BROKEN, ControlError};
 use jni::strings::{JNIStr, JNIString};
 use jni::{Env, EnvUnowned, Outcome, jni_str};
 
@@ -52,7 +52,7 @@ pub(crate) fn native<'local, T: Default>(
 ) -> T {
     let outcome = env.with_env(|env| -> jni::errors::Result<T> {
         let result = HOST.get().and_then(|&host| host.manager().guard(|| body(env, host)));
-        let broken = || Failure { class: ILLEGAL_STATE, message: "tracing has stopped after an internal error".into() };
+        let broken = || Failure { class: ILLEGAL_STATE, message: BROKEN.into() };
         result.unwrap_or_else(|| Err(broken())).or_else(|failure| {
             if !env.exception_check() {
                 env.throw_new(failure.class, JNIString::new(failure.message))?;

@@ -112,33 +112,8 @@ impl Recorder {
 
     /// The calling thread has allocated an object of `size` bytes that is a sample.
     pub fn sample_allocation(&mut self, thread: &dyn JavaThread, object: &dyn Object, size: u64, in_tlab: bool) {
-        self.record_allocation(thread, object, size, in_tlab, self.manager.allocation_interval());
-    }
-
-    /// The same, from a JVM that takes a sample exactly every `stride` bytes. The trace gets the mean of
-    /// the random intervals that would have given this object the same chance.
-    pub fn sample_allocation_by_stride(
-        &mut self,
-        thread: &dyn JavaThread,
-        object: &dyn Object,
-        size: u64,
-        stride: u64,
-    ) {
-        let chance = size as f64 / stride as f64;
-        let interval = if chance < 1.0 { (size as f64 / -(-chance).ln_1p()).round() as u64 } else { 0 };
-        self.record_allocation(thread, object, size, false, interval);
-    }
-
-    fn record_allocation(
-        &mut self,
-        thread: &dyn JavaThread,
-        object: &dyn Object,
-        size: u64,
-        in_tlab: bool,
-        interval: u64,
-    ) {
         let (manager, now, mode, id) = (self.manager, clock::now(), self.mode(), thread.id());
-        let allocations = &manager.allocations;
+        let (allocations, interval) = (&manager.allocations, manager.allocation_interval());
         let chosen = allocations.chosen.read().as_ref().is_none_or(|chosen| chosen.contains(&id));
         if !mode.alloc() || !chosen || manager.mutes(mode, id) {
             return;

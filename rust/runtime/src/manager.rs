@@ -23,6 +23,9 @@ use crate::ticker::Ticker;
 use crate::vm::{JavaThread, Vm};
 use crate::writer::Mailbox;
 
+/// The answer to any request once [`TraceManager::guard`] has caught a panic.
+pub const BROKEN: &str = "tracing has stopped after an internal error";
+
 /// A thread, and where in the code it is.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Site {
@@ -121,7 +124,7 @@ impl TraceManager {
         self.end_hooks();
         self.set_queues_open(false);
         if !self.broken.swap(true, Ordering::Relaxed) {
-            self.vm.warn("tracing has stopped after an internal error; the program goes on");
+            self.vm.warn(&format!("{BROKEN}; the program goes on"));
         }
     }
 

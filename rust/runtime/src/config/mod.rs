@@ -1,5 +1,6 @@
 //! The settings of a recording.
 
+mod sources;
 mod syntax;
 
 use std::ops::RangeInclusive;
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 use std::{error, fmt};
 
 use evtrace_format::{Nanos, limits};
+pub use sources::Source;
 pub use syntax::words_to_list;
 
 use crate::clock;

@@ -42,7 +42,7 @@ pub(crate) fn class(internal: &[u8]) -> String {
         "Z" => "boolean",
         _ => element.strip_prefix('L').unwrap_or(element).trim_end_matches(';'),
     };
-    let element = match element.rsplit_once("+0x") {
+    let element = match element.rsplit_once("+0x").or_else(|| element.rsplit_once("/0x")) {
         Some((stable, address)) if address.bytes().all(|byte| byte.is_ascii_hexdigit()) => stable,
         _ => element,
     };
@@ -67,5 +67,6 @@ mod tests {
         assert_eq!(class(b"[LList;"), "List[]");
         assert_eq!(class(b"I"), "I");
         assert_eq!(class(b"p/A$$Lambda+0x000000007f040210"), "p.A$$Lambda");
+        assert_eq!(class(b"p/A$$Lambda/0x000000007f040210"), "p.A$$Lambda");
     }
 }

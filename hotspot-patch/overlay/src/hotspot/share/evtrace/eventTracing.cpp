@@ -57,6 +57,10 @@ void EventTracing::initialize() {
   EventTracingMode::_word = reinterpret_cast<const volatile uint32_t*>(evtrace::mode_address());
 }
 
+evtrace::Bytes evtrace::vm_refusal(Source) {
+  return Bytes();
+}
+
 // With the flag off too: the compilers fold the hooks away only once their class is initialized,
 // and the first unlock() must not have to load a class, perhaps on a full stack.
 void EventTracing::initialize_java_hooks(TRAPS) {

@@ -29,8 +29,11 @@ size_t object_address(const Object& object) {
   return cast_from_oop<size_t>(object.obj());
 }
 
-Bytes object_class_name(const Object& object) {
-  return bytes_of(object.klass()->name());
+size_t object_class_name(const Object& object, rust::Slice<uint8_t> name) {
+  const Symbol* const symbol = object.klass()->name();
+  const size_t length = MIN2(name.size(), size_t(symbol->utf8_length()));
+  memcpy(name.data(), symbol->bytes(), length);
+  return length;
 }
 
 // Not a WeakHandle, which ends the VM if there is no memory for it.
