@@ -105,7 +105,9 @@ pub(crate) unsafe extern "C" fn class_file_load(
             )
         };
         let known = weave::known_class(name.to_bytes());
-        if let Some(woven) = weave::weave(bytes).and_then(|woven| Some((jvmti.give(&woven)?, woven.len() as i32))) {
+        if let Some(woven) =
+            weave::weave(bytes, jvm().is_openj9()).and_then(|woven| Some((jvmti.give(&woven)?, woven.len() as i32)))
+        {
             (*new_bytes, *new_length) = woven;
             WOVEN.lock().extend(known);
         }

@@ -15,7 +15,7 @@ use crate::tracer::record;
 const LISTING_PAUSE: Nanos = Nanos::millis(100);
 
 /// The position of a frame whose method is native.
-const NATIVE: u64 = u64::MAX;
+pub(crate) const NATIVE: u64 = u64::MAX;
 
 #[derive(Default)]
 struct Owners {

@@ -2,6 +2,7 @@
 
 mod blocked;
 mod budget;
+mod lingering;
 mod monitors;
 mod natives;
 mod nesting;
@@ -58,9 +59,15 @@ fn define_hooks(jni: Jni) -> Option<()> {
         c"java/util/concurrent/locks/EvtraceHandles",
         c"java/util/concurrent/locks/EvtraceHandles$Entry",
         c"java/util/concurrent/locks/EvtraceSynchronizers",
+        c"java/util/concurrent/locks/EvtraceStamps",
+        c"java/util/concurrent/locks/EvtraceWaits",
         c"java/util/concurrent/locks/EvtraceParks",
     ] {
         jni.find_class(name)?;
+    }
+    if jvm().is_openj9() {
+        jni.find_class(c"java/util/concurrent/locks/EvtraceSpins")?;
+        lingering::start();
     }
     watches::initialise(jni)
 }

@@ -1,10 +1,10 @@
 //! Both ends of a wait for a monitor.
 
 use evtrace_runtime::vm::{JavaThread, Object, RawFrame, Weak};
-use evtrace_runtime::{Attempt, LockHandle, LockRole, Outcome, Target, TraceManager, clock};
+use evtrace_runtime::{Attempt, LockHandle, LockRole, Nanos, Outcome, Target, TraceManager, clock};
 
 use super::blocked::{self, Blocked};
-use super::watches;
+use super::{lingering, watches};
 use crate::frames::Method;
 use crate::jvm::{Jni, Jvmti, MethodId, Ref};
 use crate::objects::Instance;
@@ -15,14 +15,17 @@ const ROLE: LockRole = LockRole::Monitor;
 
 /// The event `MonitorContendedEnter`.
 pub(crate) extern "C" fn contended_enter(_: Jvmti, jni: Jni, thread: Ref, monitor: Ref) {
-    let attempt = Attempt { failed_at: Some(clock::now()), ..Attempt::default() };
-    guarded(|manager| {
-        let Some(thread) = thread.non_null().map(|thread| Subject::new(jni, thread)) else { return };
-        blocked::open(&thread, ROLE, || {
-            let (object, lock) = watch(manager, &thread, monitor, None);
-            let wait = record(thread.id, |recorder| recorder.begin_wait(&thread, target(&object, lock), attempt));
-            Blocked { lock, wait }
-        });
+    let now = clock::now();
+    guarded(|manager| thread.non_null().map(|thread| block(manager, &Subject::new(jni, thread), monitor, now)));
+}
+
+/// The calling thread has been blocked `since` a moment ago, unless that is known already.
+pub(super) fn block(manager: &TraceManager, thread: &Subject, monitor: Ref, since: Nanos) {
+    let attempt = Attempt { failed_at: Some(since), ..Attempt::default() };
+    blocked::open(thread, ROLE, || {
+        let (object, lock) = watch(manager, thread, monitor, None);
+        let wait = record(thread.id, |recorder| recorder.begin_wait(thread, target(&object, lock), attempt));
+        Blocked { lock, wait }
     });
 }
 
@@ -47,10 +50,13 @@ pub(super) fn block_sleeper(manager: &TraceManager, owner: &Subject, monitor: Re
 /// The thread has the monitor for which it was blocked, if it was.
 pub(super) fn unblock(manager: &TraceManager, thread: &Subject) {
     let Some(Blocked { lock, wait }) = blocked::close(thread, ROLE, |_| true) else { return };
-    let handover = lock.map(|lock| watches::hand_over(thread, lock)).unwrap_or_default();
+    let handover = lock.map(|lock| watches::hand_over(thread, lock, lingering::is_wanted(manager))).unwrap_or_default();
     lock.zip(handover.unseen).inspect(|(lock, sample)| record_unseen(thread, *lock, sample.as_ref()));
     record(thread.id, |recorder| recorder.end_wait(thread, wait, Outcome::Acquired));
     lock.filter(|_| handover.was_last).inspect(|&lock| manager.stop_watching(lock));
+    if handover.lingers {
+        lingering::expire_later();
+    }
 }
 
 /// The thread has a monitor for which it did not wait, and whose last owner no hook saw let go.

@@ -126,6 +126,16 @@ natives! {
         monitors::take_over(manager, &Subject::new(jni, current), LockHandle(handle));
     }
 
+    c"spinning" c"(Ljava/lang/Thread;Ljava/lang/Object;)V"
+    fn spinning(jni, manager, current: Ref, lock: Ref) {
+        monitors::block(manager, &Subject::new(jni, current), lock, clock::now());
+    }
+
+    c"spun" c"(Ljava/lang/Thread;)V"
+    fn spun(jni, manager, current: Ref) {
+        monitors::unblock(manager, &Subject::new(jni, current));
+    }
+
     c"sleeping" c"(Ljava/lang/Thread;Ljava/lang/Object;)V"
     fn sleeping(jni, manager, current: Ref, lock: Ref) {
         sleepers::sleeping(manager, &Subject::new(jni, current), lock);

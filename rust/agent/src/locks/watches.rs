@@ -6,17 +6,21 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use evtrace_runtime::{LockHandle, Nanos, clock};
+use evtrace_runtime::{LockHandle, Nanos, TraceManager, clock};
 use parking_lot::Mutex;
 
 use super::budget::Budget;
 use crate::frames::Method;
 use crate::jvm::{Field, Global, Jni, MethodId, Ref, Static, jvmti};
+use crate::sampling::NATIVE;
 use crate::threads::{Portrait, Subject};
 use crate::tracer::guarded;
 
 /// Each entry and exit of any monitor goes through the list. Waits on further monitors have no owner.
 const MOST_WATCHES: usize = 128;
+
+/// A monitor stays watched after its last wait only while the list is no longer than this.
+const MOST_WITH_LINGERING: usize = 8;
 
 /// `EvtraceMonitors.EARLIER`.
 const EARLIER: i64 = -1;
@@ -42,6 +46,8 @@ struct Watch {
     /// The Java side.
     object: Global,
     waiters: u32,
+    /// It has had no waiters since [`expire`] last ran.
+    is_idle: bool,
     /// When the watch began, or last saw the monitor change hands.
     since: Nanos,
     /// Whether the owner has been asked for since then, and the answer.
@@ -87,7 +93,10 @@ fn classes() -> &'static Classes {
 pub(super) fn add_waiter(jni: Jni, lock: LockHandle, monitor: Ref, owner: Option<u64>) -> bool {
     let (classes, mut watches) = (classes(), WATCHES.lock());
     if let Some(watch) = watches.iter_mut().find(|watch| watch.lock == lock) {
-        watch.waiters += 1;
+        if watch.waiters == 0 {
+            (watch.since, watch.sample) = (clock::now(), None);
+        }
+        (watch.waiters, watch.is_idle) = (watch.waiters + 1, false);
         return true;
     }
     let made = (watches.len() < MOST_WATCHES).then(|| jni.allocate(classes.watch.get())).flatten();
@@ -98,7 +107,7 @@ pub(super) fn add_waiter(jni: Jni, lock: LockHandle, monitor: Ref, owner: Option
     jni.set_flag(object.get(), &classes.inherited, true);
     jni.set_object(object.get(), &classes.next, watches.last().map_or(Ref::NULL, |first| first.object.get()));
     jni.set_static(classes.hooks.get(), &classes.first, object.get());
-    watches.push(Watch { lock, object, waiters: 1, since: clock::now(), sample: None });
+    watches.push(Watch { lock, object, waiters: 1, is_idle: false, since: clock::now(), sample: None });
     true
 }
 
@@ -109,10 +118,12 @@ pub(super) struct Handover {
     pub unseen: Option<Option<Portrait>>,
     /// No waiter is left, so the monitor is no longer watched.
     pub was_last: bool,
+    /// No waiter is left, but the watch stays until [`expire`] takes it.
+    pub lingers: bool,
 }
 
 /// A waiter has become the owner.
-pub(super) fn hand_over(thread: &Subject, lock: LockHandle) -> Handover {
+pub(super) fn hand_over(thread: &Subject, lock: LockHandle, may_linger: bool) -> Handover {
     let (jni, classes, mut watches) = (thread.jni, classes(), WATCHES.lock());
     let Some(place) = watches.iter().position(|watch| watch.lock == lock) else { return Handover::default() };
     let watch = &mut watches[place];
@@ -123,18 +134,35 @@ pub(super) fn hand_over(thread: &Subject, lock: LockHandle) -> Handover {
     jni.set_int(object, &classes.depth, 0);
     jni.set_flag(object, &classes.inherited, false);
     watch.waiters -= 1;
-    let was_last = watch.waiters == 0;
+    let is_unwanted = watch.waiters == 0;
+    let lingers = is_unwanted && may_linger && watches.len() <= MOST_WITH_LINGERING;
+    let was_last = is_unwanted && !lingers;
     if was_last {
-        // Its own link stays, for a hook that is on its way through the list.
-        let gone = watches.remove(place);
-        let next = place.checked_sub(1).map_or(Ref::NULL, |next| watches[next].object.get());
-        match watches.get(place) {
-            Some(previous) => jni.set_object(previous.object.get(), &classes.next, next),
-            None => jni.set_static(classes.hooks.get(), &classes.first, next),
-        }
-        jni.release(gone.object);
+        remove(jni, &mut watches, place);
     }
-    Handover { unseen, was_last }
+    Handover { unseen, was_last, lingers }
+}
+
+/// Its own link stays, for a hook that is on its way through the list.
+fn remove(jni: Jni, watches: &mut Vec<Watch>, place: usize) {
+    let (gone, classes) = (watches.remove(place), classes());
+    let next = place.checked_sub(1).map_or(Ref::NULL, |next| watches[next].object.get());
+    match watches.get(place) {
+        Some(previous) => jni.set_object(previous.object.get(), &classes.next, next),
+        None => jni.set_static(classes.hooks.get(), &classes.first, next),
+    }
+    jni.release(gone.object);
+}
+
+/// Ends the watches that have had no waiters since the last call. Says whether any other may come to that.
+pub(super) fn expire(manager: &TraceManager, jni: Jni) -> bool {
+    let mut watches = WATCHES.lock();
+    while let Some(place) = watches.iter().position(|watch| watch.is_idle) {
+        manager.stop_watching(watches[place].lock);
+        remove(jni, &mut watches, place);
+    }
+    watches.iter_mut().for_each(|watch| watch.is_idle = watch.waiters == 0);
+    watches.iter().any(|watch| watch.is_idle)
 }
 
 /// The monitor has changed hands unseen. Returns the sample of its last owner.
@@ -167,7 +195,10 @@ pub(super) fn owner(jni: Jni, monitor: Ref) -> u64 {
 /// For the ticker: asks the JVM, once for each long hold, for the owners that no hook has seen.
 pub(crate) fn sample_unseen_owners(jni: Jni) {
     let is_due = |watch: &&Watch| {
-        watch.sample.is_none() && clock::now() - watch.since >= YOUNGEST_SAMPLED && watch.has_unseen_owner(jni)
+        watch.waiters > 0
+            && watch.sample.is_none()
+            && clock::now() - watch.since >= YOUNGEST_SAMPLED
+            && watch.has_unseen_owner(jni)
     };
     let describe = |watch: &Watch| Some((watch.lock, watch.since, jni.object(watch.object.get(), &classes().lock)?));
     let due: Vec<_> = WATCHES.lock().iter().filter(is_due).filter_map(describe).collect();
@@ -189,8 +220,8 @@ fn holding_frames(owner: &Subject) -> Option<Portrait> {
     let method = |code: u64| Method::of(owner.jni, MethodId(code));
     let holder = portrait.frames.iter().position(|&frame| method(frame.code).may_hold_monitor(frame));
     // JNI's `MonitorEnter` leaves no mark on a frame, but a native one must have called it.
-    let holder = holder
-        .or_else(|| portrait.frames.iter().skip(1).position(|frame| frame.position == u64::MAX).map(|i| i + 1))?;
+    let holder =
+        holder.or_else(|| portrait.frames.iter().skip(1).position(|frame| frame.position == NATIVE).map(|i| i + 1))?;
     portrait.frames.drain(..holder);
     Some(portrait)
 }

@@ -54,7 +54,8 @@ pub(crate) fn is_left_alone(class: &[u8]) -> bool {
 }
 
 /// The class file with its hooks, or `None` if it needs none, cannot be read, or is not as its rules expect.
-pub(crate) fn weave(bytes: &[u8]) -> Option<Vec<u8>> {
+/// With `spins`, a synchronized block gets a hook before it too.
+pub(crate) fn weave(bytes: &[u8], spins: bool) -> Option<Vec<u8>> {
     let mut class = Class::read(bytes).filter(|class| !is_left_alone(class.name))?;
     // Another agent may redefine a class from bytes that were woven before.
     if class.pool.texts().any(|text| text.starts_with(HOOKS)) {
@@ -67,7 +68,7 @@ pub(crate) fn weave(bytes: &[u8]) -> Option<Vec<u8>> {
     for method in class.methods.clone() {
         let has_rule = rules.iter().any(|(rule, _)| rule.covers(&method));
         if has_rule || calls_monitors || method.is(SYNCHRONIZED) || method.code.contains(&MONITORENTER) {
-            match weave_method(&mut class, &method, &mut rules) {
+            match weave_method(&mut class, &method, &mut rules, spins) {
                 Some(code) => changes.extend(code.map(|code| (method, code))),
                 None if has_rule => return None,
                 // Its monitors' owners are sampled instead.
@@ -79,12 +80,17 @@ pub(crate) fn weave(bytes: &[u8]) -> Option<Vec<u8>> {
 }
 
 /// The method's new code, if it needs any. Notes beside each rule whether it was applied.
-fn weave_method(class: &mut Class, method: &Method, rules: &mut [(&Rule, bool)]) -> Option<Option<Vec<u8>>> {
+fn weave_method(
+    class: &mut Class,
+    method: &Method,
+    rules: &mut [(&Rule, bool)],
+    spins: bool,
+) -> Option<Option<Vec<u8>>> {
     let (code, mut edits) = (Code::read(method, &class.pool)?, Edits::default());
     edits.keeps_receiver = !method.is(STATIC) && code.keeps_receiver(method);
     for (rule, applied) in rules.iter_mut().filter(|(rule, _)| rule.covers(method)) {
         *applied |= rule.apply(method, &code, &mut class.pool, &mut edits)?;
     }
-    monitors::edit(class, method, &code, &mut edits)?;
+    monitors::edit(class, method, &code, &mut edits, spins)?;
     if edits.is_empty() { Some(None) } else { edits.apply(&code, &mut class.pool, class.version).map(Some) }
 }

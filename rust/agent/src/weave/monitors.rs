@@ -12,6 +12,7 @@ use super::instruction::{
 use super::pool::Pool;
 
 const HOOKS: &str = "java/util/concurrent/locks/EvtraceMonitors";
+const SPIN_HOOKS: &str = "java/util/concurrent/locks/EvtraceSpins";
 const OF_LOCK: &str = "(Ljava/lang/Object;)V";
 
 /// The names of the calls that are woven.
@@ -45,12 +46,16 @@ fn call(pool: &mut Pool, name: &str, descriptor: &str) -> Option<Vec<u8>> {
 }
 
 /// `None` if the pool is full.
-pub(super) fn edit(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits) -> Option<()> {
+pub(super) fn edit(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits, spins: bool) -> Option<()> {
     if method.is(SYNCHRONIZED) {
         edit_method(class, method, code, edits)?;
     }
     if let Some((blocks, exits)) = find_blocks(code, method) {
         edit_blocks(&mut class.pool, &blocks, &exits, edits)?;
+        for block in blocks.iter().filter(|_| spins) {
+            let hook = class.pool.add_method(SPIN_HOOKS, "entering", OF_LOCK)?;
+            edits.at(block.enter).before.extend([vec![DUP], instruction::with_constant(INVOKESTATIC, hook)].concat());
+        }
     }
     edit_calls(&mut class.pool, code, edits)?;
     edits.words = edits.words.max(1);

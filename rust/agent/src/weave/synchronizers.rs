@@ -1,4 +1,4 @@
-//! Where the hooks of `EvtraceSynchronizers` and `EvtraceParks` go in `java.util.concurrent`.
+//! Where the hooks of synchronizers and parks go in `java.util.concurrent`.
 
 use super::rules::Argument::{Parameter, Receiver, TopTwo};
 use super::rules::Place::{After, Before, Entry, InsteadOf, Return, Throw};
@@ -39,18 +39,37 @@ const fn hook(
     Rule { classes, methods, place, hooks: "java/util/concurrent/locks/EvtraceSynchronizers", name, arguments }
 }
 
+const fn wait_hook(
+    classes: &'static [&str],
+    methods: &'static [&str],
+    place: Place,
+    name: &'static str,
+    arguments: &'static [Argument],
+) -> Rule {
+    Rule { hooks: "java/util/concurrent/locks/EvtraceWaits", ..hook(classes, methods, place, name, arguments) }
+}
+
+const fn stamp_hook(
+    methods: &'static [&str],
+    place: Place,
+    name: &'static str,
+    arguments: &'static [Argument],
+) -> Rule {
+    Rule { hooks: "java/util/concurrent/locks/EvtraceStamps", ..hook(STAMPED, methods, place, name, arguments) }
+}
+
 const fn park_hook(methods: &'static [&str], place: Place, name: &'static str, arguments: &'static [Argument]) -> Rule {
     Rule { hooks: "java/util/concurrent/locks/EvtraceParks", ..hook(SUPPORT, methods, place, name, arguments) }
 }
 
 #[rustfmt::skip]
 pub(super) const RULES: &[Rule] = &[
-    hook(BOTH_QUEUED, QUEUEING, Entry, "queueing", &[Parameter(0)]),
-    hook(BOTH_QUEUED, QUEUEING, Before(UNTIMED_PARK), "blocking", &[Receiver, Parameter(2), Parameter(4)]),
-    hook(BOTH_QUEUED, QUEUEING, Before(TIME_LEFT), "blocking", &[Receiver, Parameter(2), Parameter(4)]),
-    hook(BOTH_QUEUED, QUEUEING, Return(true), "dequeued", &[Receiver, Parameter(2)]),
-    hook(BOTH_QUEUED, QUEUEING, Throw, "failed", &[Receiver]),
-    hook(CONDITIONS, &["doSignal("], Before(("", "enqueue(")), "signalling", &[TopTwo]),
+    wait_hook(BOTH_QUEUED, QUEUEING, Entry, "queueing", &[Parameter(0)]),
+    wait_hook(BOTH_QUEUED, QUEUEING, Before(UNTIMED_PARK), "blocking", &[Receiver, Parameter(2), Parameter(4)]),
+    wait_hook(BOTH_QUEUED, QUEUEING, Before(TIME_LEFT), "blocking", &[Receiver, Parameter(2), Parameter(4)]),
+    wait_hook(BOTH_QUEUED, QUEUEING, Return(true), "dequeued", &[Receiver, Parameter(2)]),
+    wait_hook(BOTH_QUEUED, QUEUEING, Throw, "failed", &[Receiver]),
+    wait_hook(CONDITIONS, &["doSignal("], Before(("", "enqueue(")), "signalling", &[TopTwo]),
 
     hook(BOTH_QUEUED, &[""], After(("", "tryAcquire(")), "tried", &[Receiver]),
     hook(OWNABLE, &["setExclusiveOwnerThread("], Return(false), "owned", &[Receiver, Parameter(0)]),
@@ -63,15 +82,15 @@ pub(super) const RULES: &[Rule] = &[
     hook(BOTH_QUEUED, &["releaseShared("], Entry, "releasingShared", &[Receiver, Parameter(0)]),
     hook(BOTH_QUEUED, &["release(", "releaseShared("], Return(false), "released", &[Receiver]),
 
-    hook(STAMPED, STAMPED_QUEUEING, Entry, "queueing", &[]),
-    hook(STAMPED, STAMPED_QUEUEING, Before(PARK), "blockingStamped", &[Receiver, Parameter(1)]),
-    hook(STAMPED, STAMPED_QUEUEING, Return(true), "dequeuedStamped", &[Receiver]),
-    hook(STAMPED, STAMPED_QUEUEING, Throw, "failed", &[Receiver]),
-    hook(STAMPED, &["casState("], Return(true), "swapped", &[Receiver, Parameter(0), Parameter(1)]),
-    hook(STAMPED, &["tryIncReaderOverflow("], Return(true), "overflowed", &[Receiver]),
-    hook(STAMPED, &["tryDecReaderOverflow("], Return(true), "underflowed", &[Receiver]),
-    hook(STAMPED, &["releaseWrite("], Entry, "releasingWrite", &[Receiver]),
-    hook(STAMPED, &["tryConvertToReadLock("], Before(("", "unlockWriteState(")), "downgrading", &[Receiver]),
+    wait_hook(STAMPED, STAMPED_QUEUEING, Entry, "queueing", &[]),
+    wait_hook(STAMPED, STAMPED_QUEUEING, Before(PARK), "blockingStamped", &[Receiver, Parameter(1)]),
+    wait_hook(STAMPED, STAMPED_QUEUEING, Return(true), "dequeuedStamped", &[Receiver]),
+    wait_hook(STAMPED, STAMPED_QUEUEING, Throw, "failed", &[Receiver]),
+    stamp_hook(&["casState("], Return(true), "swapped", &[Receiver, Parameter(0), Parameter(1)]),
+    stamp_hook(&["tryIncReaderOverflow("], Return(true), "overflowed", &[Receiver]),
+    stamp_hook(&["tryDecReaderOverflow("], Return(true), "underflowed", &[Receiver]),
+    stamp_hook(&["releaseWrite("], Entry, "releasingWrite", &[Receiver]),
+    stamp_hook(&["tryConvertToReadLock("], Before(("", "unlockWriteState(")), "downgrading", &[Receiver]),
     hook(STAMPED, &["releaseWrite(", "tryConvertToReadLock("], Return(false), "released", &[Receiver]),
 
     park_hook(&["park"], Before(RAW_PARK), "parking", &[]),

@@ -21,10 +21,17 @@ fn class_with(flags: u16, code: &[u8], catches: &[[u16; 3]]) -> Vec<u8> {
     [words(&[0xcafe, 0xbabe, 0, 49, 6]), pool, members, body, vec![0, 0]].concat()
 }
 
+fn weave(class: &[u8]) -> Option<Vec<u8>> {
+    super::weave(class, false)
+}
+
 /// Each hook that the woven method calls, and whether a handler of all exceptions covers the call.
 fn hooks(class: &[u8]) -> Vec<(String, bool)> {
-    let woven = weave(class).unwrap_or(class.into());
-    let class = Class::read(&woven).unwrap();
+    calls(&weave(class).unwrap_or(class.into()))
+}
+
+fn calls(woven: &[u8]) -> Vec<(String, bool)> {
+    let class = Class::read(woven).unwrap();
     let code = Code::read(&class.methods[0], &class.pool).unwrap();
     let calls = code.instructions.iter().filter_map(|each| Some((class.pool.callee(each.called()?)?, each.at)));
     calls.map(|(to, at)| (String::from_utf8_lossy(to.name).into(), code.finally_at(at).is_some())).collect()
@@ -51,6 +58,14 @@ fn each_hook_that_runs_with_the_monitor_held_is_covered() {
     let covered = |name: &str| (name.to_string(), true);
     let hooks = hooks(&class_with(0, &KOTLIN_BLOCK, &[[2, 4, 7], [7, 8, 7]]));
     assert_eq!(hooks, [covered("entered"), covered("leaving"), covered("leaving")]);
+}
+
+#[test]
+fn the_hook_for_spins_runs_before_the_monitor_is_held() {
+    let class = class_with(0, &KOTLIN_BLOCK, &[[2, 4, 7], [7, 8, 7]]);
+    let calls = calls(&super::weave(&class, true).unwrap());
+    assert_eq!(calls[0], ("entering".to_string(), false));
+    assert_eq!(calls[1..], hooks(&class));
 }
 
 #[test]

@@ -17,14 +17,18 @@ public final class EvtraceMonitors {
     /** The owner of a monitor that has been held since before it was watched. */
     private static final long EARLIER = -1;
 
-    /** The agent adds at the front, and only a monitor's owner takes its watch out. */
+    /** The agent adds at the front, and takes out a watch that has no waiters. */
     private static volatile Watch first;
 
-    /** A monitor that has waiters. The last four fields belong to whoever holds it. */
+    /** A monitor that has waiters, or has lately had. The last four fields belong to whoever holds it. */
     static final class Watch {
         Object lock;
         Watch next;
         int handle;
+        // For EvtraceSpins. A race costs no more than one wait that is traced, or not.
+        boolean hasSpinners;
+        int shortSpins;
+        int skippedSpins;
         /** The id of the owner, or zero from a release to the next acquisition. */
         long owner;
         /** How many of the owner's entries were seen, and have not been left. */
@@ -72,7 +76,7 @@ public final class EvtraceMonitors {
     private EvtraceMonitors() {}
 
     @ForceInline
-    private static Watch find(Object lock) {
+    static Watch find(Object lock) {
         Watch watch = first;
         while (watch != null && watch.lock != lock) {
             watch = watch.next;
@@ -92,6 +96,9 @@ public final class EvtraceMonitors {
     @DontInline
     private static void entered(Watch watch) {
         try {
+            if (watch.hasSpinners) {
+                EvtraceSpins.entered(watch);
+            }
             if (watch.owner == currentId()) {
                 watch.depth++;
             } else if (watch.owner == EARLIER && EvtraceNatives.isNested(Thread.currentThread(), watch.lock)) {

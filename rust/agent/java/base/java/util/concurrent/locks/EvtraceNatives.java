@@ -98,6 +98,11 @@ final class EvtraceNatives {
     /** The current thread has a monitor that no hook saw its last owner give up. */
     static native void takenOver(Thread current, int handle);
 
+    /** The current thread is about to wait for a monitor, of which the JVM may not tell. */
+    static native void spinning(Thread current, Object lock);
+
+    static native void spun(Thread current);
+
     static native void sleeping(Thread current, Object lock);
 
     static native void awake(Thread current, Object lock);
