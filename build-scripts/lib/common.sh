@@ -23,6 +23,14 @@ bad_usage() {
 
 have() { command -v "$1" >/dev/null; }
 
+require_jdk() { [[ -x $1/bin/java ]] || die "$1 is not a JDK"; }
+
+require_patched_openj9() {
+  require_jdk "$1"
+  [[ $("$1/bin/java" -version 2>&1) == *OpenJ9* && $("$1/bin/java" --list-modules) == *jdk.evtracing* ]] ||
+    die "$1 is not an OpenJ9 that was built after build-scripts/patch-openj9"
+}
+
 require_platform() {
   [[ $(uname -sm) == "Linux x86_64" ]] ||
     die "the patched JDK needs Linux on x86-64, and this is $(uname -sm); use such a machine or virtual machine"

@@ -10,15 +10,21 @@ run_jtreg() {
     -testjdk:"$jdk" -compilejdk:"$ROOT/build/jdk" -w "$results/work" -r "$results/report" -e:LC_ALL "${@:3}"
 }
 
+# Builds the native libraries of our tests into the folder $2, with the headers of the JDK $1.
+build_test_natives() {
+  local source
+  mkdir -p "$2"
+  for source in "$ROOT"/test-jdk/native/*.c; do
+    gcc -shared -fPIC -Wall -Wextra -Werror -I"$1"/include{,/linux} -o "$2/$(basename "$source" .c).so" "$source"
+  done
+}
+
 # Runs the tests in test-jdk/, or those named, on the JDK $1.
 run_our_tests() {
-  local jdk=$1 results=$ROOT/build/jtreg native=$ROOT/build/native source status=0
+  local jdk=$1 results=$ROOT/build/jtreg native=$ROOT/build/native status=0
   shift
   rm -rf "$results"
-  mkdir -p "$native"
-  for source in "$ROOT"/test-jdk/native/*.c; do
-    gcc -shared -fPIC -Wall -Wextra -Werror -I"$ROOT"/build/jdk/include{,/linux} -o "$native/$(basename "$source" .c).so" "$source"
-  done
+  build_test_natives "$ROOT/build/jdk" "$native"
   run_jtreg "$jdk" "$results" -verbose:summary,fail,error -timeoutFactor:4 -nativepath:"$native" "${@:-$ROOT/test-jdk}" || status=$?
   awk '{ $2 == "Passed." ? passed++ : failed++ } END { printf "jtreg: %d passed, %d failed\n", passed, failed }' \
     "$results/report/text/summary.txt"

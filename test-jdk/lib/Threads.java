@@ -5,6 +5,13 @@ import java.util.concurrent.locks.LockSupport;
 public final class Threads {
     public static final long MILLIS = 1_000_000;
 
+    static {
+        // Before Java 24, a virtual thread keeps its carrier while it has or wants a monitor.
+        if (Runtime.version().feature() < 24) {
+            System.setProperty("jdk.virtualThreadScheduler.parallelism", "8");
+        }
+    }
+
     private Threads() {}
 
     public static Thread start(String name, Check.Action action) {

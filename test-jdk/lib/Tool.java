@@ -14,8 +14,14 @@ public final class Tool {
         }
     }
 
+    /** Whether this JVM is OpenJ9. */
+    public static final boolean OPENJ9 = System.getProperty("java.vm.name").contains("OpenJ9");
+
     /** Where the agent and its {@code evtrace} are, if the JDK under test has no patch. */
     private static final String AGENT_HOME = System.getProperty("agent.home");
+
+    /** Where {@code evtrace} is, if the JDK under test lacks it. */
+    private static final String EVTRACE_HOME = System.getProperty("evtrace.home", AGENT_HOME);
 
     public final Process process;
     private final Path out = Files.createTempFile(Path.of(""), "out", ".txt");
@@ -27,7 +33,7 @@ public final class Tool {
 
     public static String path(String tool) {
         String jdk = System.getProperty("tested.home", System.getProperty("java.home"));
-        return Path.of(tool.equals("evtrace") && AGENT_HOME != null ? AGENT_HOME : jdk, "bin", tool).toString();
+        return Path.of(tool.equals("evtrace") && EVTRACE_HOME != null ? EVTRACE_HOME : jdk, "bin", tool).toString();
     }
 
     public static String agentLibrary() {

@@ -37,8 +37,8 @@ public class EndingsTest {
 
     private static void signalled(String signal, boolean truncated) throws Exception {
         String file = signal + ".evt";
-        Tool jvm = new Tool(Tool.traced("file=" + file, "-XX:-CreateCoredumpOnCrash", "-XX:+SuppressFatalErrorMessage",
-                Contender.class, "linger")).awaitOutput();
+        String quiet = Tool.OPENJ9 ? "-Xdump:none" : "-XX:+SuppressFatalErrorMessage";
+        Tool jvm = new Tool(Tool.traced("file=" + file, "-XX:-CreateCoredumpOnCrash", quiet, Contender.class, "linger")).awaitOutput();
         // The trace can be read while it is being written.
         while (truncated && new Trace(file).by("owner-method").nanos("Contender.own") == 0) {
             Threads.sleep(100);

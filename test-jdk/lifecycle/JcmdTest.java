@@ -75,7 +75,7 @@ public class JcmdTest {
         checkStuck(new Trace("a b.evt"));
         end(jvm).succeeded();
 
-        for (String collector : List.of("-XX:+UseG1GC", "-XX:+UseZGC")) {
+        for (String collector : Tool.OPENJ9 ? List.of("-Xgcpolicy:gencon", "-Xgcpolicy:balanced") : List.of("-XX:+UseG1GC", "-XX:+UseZGC")) {
             for (String start : List.of("now", "manual")) {
                 jvm = new Tool(Tool.traced("file=exit.evt,start=" + start, collector, Stuck.class, "virtual")).awaitOutput();
                 jcmd(jvm, start.equals("now") ? "status" : "start").succeeded();
@@ -111,7 +111,7 @@ public class JcmdTest {
 
     private static String refused(Tool jvm, String verb, String... arguments) throws Exception {
         Tool.Result result = jcmd(jvm, verb, arguments);
-        Check.that((result.out() + result.err()).contains("Exception: "), result);
+        Check.that((result.out() + result.err()).contains(Tool.OPENJ9 ? "error: " : "Exception: "), result);
         return result.out() + result.err();
     }
 

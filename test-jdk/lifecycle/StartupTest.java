@@ -20,8 +20,13 @@ public class StartupTest {
         refused("file=no/such/folder/a.evt", "no/such/folder/a.evt");
         refused("file=.", "Is a directory");
         fileNames();
-        takesNoHash();
-        deprecatedLockingModes();
+        if (Tool.OPENJ9) {
+            refused("events=locks+vm-locks", "events=vm-locks");
+            refused("events=alloc", "-Xgcpolicy", "-Xgcpolicy:metronome");
+        } else {
+            takesNoHash();
+            deprecatedLockingModes();
+        }
         record();
     }
 
@@ -55,8 +60,10 @@ public class StartupTest {
         Contender.check(new Trace("evtrace-" + on.process.pid() + ".evt"));
     }
 
-    private static void refused(String settings, String reason) throws Exception {
-        Tool.Result result = new Tool(Tool.traced(settings, Contender.class)).finish();
+    private static void refused(String settings, String reason, String... options) throws Exception {
+        List<String> command = Tool.traced(settings, Contender.class);
+        command.addAll(1, List.of(options));
+        Tool.Result result = new Tool(command).finish();
         Check.equal(List.of(1, "", 1L), List.of(result.status(), result.out(), result.err().lines().count()));
         Check.contains(result.err(), reason);
     }

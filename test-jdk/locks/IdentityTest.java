@@ -41,14 +41,15 @@ public class IdentityTest {
                     Duel.run(builder, () -> use(account), () -> use(account));
                     Duel.run(builder, () -> use(lock), () -> use(lock));
                 }
-                while (deflations() < 2 * burst) {
+                // OpenJ9 deflates a monitor at its last exit.
+                while (!Tool.OPENJ9 && deflations() < 2 * burst) {
                     Threads.sleep(10);
                 }
                 System.gc();
             }
-        }).by("lock");
+        }).by("lock,method");
         for (String type : List.of("Account#", "ReentrantLock")) {
-            Check.equal(List.of(3L, 3L), report.rows(type).stream().map(Trace.Row::count).toList());
+            Check.equal(List.of(3L, 3L), report.rows(type, "IdentityTest.use").stream().map(Trace.Row::count).toList());
         }
     }
 

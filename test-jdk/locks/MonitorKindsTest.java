@@ -20,7 +20,10 @@ public class MonitorKindsTest {
         for (Thread.Builder builder : Threads.builders()) {
             releaseByWait(builder);
             reentryAfterNotify(builder);
-            reentryAfterTimeout(builder);
+            if (!Tool.OPENJ9) {
+                // OpenJ9 does this within its thread library, which has no hooks.
+                reentryAfterTimeout(builder);
+            }
             // A virtual thread in a native frame is pinned.
             Trace.of(() -> Duel.run(builder, () -> runLocked(LOCK, Duel::hold), () -> runSynchronized(() -> {})))
                     .by("thread,method,owner-method").checkDuel("waiter", "runSynchronized", "runLocked");

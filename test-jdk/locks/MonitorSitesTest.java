@@ -2,7 +2,7 @@
  * @test
  * @summary Every way out of a monitor names its exact line, in interpreted, C1 and C2 code, inlined or not
  * @library /lib
- * @build Check Contender Duel Json Threads Tool Trace
+ * @build Check Contender Duel Json Live Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xbatch
  *      -XX:CompileCommandFile=${test.src}/MonitorSitesTest.compile -Xint -Dtier=0 MonitorSitesTest
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xbatch
@@ -18,6 +18,7 @@
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import javax.management.ObjectName;
+import sun.evtracing.TraceEvent.Compilation;
 
 public class MonitorSitesTest {
     private static final int TIER = Integer.getInteger("tier");
@@ -26,6 +27,9 @@ public class MonitorSitesTest {
 
     private static int counter;
 
+    /** OpenJ9 does not list its code, so there the warm-up is recorded. */
+    private static List<Compilation> compilations;
+
     private static final int BLOCK = 0;
     private static final int METHOD = 1;
     private static final int RECURSION = 2;
@@ -33,8 +37,10 @@ public class MonitorSitesTest {
     private static final int METHOD_THROWS = 4;
 
     public static void main(String[] args) throws Exception {
-        for (int i = 0; i < (TIER == 0 ? 10 : 50_000); i++) {
-            outer(i % 5);
+        if (Tool.OPENJ9 && TIER != 0) {
+            compilations = Live.of("events=compiler", MonitorSitesTest::warmUp).all(Compilation.class);
+        } else {
+            warmUp();
         }
         for (Thread.Builder builder : Threads.builders()) {
             check(builder, BLOCK, "blockSection(" + Check.lineOf("block exit"), "block call");
@@ -46,6 +52,12 @@ public class MonitorSitesTest {
             blockedBeforeTheRecording(builder);
         }
         Check.that(TIER == 0 || isCompiled(), "outer() has lost its code, so the duels ran in the interpreter");
+    }
+
+    private static void warmUp() throws Exception {
+        for (int i = 0; i < (TIER == 0 ? 10 : 50_000); i++) {
+            outer(i % 5);
+        }
     }
 
     private static void check(Thread.Builder builder, int kind, String exit, String call) throws Exception {
@@ -67,6 +79,9 @@ public class MonitorSitesTest {
     }
 
     private static boolean isCompiled() throws Exception {
+        if (Tool.OPENJ9) {
+            return compilations.stream().anyMatch(done -> done.method().equals("MonitorSitesTest.outer") && done.tier() == TIER);
+        }
         ObjectName commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
         String code = (String) ManagementFactory.getPlatformMBeanServer().invoke(commands, "compilerCodelist", null, null);
         return code.contains(" " + TIER + " 0 MonitorSitesTest.outer(");

@@ -18,7 +18,8 @@ import sun.evtracing.TraceEvent.Collected;
 
 public class AllocationSamplesTest {
     private static final int COUNT = 20_000;
-    private static final int BYTES = 16 + 8 * 10;
+    private static final int HEADER = Integer.getInteger("array.header", 16);
+    private static final int BYTES = HEADER + 8 * 10;
     private static final List<Object> KEPT = new ArrayList<>(COUNT);
 
     private static volatile Object sink;
@@ -90,7 +91,7 @@ public class AllocationSamplesTest {
             System.gc();
         });
         Allocation huge = from(live, "lambda").getFirst();
-        Check.equal(List.of(16L + (32 << 20), false, 1.0), List.of(huge.size(), huge.inTlab(), huge.weight()));
+        Check.equal(List.of(HEADER + (32L << 20), false, 1.0), List.of(huge.size(), huge.inTlab(), huge.weight()));
         Check.equal(Thread.currentThread().getName(), huge.thread().name());
         Check.equal(tlabs, from(live, "drop").stream().anyMatch(Allocation::inTlab));
         Check.that(

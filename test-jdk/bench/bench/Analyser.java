@@ -9,6 +9,7 @@ import java.util.regex.Pattern;
 final class Analyser {
     static final List<String> FORMATS = List.of("json", "table");
 
+    private static final String EVTRACE = System.getProperty("agent.home") + "/bin/evtrace";
     private static final String WORKLOAD = "storm-lock-fair";
     private static final int SHORT_SECONDS = 6;
     private static final int REPEATS = 3;
@@ -43,7 +44,7 @@ final class Analyser {
             Results results, String subject, String run, List<String> prefix, String trace, String format)
             throws Exception {
         List<String> command = new ArrayList<>(prefix);
-        command.addAll(List.of("time", "-f", "peak %M", Jvm.OFF.tool("evtrace"), "report", trace, "--format", format));
+        command.addAll(List.of("time", "-f", "peak %M", EVTRACE, "report", trace, "--format", format));
         long start = System.nanoTime();
         String output = Jvm.output(command);
         results.add(subject, run + " seconds", (System.nanoTime() - start) / 1e9);
@@ -51,7 +52,7 @@ final class Analyser {
     }
 
     static String evtrace(String... arguments) throws Exception {
-        List<String> command = new ArrayList<>(List.of(Jvm.OFF.tool("evtrace")));
+        List<String> command = new ArrayList<>(List.of(EVTRACE));
         command.addAll(List.of(arguments));
         return Jvm.output(command);
     }

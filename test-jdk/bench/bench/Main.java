@@ -17,7 +17,9 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 /** Runs the benchmarks, and prints the tables. The arguments are the number of rounds and the parts to run. */
 public final class Main {
     private static final List<String> PARTS = Stream.of(
-                    Workload.PROGRAMS, Workload.STORMS, List.of("uncontended", "start-up", "report"))
+                    Workload.PROGRAMS,
+                    Workload.STORMS,
+                    Jvm.OPENJ9 ? List.<String>of() : List.of("uncontended", "start-up", "report"))
             .flatMap(List::stream)
             .toList();
     private static final String FAMILIES = System.getProperty("families", "").toUpperCase(Locale.ROOT);
@@ -57,7 +59,8 @@ public final class Main {
 
     private static void workload(String name, Results results) throws Exception {
         for (Profiler.Family family : shuffled(Profiler.Family.values())) {
-            if (!FAMILIES.isEmpty() && !List.of(FAMILIES.split(",")).contains(family.name())) {
+            boolean isChosen = FAMILIES.isEmpty() || List.of(FAMILIES.split(",")).contains(family.name());
+            if (!isChosen || Jvm.OPENJ9 && family.jvm == Jvm.OFF) {
                 continue;
             }
             for (String line : family.jvm.run(Trial.class, name, family.name()).lines().toList()) {
@@ -78,6 +81,9 @@ public final class Main {
         results.add(name, "waits", Analyser.figure(report, "\"count\":(\\d+)"));
         results.add(name, "seconds", Analyser.figure(report, "\"duration_ns\":(\\d+)") / 1e9);
         results.add(name, "size", Files.size(Path.of(trace)));
+        String owners = Analyser.evtrace("report", trace, "--by", "owner-stack", "--format", "json");
+        double unknown = Analyser.figure(owners, "\\[\"\\[unknown]\"],\"blocked_ns\":(\\d+)");
+        results.add(name, "unknown", unknown / Analyser.figure(owners, "\"total_ns\":(\\d+)"));
         Files.writeString(Path.of(name + "-report.txt"), Analyser.evtrace("report", trace));
     }
 
@@ -86,7 +92,7 @@ public final class Main {
         for (Jvm jvm : shuffled(Jvm.values())) {
             Runner runner = new Runner(new OptionsBuilder()
                     .include(Uncontended.class.getName())
-                    .jvm(jvm.tool("java"))
+                    .jvm(jvm.java())
                     .jvmArgs(jvm.flags.toArray(String[]::new))
                     .forks(1)
                     .warmupIterations(2)
@@ -109,7 +115,7 @@ public final class Main {
     private static void startUp(Results results) throws Exception {
         for (int i = 0; i < STARTS_PER_ROUND; i++) {
             for (Jvm jvm : shuffled(Jvm.values())) {
-                List<String> command = Stream.of(List.of(jvm.tool("java")), jvm.flags, List.of("-version"))
+                List<String> command = Stream.of(List.of(jvm.java()), jvm.flags, List.of("-version"))
                         .flatMap(List::stream)
                         .toList();
                 long start = System.nanoTime();

@@ -14,11 +14,29 @@ record Tables(Results results) {
             Stream.of(Profiler.values()).filter(Profiler::isAboutLocks).toList();
 
     void print() {
+        if (Jvm.OPENJ9) {
+            openJ9();
+            return;
+        }
         locks();
         costs();
         sources();
         states();
         analyser();
+    }
+
+    private void openJ9() {
+        System.out.println("\nThroughput while recording locks, over that of the same JVM before and after:\n");
+        List<Profiler> ours = LOCKS.stream().filter(profiler -> profiler.family.isOurs()).toList();
+        heading("Workload", "Armed, per second", ours.stream().map(profiler -> profiler.title), "Waits/s", "`[unknown]`");
+        for (String name : Stream.concat(PROGRAMS.stream(), STORMS.stream()).toList()) {
+            row(
+                    name,
+                    whole(results.estimate(name, "idle EVTRACE").value()),
+                    ours.stream().map(profiler -> ratio(name, profiler)),
+                    whole(results.mean(name, "waits") / results.mean(name, "seconds")),
+                    format("%.2f%%", 100 * results.mean(name, "unknown")));
+        }
     }
 
     private void locks() {

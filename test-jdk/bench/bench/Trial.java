@@ -53,15 +53,13 @@ public final class Trial {
     private void run(String plan) throws Exception {
         warmUp(25);
         if (Character.isDigit(plan.charAt(0))) {
-            Profiler.Stop stop = Profiler.DEFAULT.start(Path.of(name + "-" + plan + "s.evt"));
-            load.rate(1000 * Long.parseLong(plan));
-            stop.run();
+            record(name + "-" + plan + "s.evt", 1000 * Long.parseLong(plan));
             return;
         }
         Profiler.Family family = Profiler.Family.valueOf(plan);
         print("idle " + family, load.rate(2 * MEASURE_MILLIS));
         List<Profiler> turns = new ArrayList<>(Stream.of(Profiler.values())
-                .filter(profiler -> profiler.family == family && (profiler.isAboutLocks() || !isStorm))
+                .filter(profiler -> profiler.family == family && (profiler.isAboutLocks() || !isStorm && !Jvm.OPENJ9))
                 .flatMap(profiler -> Collections.nCopies(turnsOf(profiler), profiler).stream())
                 .toList());
         if (!turns.isEmpty()) {
@@ -69,7 +67,9 @@ public final class Trial {
             Collections.shuffle(turns);
             takeTurns(turns);
         }
-        if (family.isOurs()) {
+        if (Jvm.OPENJ9 && family == Profiler.Family.EVTRACE) {
+            record(name + ".evt", 700 + 3 * MEASURE_MILLIS);
+        } else if (!Jvm.OPENJ9 && family.isOurs()) {
             for (Profiler profiler : turns.stream()
                     .distinct()
                     .filter(turn -> turn != Profiler.EXACT)
@@ -77,6 +77,12 @@ public final class Trial {
                 print("cpu " + profiler, tracersShareOfCpu(profiler));
             }
         }
+    }
+
+    private void record(String file, long millis) throws Exception {
+        Profiler.Stop stop = Profiler.DEFAULT.start(Path.of(file));
+        load.rate(millis);
+        stop.run();
     }
 
     /** A target of 1% needs far more turns than a comparison with a peer. */
