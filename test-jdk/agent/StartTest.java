@@ -11,6 +11,9 @@ public class StartTest {
         refused(Tested.run("events=locks+vm-locks,file=refused.evt", Duels.class), " VM ", "events=vm-locks", "use the patched JDK");
         Check.that(!Files.exists(Path.of("refused.evt")), "a refused recording left a file");
         refused(Tested.run("", "-agentpath:" + Tool.agentLibrary(), Duels.class), "given twice");
+        if (Tested.isPatched()) {
+            refused(Tested.run("", "-XX:+EnableEventTracing", Duels.class), "needs no agent");
+        }
 
         Check.equal(3, Tested.run("events=all,file=all.evt", Duels.class).status());
         Check.contains(Tool.run("evtrace", "info", "all.evt").succeeded().out(), "events=locks+waits+alloc+methods+compiler,");
@@ -19,7 +22,7 @@ public class StartTest {
         command.addAll(Tool.command("java", Duels.class));
         Tool.Result recorded = new Tool(command).finish();
         Check.equal(List.of(3, "done\n"), List.of(recorded.status(), recorded.out()));
-        Check.contains(recorded.err(), "tracing with the agent");
+        Check.contains(recorded.err(), Tested.isPatched() ? "tracing with the JVM's own" : "tracing with the agent");
         new Trace("a,%p.evt").by("thread,owner-method").checkDuel("reentrant", "Duels.reentrant");
         Check.equal(2, Tool.run("evtrace", "record", "--events", "lokcs", "--", Tool.path("java"), "-version").status());
     }

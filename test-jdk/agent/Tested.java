@@ -6,6 +6,10 @@ final class Tested {
         return Tool.run("java", "-version").err().contains("OpenJ9");
     }
 
+    static boolean isPatched() throws Exception {
+        return Tool.run("java", "--list-modules").out().contains("jdk.evtracing");
+    }
+
     static Tool.Result run(String settings, Object... arguments) throws Exception {
         return new Tool(Tool.traced(settings, arguments)).finish();
     }
