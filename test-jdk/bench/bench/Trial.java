@@ -26,6 +26,10 @@ public final class Trial {
 
     private static final Pattern TRACER_FRAME = Pattern.compile("[eE]vtrace|EventTracing|LockHooks");
 
+    /** A hook of the agent that only passes on one of the program's own calls. */
+    private static final Pattern STAND_IN =
+            Pattern.compile("Evtrace\\w+\\.\\w+;(?=[^;]*\\$\\w+\\.tryRelease\\b|java/lang/Object\\.wait)");
+
     private final String name;
     private final boolean isStorm;
     private final Load load;
@@ -165,7 +169,7 @@ public final class Trial {
         for (String line : Files.readAllLines(stacks)) {
             long samples = Long.parseLong(line.substring(line.lastIndexOf(' ') + 1));
             all += samples;
-            tracer += TRACER_FRAME.matcher(line).find() ? samples : 0;
+            tracer += TRACER_FRAME.matcher(STAND_IN.matcher(line).replaceAll("")).find() ? samples : 0;
         }
         return tracer / all;
     }
