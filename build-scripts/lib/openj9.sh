@@ -33,6 +33,7 @@ OPENJ9_TESTS=(
   'profiles/AllocationSamplesTest -Xmx256m -Darray.header=8 -Xgc:concurrentScavenge'
   'profiles/MethodsTest -Xint split batches'
   'profiles/MethodsTest split'
+  'soak/Soak -Xmx256m -XX:EventTracingConfiguration=start=manual,memory=16m'
   'waits/WaitsTest'
 )
 
