@@ -96,7 +96,7 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        self.finish_release(None);
+        self.abandon_releases();
         self.manager.waits.give_back(self.spare_wait);
         // The buffer is queued while the slot is busy, so that a reclaim cannot pass it by.
         self.cell.slot.with(|current| current.take().into_iter().for_each(|last| self.manager.pool.filled.push(last)));

@@ -13,6 +13,9 @@ use super::{LockHandle, LockState, SharedRelease};
 use crate::vm::JavaThread;
 use crate::{Recorder, TraceManager, clock};
 
+/// A release that has had no second step for this long is taken never to get one.
+const LONGEST_RELEASE: Nanos = Nanos::millis(1000);
+
 /// What the first step of a release leaves to be written.
 struct Pending {
     lock: LockHandle,
@@ -32,6 +35,8 @@ struct Undo {
 #[derive(Default)]
 pub(crate) struct Releases {
     pending: Option<Pending>,
+    /// The release within which `pending` began: waking a waiter can take another lock.
+    outer: Option<Pending>,
     undo: Option<Undo>,
 }
 
@@ -132,7 +137,7 @@ impl Recorder {
             state.set_owned(owned);
         }
         if self.releases.pending.take_if(|pending| pending.lock == lock).is_some() {
-            self.cell.pending_since.store(0, Relaxed);
+            self.resume_outer_release();
         }
     }
 
@@ -173,14 +178,30 @@ impl Recorder {
     }
 
     fn defer(&mut self, pending: Pending) -> bool {
-        self.finish_release(None);
-        self.cell.pending_since.store(pending.time.0, Relaxed);
-        self.releases.pending = Some(pending);
+        let is_dead = |earlier: &Pending| earlier.lock == pending.lock || pending.time - earlier.time > LONGEST_RELEASE;
+        while self.releases.outer.is_some() || self.releases.pending.as_ref().is_some_and(is_dead) {
+            self.finish_release(None);
+        }
+        let since = self.releases.pending.as_ref().unwrap_or(&pending).time;
+        self.cell.pending_since.store(since.0, Relaxed);
+        self.releases.outer = self.releases.pending.replace(pending);
         true
     }
 
+    fn resume_outer_release(&mut self) {
+        self.releases.pending = self.releases.outer.take();
+        self.cell.pending_since.store(self.releases.pending.as_ref().map_or(0, |outer| outer.time.0), Relaxed);
+    }
+
+    /// The thread ends, so no second step will come.
+    pub(crate) fn abandon_releases(&mut self) {
+        while self.releases.pending.is_some() {
+            self.finish_release(None);
+        }
+    }
+
     /// Without a thread, as when the second step never came, the hold's owner is unknown.
-    pub(crate) fn finish_release(&mut self, thread: Option<&dyn JavaThread>) {
+    fn finish_release(&mut self, thread: Option<&dyn JavaThread>) {
         let Some(Pending { lock, time, run, mut hold }) = self.releases.pending.take() else { return };
         let (manager, mode) = (self.manager, self.mode());
         if let Some(state) = manager.locks.get(lock).filter(|_| mode.locks() && time >= manager.started()) {
@@ -197,6 +218,6 @@ impl Recorder {
             let run = run.map(|run| ShortHolds { lock, ..run }.at(time));
             self.emit(run.into_iter().chain(hold.map(|hold| Hold { lock, ..hold }.at(time))));
         }
-        self.cell.pending_since.store(0, Relaxed);
+        self.resume_outer_release();
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use evtrace_format::{Body, Sampling};
 use evtrace_runtime::{Attempt, LockRole, Outcome, SharedRelease, Target, clock};
 
-use crate::mock::{Jvm, MockObject};
+use crate::mock::{Jvm, MockObject, MockThread};
 
 #[test]
 fn only_holds_that_made_someone_wait_are_recorded() {
@@ -39,6 +39,34 @@ fn a_nested_release_leaves_no_trace() {
     let trace = jvm.stop();
     assert_eq!(trace.holds().len(), 1);
     assert!(trace.events[2].time - trace.holds()[0].duration <= trace.events[0].time, "the hold covers the wait");
+}
+
+#[test]
+fn a_release_within_a_release_leaves_each_its_owner() {
+    let jvm = Jvm::launch("");
+    let (outer, inner, mut owner) = (jvm.lock(8), jvm.lock(16), jvm.thread(1, &[10]));
+    jvm.thread(2, &[20]).time_out(outer);
+    assert!(owner.recorder.releasing(outer));
+    for _ in 0..2 {
+        jvm.thread(2, &[20]).time_out(inner);
+        assert!(owner.recorder.releasing(inner));
+        owner.recorder.released(&MockThread(1, vec![11]));
+    }
+    owner.recorder.released(&owner.thread);
+    let trace = jvm.stop();
+    assert_eq!(trace.holds().iter().map(|hold| trace.top(hold.stack)).collect::<Vec<_>>(), ["m10", "m11", "m11"]);
+}
+
+#[test]
+fn releases_that_are_never_completed_have_no_owner() {
+    let jvm = Jvm::launch("");
+    let mut owner = jvm.thread(1, &[10]);
+    for lock in [8, 16, 24].map(|address| jvm.lock(address)) {
+        jvm.thread(2, &[20]).time_out(lock);
+        assert!(owner.recorder.releasing(lock));
+    }
+    drop(owner);
+    assert_eq!(jvm.stop().holds().iter().map(|hold| hold.thread.is_known()).collect::<Vec<_>>(), [false; 3]);
 }
 
 #[test]
