@@ -23,8 +23,7 @@ evtraceAwaitingClass(J9VMThread *currentThread, J9Class *clazz)
 	const U_32 handle = track_lock(object, Role::Initialisation);
 	currentThread->evtraceThread->classWait = recorder(currentThread).begin_wait(Subject(currentThread), handle, object, Role::Initialisation, Attempt());
 	/* The owner cannot end before it has had the class's lock again. */
-	J9VMThread *owner = (J9VMThread *)(clazz->initializeStatus & ~(UDATA)J9ClassInitStatusMask);
-	still_blocked(handle, idOf(owner));
+	still_blocked(handle, idOf(initializerOf(clazz)));
 }
 
 void

@@ -11,6 +11,7 @@
 
 #include "Monitors.hpp"
 #include "ObjectMonitor.hpp"
+#include "Parks.hpp"
 #include "Subject.hpp"
 #include "Thread.hpp"
 #include "omrlinkedlist.h"
@@ -86,9 +87,7 @@ evtraceNotified(J9VMThread *currentThread, j9object_t object)
 		EvtraceThread *sleeper = monitor->evtraceSleepers;
 		const U_64 id = idOf(sleeper->vmThread);
 		unlink(sleeper);
-		if (wantsParks()) {
-			recorder(currentThread).wake(Subject(currentThread), id);
-		}
+		wake(currentThread, id);
 		const U_32 handle = track(monitor, Object(object));
 		sleeper->notifiedWait = recorder(currentThread).begin_wait_for(id, handle, Object(object), Role::Monitor);
 		still_blocked(handle, idOf(currentThread));

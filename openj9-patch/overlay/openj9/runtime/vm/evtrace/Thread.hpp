@@ -97,6 +97,9 @@ public:
 	}
 };
 
+/* The thread that verifies or initialises a class, or null. */
+inline J9VMThread *initializerOf(J9Class *clazz) { return (J9VMThread *)(clazz->initializeStatus & ~(UDATA)J9ClassInitStatusMask); }
+
 /* The caller has exclusive VM access or vmThreadListMutex. */
 template <typename Visit>
 void

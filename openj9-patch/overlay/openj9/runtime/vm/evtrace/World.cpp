@@ -102,7 +102,7 @@ public:
 		if (Role::Synchronizer == role) {
 			return synchronizerOwner(object);
 		} else if (Role::Initialisation == role) {
-			thread = (J9VMThread *)(J9VM_J9CLASS_FROM_HEAPCLASS(_currentThread, object)->initializeStatus & ~(UDATA)J9ClassInitStatusMask);
+			thread = initializerOf(J9VM_J9CLASS_FROM_HEAPCLASS(_currentThread, object));
 		} else {
 			thread = getObjectMonitorOwner(javaVM, object, NULL);
 		}
