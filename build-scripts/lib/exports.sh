@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Has other tools read what `evtrace export` writes. Each check takes the evtrace to test, and any further traces.
 
-# Prints the folder of a Python environment with the packages in the files named, which are in test-exports.
+# Prints the folder of a Python environment with the packages in the files named, which are in test-tools/exports.
 exports_python() (
-  cd "$ROOT/test-exports" || exit
+  cd "$ROOT/test-tools/exports" || exit
   local folder
   folder=$CACHE/exports-$(cat "$@" | sha256sum | cut -c 1-12)
   mkdir -p "$CACHE"
@@ -13,7 +13,7 @@ exports_python() (
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' || die "the checks of the exports need Python 3.11 or later"
     say "Installing the readers of the exports"
     { python3 -m venv --clear "$folder" && "$folder/bin/pip" install --quiet --disable-pip-version-check "${@/#/--requirement=}"; } >&2 ||
-      die "could not install the packages in test-exports/$*"
+      die "could not install the packages in test-tools/exports/$*"
     touch "$folder/complete"
   fi
   echo "$folder"
@@ -25,7 +25,7 @@ exports_pytest() {
   [[ -x ${3:-} ]] || die "'${3:-}' is no evtrace that can be run"
   mapfile -t files < <(realpath -- "${@:3}")
   local traces=("${files[@]:1}")
-  PYTHONDONTWRITEBYTECODE=1 env -C "$ROOT/test-exports" "$python/bin/python" -m pytest --quiet -k "$tests" \
+  PYTHONDONTWRITEBYTECODE=1 env -C "$ROOT/test-tools/exports" "$python/bin/python" -m pytest --quiet -k "$tests" \
     "--evtrace=${files[0]}" "${traces[@]/#/--also=}"
 }
 
@@ -36,7 +36,7 @@ check_exports() {
   have go || install_packages golang-go
   say "ruff and mypy"
   (
-    cd "$ROOT/test-exports" &&
+    cd "$ROOT/test-tools/exports" &&
       "$python/bin/ruff" check --quiet --no-cache &&
       "$python/bin/ruff" format --quiet --no-cache --diff &&
       "$python/bin/mypy" --no-error-summary --cache-dir "$python/mypy"

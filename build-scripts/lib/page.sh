@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Lints and tests the page that `evtrace html` writes.
 
-# Installs the packages of test-page/ into the cache, and links them there.
+# Installs the packages of test-tools/page/ into the cache, and links them there.
 install_page_tools() {
-  local tests=$ROOT/test-page folder
+  local tests=$ROOT/test-tools/page folder
   mkdir -p "$CACHE"
   { have node && have npm; } || install_packages nodejs npm
   folder=$CACHE/page-$(sha256sum <"$tests/package-lock.json" | cut -c 1-12)
@@ -21,11 +21,11 @@ install_page_tools() {
 lint_page() (
   install_page_tools
   cd "$ROOT" || exit
-  local tools=test-page/node_modules/.bin page=rust/cli/src/html/page
+  local tools=test-tools/page/node_modules/.bin page=rust/cli/src/html/page
   say "prettier, eslint and tsc"
-  "$tools/prettier" --log-level warn --print-width 120 --check "$page/**/*.js" test-page/*.js &&
-    "$tools/eslint" --max-warnings 0 --config test-page/eslint.config.js "$page" test-page &&
-    "$tools/tsc" --project test-page
+  "$tools/prettier" --log-level warn --print-width 120 --check "$page/**/*.js" test-tools/page/*.js &&
+    "$tools/eslint" --max-warnings 0 --config test-tools/page/eslint.config.js "$page" test-tools/page &&
+    "$tools/tsc" --project test-tools/page
 )
 
 # Tests the pages of the evtrace command $1 in headless Chromium, or in the browser that CHROMIUM names.
@@ -33,5 +33,5 @@ test_page() {
   install_page_tools
   [[ -n ${CHROMIUM:-} ]] || have chromium || install_packages chromium
   say "The page in Chromium"
-  EVTRACE=$(realpath "$1") node --test --test-reporter=spec "$ROOT/test-page/page.test.js"
+  EVTRACE=$(realpath "$1") node --test --test-reporter=spec "$ROOT/test-tools/page/page.test.js"
 }

@@ -1,4 +1,4 @@
-//! `evtrace export`, as far as no other tool is needed. `test-exports` has pprof, Perfetto and SQL.
+//! `evtrace export`, as far as no other tool is needed. `test-tools/exports` has pprof, Perfetto and SQL.
 
 mod common;
 

@@ -1,4 +1,4 @@
-//! The file that `evtrace html` writes. `test-page/` tests what a browser makes of it.
+//! The file that `evtrace html` writes. `test-tools/page/` tests what a browser makes of it.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,6 +1,6 @@
 // Measures the pages of some traces. `crowd` stands for a made-up one of ten million events, hardly two alike.
 //
-//   EVTRACE=build/jdk/bin/evtrace node test-page/measure.js TRACE... crowd
+//   EVTRACE=build/jdk/bin/evtrace node test-tools/page/measure.js TRACE... crowd
 
 import { statSync } from "node:fs";
 import { basename } from "node:path";

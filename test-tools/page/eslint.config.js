@@ -19,5 +19,5 @@ export default [
       ],
     },
   },
-  { files: ["test-page/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["test-tools/page/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -8,7 +8,7 @@ import { html, launch, report, save, visit } from "./browser.js";
 import { crowd, shop } from "./scenes.js";
 import { MS, Trace, method, monitor, stack, stackOf, text, thread } from "./trace.js";
 
-const RECORDED = fileURLToPath(new URL("../rust/cli/tests/fixtures/version-1.1.evt", import.meta.url));
+const RECORDED = fileURLToPath(new URL("../../rust/cli/tests/fixtures/version-1.1.evt", import.meta.url));
 const SHOP = save(shop());
 const SHOP_PAGE = html(SHOP);
 
