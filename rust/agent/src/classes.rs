@@ -2,12 +2,12 @@
 
 use std::ffi::{CStr, CString, c_char, c_void};
 
+use evtrace_classfile::{SYNCHRONIZED, weave};
 use parking_lot::Mutex;
 
 use crate::frames;
 use crate::jvm::{Event, Jni, Jvmti, Ref, jvm, jvmti};
 use crate::tracer::{self, guarded};
-use crate::weave::{self, SYNCHRONIZED};
 
 const EMBEDDED: &[(&CStr, &[u8])] = include!(concat!(env!("OUT_DIR"), "/classes.rs"));
 

@@ -4,13 +4,14 @@ use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock};
 
+use evtrace_classfile::SYNCHRONIZED;
+use evtrace_classfile::instruction::{self, MONITORENTER, MONITOREXIT};
+use evtrace_classfile::weave::HOOKS;
 use evtrace_runtime::vm::{RawFrame, SourceFrame};
 use foldhash::HashMap;
 use parking_lot::RwLock;
 
 use crate::jvm::{Jni, Line, MethodId, Ref, jvmti};
-use crate::weave::instruction::{self, MONITORENTER, MONITOREXIT};
-use crate::weave::{HOOKS, SYNCHRONIZED};
 
 /// At this many, all are forgotten. That is a few megabytes.
 const MOST_METHODS: usize = 16_384;

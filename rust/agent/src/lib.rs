@@ -1,7 +1,7 @@
 //! evtrace for a JVM that has no patch: the same runtime and `sun.evtracing`, behind JVMTI.
 //!
 //! JVMTI tells of blocked threads, allocations and compilations. It has no event for a release or a
-//! park, so the agent [weaves](weave) calls of its own Java hooks into the classes that have them.
+//! park, so the agent [weaves](evtrace_classfile::weave) calls of its own Java hooks into the classes that have them.
 
 mod allocations;
 mod api;
@@ -19,7 +19,6 @@ mod sources;
 mod threads;
 mod tracer;
 mod vm;
-mod weave;
 
 use std::ffi::{CStr, c_char, c_void};
 

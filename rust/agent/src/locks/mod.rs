@@ -13,13 +13,14 @@ mod watches;
 use std::sync::OnceLock;
 
 pub(crate) use blocked::blocked_virtual_threads;
+use evtrace_classfile::weave;
 use evtrace_runtime::LockRole;
 pub(crate) use monitors::{contended_enter, contended_entered};
 pub(crate) use watches::sample_unseen_owners;
 
 use crate::jvm::{Capability, Event, Jni, Ref, jvm, jvmti};
 use crate::threads::Subject;
-use crate::{classes, objects, weave};
+use crate::{classes, objects};
 
 pub(crate) fn add_capabilities() -> Result<(), String> {
     let needed = [

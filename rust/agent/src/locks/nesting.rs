@@ -3,11 +3,12 @@
 //! The hooks count entries only while a monitor has waiters. No hook can follow a method's exit to see
 //! whether it was the last, and JVMTI gives the count only by pausing the JVM.
 
+use evtrace_classfile::{STATIC, SYNCHRONIZED};
+
 use super::budget::Budget;
 use crate::frames::Method;
 use crate::jvm::{MethodId, Ref, jvmti};
 use crate::threads::Subject;
-use crate::weave::{STATIC, SYNCHRONIZED};
 
 static BUDGET: Budget = Budget::new(400);
 

@@ -3,19 +3,19 @@
 //! A hook's descriptor follows from what it is given, so one rule serves the `int` and `long` twins.
 //! Each reference is passed as an `Object`.
 
-use super::class::{Method, STATIC};
-use super::code::Code;
-use super::edits::Edits;
-use super::instruction::{self, ALOAD, DUP2, ILOAD, INVOKESTATIC, LLOAD};
-use super::pool::{Callee, Pool};
+use crate::class::{Method, STATIC};
+use crate::code::Code;
+use crate::edits::Edits;
+use crate::instruction::{self, ALOAD, DUP2, ILOAD, INVOKESTATIC, LLOAD};
+use crate::pool::{Callee, Pool};
 
 const OBJECT: &str = "Ljava/lang/Object;";
 
 /// The start of a class's name, and the start of a method's name and descriptor.
-pub(super) type Call = (&'static str, &'static str);
+pub(crate) type Call = (&'static str, &'static str);
 
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(crate) enum Place {
     Entry,
     /// With `true`, the hook is first given the method's result, and returns it.
     Return(bool),
@@ -28,14 +28,14 @@ pub(super) enum Place {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Argument {
+pub(crate) enum Argument {
     Receiver,
     Parameter(usize),
     /// The two references on top of the stack, which stay there.
     TopTwo,
 }
 
-pub(super) struct Rule {
+pub(crate) struct Rule {
     pub classes: &'static [&'static str],
     /// The start of each method's name and descriptor.
     pub methods: &'static [&'static str],

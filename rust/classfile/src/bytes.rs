@@ -2,7 +2,7 @@
 
 /// What is left to read.
 #[derive(Clone, Copy)]
-pub(super) struct Reader<'a>(pub &'a [u8]);
+pub(crate) struct Reader<'a>(pub &'a [u8]);
 
 impl<'a> Reader<'a> {
     pub fn take(&mut self, count: usize) -> Option<&'a [u8]> {
@@ -39,13 +39,13 @@ impl<'a> Reader<'a> {
 }
 
 /// Appends a number that must fit into two bytes.
-pub(super) fn put_u16(out: &mut Vec<u8>, number: impl TryInto<u16>) -> Option<()> {
+pub(crate) fn put_u16(out: &mut Vec<u8>, number: impl TryInto<u16>) -> Option<()> {
     out.extend(number.try_into().ok()?.to_be_bytes());
     Some(())
 }
 
 /// Appends bytes after their number, which takes four.
-pub(super) fn put_sized(out: &mut Vec<u8>, bytes: &[u8]) {
+pub(crate) fn put_sized(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend((bytes.len() as u32).to_be_bytes());
     out.extend(bytes);
 }

@@ -3,20 +3,20 @@
 //! A call that can throw while a block holds a monitor must be covered by that block's own handler, or
 //! the JIT refuses the method. Blocks of another shape than those of the usual compilers are left alone.
 
-use super::class::{Class, Method, STATIC, SYNCHRONIZED};
-use super::code::Code;
-use super::edits::Edits;
-use super::instruction::{
+use crate::class::{Class, Method, STATIC, SYNCHRONIZED};
+use crate::code::Code;
+use crate::edits::Edits;
+use crate::instruction::{
     self, ALOAD, ASTORE, DUP, INVOKESPECIAL, INVOKESTATIC, Instruction, LDC_W, MONITORENTER, MONITOREXIT, NOP,
 };
-use super::pool::Pool;
+use crate::pool::Pool;
 
 const HOOKS: &str = "java/util/concurrent/locks/EvtraceMonitors";
 const SPIN_HOOKS: &str = "java/util/concurrent/locks/EvtraceSpins";
 const OF_LOCK: &str = "(Ljava/lang/Object;)V";
 
 /// The names of the calls that are woven.
-pub(super) const CALLS: [&[u8]; 3] = [b"wait", b"notify", b"notifyAll"];
+pub(crate) const CALLS: [&[u8]; 3] = [b"wait", b"notify", b"notifyAll"];
 
 /// The first version in which a class can load itself as a constant.
 const CLASS_CONSTANTS: u16 = 49;
@@ -46,7 +46,7 @@ fn call(pool: &mut Pool, name: &str, descriptor: &str) -> Option<Vec<u8>> {
 }
 
 /// `None` if the pool is full.
-pub(super) fn edit(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits, spins: bool) -> Option<()> {
+pub(crate) fn edit(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits, spins: bool) -> Option<()> {
     if method.is(SYNCHRONIZED) {
         edit_method(class, method, code, edits)?;
     }

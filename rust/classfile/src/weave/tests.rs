@@ -1,7 +1,7 @@
 //! Shapes of code that the JDK's classes lack. `test-jdk/agent` has the JVM verify and compile the usual ones.
 
 use super::*;
-use instruction::{ATHROW, MONITOREXIT};
+use crate::instruction::{ATHROW, MONITOREXIT};
 
 const ALOAD_1: u8 = 43;
 const ASTORE_2: u8 = 77;

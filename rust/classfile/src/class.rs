@@ -1,16 +1,18 @@
 //! A class file, read only as far as is needed to replace the code of its methods.
 
-use super::bytes::{Reader, put_sized};
-use super::pool::Pool;
+use crate::bytes::{Reader, put_sized};
+use crate::pool::Pool;
 
 const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
 
-pub(crate) const STATIC: u16 = 0x08;
-pub(crate) const SYNCHRONIZED: u16 = 0x20;
+/// The access flag of a static member.
+pub const STATIC: u16 = 0x08;
+/// The access flag of a synchronized method.
+pub const SYNCHRONIZED: u16 = 0x20;
 
 /// A method that has code.
 #[derive(Clone, Copy)]
-pub(super) struct Method<'a> {
+pub(crate) struct Method<'a> {
     flags: u16,
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
@@ -37,7 +39,7 @@ impl Method<'_> {
     }
 }
 
-pub(super) struct Class<'a> {
+pub(crate) struct Class<'a> {
     bytes: &'a [u8],
     /// All that follows the pool.
     rest: &'a [u8],

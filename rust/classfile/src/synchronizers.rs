@@ -1,8 +1,8 @@
 //! Where the hooks of synchronizers and parks go in `java.util.concurrent`.
 
-use super::rules::Argument::{Parameter, Receiver, TopTwo};
-use super::rules::Place::{After, Before, Entry, InsteadOf, Return, Throw};
-use super::rules::{Argument, Call, Place, Rule};
+use crate::rules::Argument::{Parameter, Receiver, TopTwo};
+use crate::rules::Place::{After, Before, Entry, InsteadOf, Return, Throw};
+use crate::rules::{Argument, Call, Place, Rule};
 
 const QUEUED: &str = "java/util/concurrent/locks/AbstractQueuedSynchronizer";
 const LONG_QUEUED: &str = "java/util/concurrent/locks/AbstractQueuedLongSynchronizer";
@@ -63,7 +63,7 @@ const fn park_hook(methods: &'static [&str], place: Place, name: &'static str, a
 }
 
 #[rustfmt::skip]
-pub(super) const RULES: &[Rule] = &[
+pub(crate) const RULES: &[Rule] = &[
     wait_hook(BOTH_QUEUED, QUEUEING, Entry, "queueing", &[Parameter(0)]),
     wait_hook(BOTH_QUEUED, QUEUEING, Before(UNTIMED_PARK), "blocking", &[Receiver, Parameter(2), Parameter(4)]),
     wait_hook(BOTH_QUEUED, QUEUEING, Before(TIME_LEFT), "blocking", &[Receiver, Parameter(2), Parameter(4)]),

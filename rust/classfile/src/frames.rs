@@ -1,10 +1,10 @@
 //! The `StackMapTable`: the types that the verifier is to assume at each target of a jump.
 
-use super::bytes::{Reader, put_u16};
-use super::class::{Method, STATIC};
+use crate::bytes::{Reader, put_u16};
+use crate::class::{Method, STATIC};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Type {
+pub(crate) enum Type {
     /// One that its tag says all about.
     Plain(u8),
     /// An instance of the class with this constant.
@@ -17,7 +17,7 @@ pub(super) enum Type {
 
 /// How a frame differs from the one before it.
 #[derive(Clone)]
-pub(super) enum Change {
+pub(crate) enum Change {
     /// The same variables, and at most one operand.
     Same(Option<Type>),
     Fewer(u8),
@@ -27,7 +27,7 @@ pub(super) enum Change {
 }
 
 /// A frame's offset in the code, and the frame.
-pub(super) type Frame = (usize, Change);
+pub(crate) type Frame = (usize, Change);
 
 impl Type {
     pub const UNUSABLE: Self = Self::Plain(0);
@@ -46,7 +46,7 @@ impl Type {
     }
 }
 
-pub(super) fn read(table: &[u8]) -> Option<Vec<Frame>> {
+pub(crate) fn read(table: &[u8]) -> Option<Vec<Frame>> {
     let mut next = 0;
     Reader(table).list(|reader| {
         let tag = reader.u8()?;
@@ -65,7 +65,7 @@ pub(super) fn read(table: &[u8]) -> Option<Vec<Frame>> {
 }
 
 /// `moved` gives the new offset of an instruction.
-pub(super) fn write(frames: &[Frame], moved: impl Fn(usize) -> Option<usize>) -> Option<Vec<u8>> {
+pub(crate) fn write(frames: &[Frame], moved: impl Fn(usize) -> Option<usize>) -> Option<Vec<u8>> {
     let put_types = |out: &mut Vec<u8>, types: &[Type]| {
         types.iter().try_for_each(|&each| {
             let (tag, operand) = match each {
@@ -106,7 +106,7 @@ pub(super) fn write(frames: &[Frame], moved: impl Fn(usize) -> Option<usize>) ->
 }
 
 /// Each frame's offset, and the types of its variables.
-pub(super) fn variables(frames: &[Frame], method: &Method) -> impl Iterator<Item = (usize, Vec<Type>)> {
+pub(crate) fn variables(frames: &[Frame], method: &Method) -> impl Iterator<Item = (usize, Vec<Type>)> {
     let letters = (!method.is(STATIC)).then_some(b'L').into_iter().chain(method.parameters());
     let mut types: Vec<Type> = letters.enumerate().map(|(place, letter)| Type::Given(place, letter)).collect();
     frames.iter().map(move |(at, change)| {

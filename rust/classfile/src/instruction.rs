@@ -1,36 +1,40 @@
 //! Bytecode instructions: their lengths, and where they jump.
 
-use super::bytes::Reader;
+use crate::bytes::Reader;
 
-pub(super) const NOP: u8 = 0;
-pub(super) const LDC_W: u8 = 19;
-pub(super) const ILOAD: u8 = 21;
-pub(super) const LLOAD: u8 = 22;
-pub(super) const ALOAD: u8 = 25;
+pub(crate) const NOP: u8 = 0;
+pub(crate) const LDC_W: u8 = 19;
+pub(crate) const ILOAD: u8 = 21;
+pub(crate) const LLOAD: u8 = 22;
+pub(crate) const ALOAD: u8 = 25;
 const ISTORE: u8 = 54;
-pub(super) const ASTORE: u8 = 58;
-pub(super) const DUP: u8 = 89;
-pub(super) const DUP2: u8 = 92;
+pub(crate) const ASTORE: u8 = 58;
+pub(crate) const DUP: u8 = 89;
+pub(crate) const DUP2: u8 = 92;
 const GOTO: u8 = 167;
 const TABLESWITCH: u8 = 170;
 const LOOKUPSWITCH: u8 = 171;
-pub(super) const INVOKESPECIAL: u8 = 183;
-pub(super) const INVOKESTATIC: u8 = 184;
-pub(super) const ATHROW: u8 = 191;
-pub(crate) const MONITORENTER: u8 = 194;
-pub(crate) const MONITOREXIT: u8 = 195;
+pub(crate) const INVOKESPECIAL: u8 = 183;
+pub(crate) const INVOKESTATIC: u8 = 184;
+pub(crate) const ATHROW: u8 = 191;
+/// The opcode that enters a monitor.
+pub const MONITORENTER: u8 = 194;
+/// The opcode that leaves a monitor.
+pub const MONITOREXIT: u8 = 195;
 const WIDE: u8 = 196;
 const GOTO_W: u8 = 200;
 
+/// One instruction of a method.
 #[derive(Clone, Copy)]
-pub(crate) struct Instruction<'a> {
+pub struct Instruction<'a> {
     /// Its offset in the method.
     pub at: usize,
+    /// Its opcode and operands.
     pub bytes: &'a [u8],
 }
 
 /// `None` if the code is malformed.
-pub(crate) fn decode(code: &[u8]) -> Option<Vec<Instruction<'_>>> {
+pub fn decode(code: &[u8]) -> Option<Vec<Instruction<'_>>> {
     let (mut instructions, mut reader) = (Vec::new(), Reader(code));
     while !reader.0.is_empty() {
         let at = code.len() - reader.0.len();
@@ -66,7 +70,7 @@ fn length(mut reader: Reader, at: usize) -> Option<usize> {
 }
 
 /// An instruction that loads a variable.
-pub(super) fn load(opcode: u8, variable: u16) -> Vec<u8> {
+pub(crate) fn load(opcode: u8, variable: u16) -> Vec<u8> {
     match variable.to_be_bytes() {
         [0, low @ ..4] => vec![26 + (opcode - ILOAD) * 4 + low],
         [0, low] => vec![opcode, low],
@@ -75,21 +79,22 @@ pub(super) fn load(opcode: u8, variable: u16) -> Vec<u8> {
 }
 
 /// An instruction that takes the index of a constant.
-pub(super) fn with_constant(opcode: u8, index: u16) -> Vec<u8> {
+pub(crate) fn with_constant(opcode: u8, index: u16) -> Vec<u8> {
     [&[opcode][..], &index.to_be_bytes()].concat()
 }
 
 impl Instruction<'_> {
+    /// Its first byte.
     pub fn opcode(&self) -> u8 {
         self.bytes[0]
     }
 
-    pub(super) fn end(&self) -> usize {
+    pub(crate) fn end(&self) -> usize {
         self.at + self.bytes.len()
     }
 
     /// For a load or a store, its opcode in the plain form, and its variable.
-    pub(super) fn variable(&self) -> Option<(u8, u16)> {
+    pub(crate) fn variable(&self) -> Option<(u8, u16)> {
         match *self.bytes {
             [opcode @ (21..=25 | 54..=58), variable] => Some((opcode, variable.into())),
             [WIDE, opcode @ (21..=25 | 54..=58), high, low] => Some((opcode, u16::from_be_bytes([high, low]))),
@@ -100,25 +105,25 @@ impl Instruction<'_> {
     }
 
     /// The variable that it stores to.
-    pub(super) fn stored(&self) -> Option<u16> {
+    pub(crate) fn stored(&self) -> Option<u16> {
         self.variable().filter(|&(opcode, _)| opcode >= ISTORE).map(|(_, variable)| variable)
     }
 
     /// For a call of a named method, the index of its constant.
-    pub(super) fn called(&self) -> Option<u16> {
+    pub(crate) fn called(&self) -> Option<u16> {
         matches!(self.opcode(), 182..=185).then(|| u16::from_be_bytes([self.bytes[1], self.bytes[2]]))
     }
 
-    pub(super) fn is_return(&self) -> bool {
+    pub(crate) fn is_return(&self) -> bool {
         matches!(self.opcode(), 172..=177)
     }
 
-    pub(super) fn falls_through(&self) -> bool {
+    pub(crate) fn falls_through(&self) -> bool {
         !self.is_return() && !matches!(self.opcode(), GOTO | GOTO_W | 169 | TABLESWITCH | LOOKUPSWITCH | ATHROW)
     }
 
     /// Its length at another offset.
-    pub(super) fn length_at(&self, at: usize) -> usize {
+    pub(crate) fn length_at(&self, at: usize) -> usize {
         match self.opcode() {
             TABLESWITCH | LOOKUPSWITCH => self.bytes.len() - padding(self.at) + padding(at),
             _ => self.bytes.len(),
@@ -126,7 +131,7 @@ impl Instruction<'_> {
     }
 
     /// The offsets to which it can jump.
-    pub(super) fn targets(&self) -> Vec<usize> {
+    pub(crate) fn targets(&self) -> Vec<usize> {
         let mut targets = Vec::new();
         self.write(&mut Vec::new(), |target| {
             targets.push(target);
@@ -136,7 +141,7 @@ impl Instruction<'_> {
     }
 
     /// Appends it to a method's code, with each target replaced. `None` if a jump does not reach.
-    pub(super) fn write(&self, code: &mut Vec<u8>, mut moved: impl FnMut(usize) -> Option<usize>) -> Option<()> {
+    pub(crate) fn write(&self, code: &mut Vec<u8>, mut moved: impl FnMut(usize) -> Option<usize>) -> Option<()> {
         let (at, operands) = (code.len(), &mut Reader(&self.bytes[1..]));
         let mut jump = |distance: i32| Some(moved(self.at.checked_add_signed(distance as isize)?)? as i32 - at as i32);
         code.push(self.opcode());

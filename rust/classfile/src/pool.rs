@@ -1,6 +1,6 @@
 //! A class's constant pool, to which constants can be added.
 
-use super::bytes::{Reader, put_u16};
+use crate::bytes::{Reader, put_u16};
 
 const UTF8: u8 = 1;
 const CLASS: u8 = 7;
@@ -10,13 +10,13 @@ const NAME_AND_TYPE: u8 = 12;
 
 /// A method, as a call names it.
 #[derive(Clone, Copy)]
-pub(super) struct Callee<'a> {
+pub(crate) struct Callee<'a> {
     pub class: &'a [u8],
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
 }
 
-pub(super) struct Pool<'a> {
+pub(crate) struct Pool<'a> {
     /// Each constant with its tag, by index. The unusable indices have nothing.
     constants: Vec<&'a [u8]>,
     added: Vec<Vec<u8>>,

@@ -1,61 +1,53 @@
 //! Puts calls of the hooks into class files. It adds no field and no method, so it works on a class
 //! that is loaded already, and a program's reflection and serial forms stay as they were.
 
-mod bytes;
-mod class;
-mod code;
-mod edits;
-mod frames;
-pub(crate) mod instruction;
-mod monitors;
-mod pool;
-mod rules;
-mod synchronizers;
 #[cfg(test)]
 mod tests;
 
-use class::{Class, Method};
-pub(crate) use class::{STATIC, SYNCHRONIZED};
-use code::Code;
-use edits::Edits;
-use instruction::MONITORENTER;
-use rules::Rule;
-use synchronizers::RULES;
+use crate::class::{Class, Method, STATIC, SYNCHRONIZED};
+use crate::code::Code;
+use crate::edits::Edits;
+use crate::instruction::MONITORENTER;
+use crate::monitors;
+use crate::rules::Rule;
+use crate::synchronizers::RULES;
 
 /// How the names of the hooks' own classes start.
-pub(crate) const HOOKS: &[u8] = b"java/util/concurrent/locks/Evtrace";
+pub const HOOKS: &[u8] = b"java/util/concurrent/locks/Evtrace";
 
 /// In the first two the hooks would call themselves. In the others they would run while a virtual thread
 /// is between carriers.
 const LEFT_ALONE: [&[u8]; 4] = [HOOKS, b"java/lang/Object;", b"java/lang/VirtualThread", b"jdk/internal/vm/"];
 
 /// The classes without which `java.util.concurrent` cannot be traced.
-pub(crate) fn known_classes() -> Vec<&'static str> {
+pub fn known_classes() -> Vec<&'static str> {
     let mut classes: Vec<_> = RULES.iter().flat_map(|rule| rule.classes).copied().collect();
     classes.sort_unstable();
     classes.dedup();
     classes
 }
 
-pub(crate) fn known_class(name: &[u8]) -> Option<&'static str> {
+/// The name, if it is one of the [`known_classes`].
+pub fn known_class(name: &[u8]) -> Option<&'static str> {
     RULES.iter().flat_map(|rule| rule.classes).copied().find(|known| known.as_bytes() == name)
 }
 
 /// Whether the bytes of a constant pool have the name of `wait` or `notify`.
-pub(crate) fn may_call_monitors(pool: &[u8]) -> bool {
+pub fn may_call_monitors(pool: &[u8]) -> bool {
     monitors::CALLS.iter().any(|name| {
         let constant = [&[0, name.len() as u8], *name].concat();
         pool.windows(constant.len()).any(|window| window == constant)
     })
 }
 
-pub(crate) fn is_left_alone(class: &[u8]) -> bool {
+/// Whether a class of this name must never have hooks.
+pub fn is_left_alone(class: &[u8]) -> bool {
     LEFT_ALONE.iter().any(|start| class.iter().chain(b";").take(start.len()).eq(*start))
 }
 
 /// The class file with its hooks, or `None` if it needs none, cannot be read, or is not as its rules expect.
 /// With `spins`, a synchronized block gets a hook before it too.
-pub(crate) fn weave(bytes: &[u8], spins: bool) -> Option<Vec<u8>> {
+pub fn weave(bytes: &[u8], spins: bool) -> Option<Vec<u8>> {
     let mut class = Class::read(bytes).filter(|class| !is_left_alone(class.name))?;
     // Another agent may redefine a class from bytes that were woven before.
     if class.pool.texts().any(|text| text.starts_with(HOOKS)) {

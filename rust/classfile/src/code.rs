@@ -2,24 +2,24 @@
 
 use std::ops::Range;
 
-use super::bytes::Reader;
-use super::class::Method;
-use super::frames::{self, Frame, Type};
-use super::instruction::{self, Instruction};
-use super::pool::Pool;
+use crate::bytes::Reader;
+use crate::class::Method;
+use crate::frames::{self, Frame, Type};
+use crate::instruction::{self, Instruction};
+use crate::pool::Pool;
 
-pub(super) const FRAMES: &str = "StackMapTable";
+pub(crate) const FRAMES: &str = "StackMapTable";
 
 /// An entry of the exception table.
 #[derive(Clone)]
-pub(super) struct Catch {
+pub(crate) struct Catch {
     pub covered: Range<usize>,
     pub handler: usize,
     /// The constant of the class that it catches, or zero for all.
     pub class: u16,
 }
 
-pub(super) struct Code<'a> {
+pub(crate) struct Code<'a> {
     pub max_stack: u16,
     pub max_locals: u16,
     pub length: usize,

@@ -12,18 +12,18 @@
 
 use std::collections::BTreeMap;
 
-use super::bytes::{Reader, put_sized, put_u16};
-use super::code::{Catch, Code, FRAMES};
-use super::frames::{self, Change, Frame, Type};
-use super::instruction::ATHROW;
-use super::pool::Pool;
+use crate::bytes::{Reader, put_sized, put_u16};
+use crate::code::{Catch, Code, FRAMES};
+use crate::frames::{self, Change, Frame, Type};
+use crate::instruction::ATHROW;
+use crate::pool::Pool;
 
 /// HotSpot compiles no longer method.
 const LONGEST_COMPILED: usize = 8000;
 
 /// What is done at one instruction.
 #[derive(Default)]
-pub(super) struct Edit {
+pub(crate) struct Edit {
     /// At a handler: runs when an exception comes, which then goes on to the handler whatever this does.
     pub detour: Vec<u8>,
     pub before: Vec<u8>,
@@ -34,7 +34,7 @@ pub(super) struct Edit {
 }
 
 #[derive(Default)]
-pub(super) struct Edits {
+pub(crate) struct Edits {
     pub entry: Vec<u8>,
     /// Runs when the method throws. Of the variables, it may load only `this`, and only if `keeps_receiver`.
     pub on_throw: Vec<u8>,

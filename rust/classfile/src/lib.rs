@@ -1,0 +1,17 @@
+//! Reads class files, and [weaves](weave) calls of the lock hooks into them. It knows no JVM.
+
+#![forbid(unsafe_code)]
+
+mod bytes;
+mod class;
+mod code;
+mod edits;
+mod frames;
+pub mod instruction;
+mod monitors;
+mod pool;
+mod rules;
+mod synchronizers;
+pub mod weave;
+
+pub use class::{STATIC, SYNCHRONIZED};
