@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Paths, messages and package installation, for every script.
 
+set -euo pipefail
+shopt -s inherit_errexit
+
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=$(realpath -m "${EVTRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/evtrace}")
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/cargo}
@@ -13,12 +16,16 @@ die() {
   exit 1
 }
 
-# Prints the comment at the top of the running script.
-usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; }
-
 bad_usage() {
   printf '%s: %s; see %s --help\n' "${0##*/}" "$*" "$0" >&2
   exit 2
+}
+
+# For an option that the script does not know itself. Its help is the comment at its top.
+other_option() {
+  [[ $1 == -h || $1 == --help ]] || bad_usage "unknown option $1"
+  sed -n '2,/^[^#]\|shellcheck/{/shellcheck/d;s/^# \{0,1\}//p}' "$0"
+  exit
 }
 
 have() { command -v "$1" >/dev/null; }

@@ -17,20 +17,9 @@ CONFIGURE_OPTIONS=(
 
 # Fills $2 with the upstream files of $1 that we change, patched, and with the files that we add.
 stage_changes() {
-  local source=$1 stage=$2 patch file log
+  local source=$1 stage=$2
   rm -rf "$stage"
-  mkdir -p "$stage"
-  for patch in "$ROOT"/hotspot-patch/patches/*.patch; do
-    while read -r file; do
-      [[ -f $source/$file ]] || die "${patch##*/} does not apply: $source has no $file. Use the source of OpenJDK 25.0.x"
-      [[ -f $stage/$file ]] || install -D -m 644 "$source/$file" "$stage/$file"
-    done < <(sed -n 's|^+++ b/||p' "$patch")
-    if ! log=$(patch -d "$stage" -p1 --forward --batch --fuzz=0 --no-backup-if-mismatch --reject-file=- <"$patch" 2>&1); then
-      file=$(awk '/^patching file/ { file = $3 } /FAILED|Reversed/ { print file; exit }' <<<"$log")
-      die "${patch##*/} does not apply to $source/$file." \
-        "Use an unpatched OpenJDK 25.0.x (tested: $TESTED_JDK_VERSION), or adapt the patch"
-    fi
-  done
+  stage_patches "$ROOT/hotspot-patch/patches" "$source" "$stage"
   cp -R "$ROOT/hotspot-patch/overlay/." "$stage"
 
   local pcsc=src/java.smartcardio/unix/native/libj2pcsc/MUSCLE
@@ -49,6 +38,9 @@ update_tree() {
     { grep -v '^cannot delete non-empty directory' || true; } >&2
   rsync -rlp --checksum "$stage/" "$tree/"
   [[ ! -d $source/test ]] || ln -sfn "$source/test" "$tree/test"
+  # For refresh-patch.
+  mkdir -p "$tree/.evtrace"
+  ln -sfn "$source" "$tree/.evtrace/originals"
 }
 
 # Configures the build folder $2 for the tree $1 at debug level $3, unless it is so already.
