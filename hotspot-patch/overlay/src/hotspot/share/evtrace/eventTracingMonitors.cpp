@@ -129,12 +129,12 @@ void EventTracingMonitors::vthread_reentered(JavaThread* current, ObjectWaiter* 
   }
 }
 
-void EventTracingMonitors::finish_leaf_exit(JavaThread* current, intptr_t* sp, intptr_t* fp, address pc) {
+void EventTracingMonitors::finish_leaf_exit(JavaThread* current, const EventTracingLeafCaller& caller) {
   EventTracingThread* const state = EventTracingThread::of_or_null(current);
   if (state != nullptr && state->_exited_in_leaf) {
     state->_exited_in_leaf = false;
-    const frame caller(sp, fp, pc);
-    EventTracingThread::recorder(current).released(Subject::in_leaf(current, &caller));
+    const frame top = caller.as_frame();
+    EventTracingThread::recorder(current).released(Subject::in_leaf(current, &top));
   }
 }
 

@@ -10,6 +10,9 @@
 #include "memory/allStatic.hpp"
 #include "runtime/globals.hpp"
 #include "runtime/objectMonitor.hpp"
+#include "utilities/macros.hpp"
+
+#include CPU_HEADER(eventTracingLeafCaller)
 
 // The hooks in ObjectMonitor. None reaches a safepoint. A wait is identified by a number, which is
 // zero if it is not traced.
@@ -22,7 +25,7 @@ class EventTracingMonitors : AllStatic {
   static void end_wait(JavaThread* current, ObjectMonitor* monitor, uint32_t wait, bool resuming);
   static void report_acquisition(const ObjectMonitor* monitor);
   static void report_failure(const ObjectMonitor* monitor);
-  static void finish_leaf_exit(JavaThread* current, intptr_t* sp, intptr_t* fp, address pc);
+  static void finish_leaf_exit(JavaThread* current, const EventTracingLeafCaller& caller);
 
  public:
   // The deprecated locking modes have compiled code of their own, which reports no release.
@@ -67,8 +70,7 @@ class EventTracingMonitors : AllStatic {
   // The entry passes its own frame pointer.
   static void after_leaf_exit(JavaThread* current, void* leaf_frame) {
     if (EnableEventTracing) {
-      intptr_t** const link = static_cast<intptr_t**>(leaf_frame);
-      finish_leaf_exit(current, reinterpret_cast<intptr_t*>(link + 2), link[0], reinterpret_cast<address>(link[1]));
+      finish_leaf_exit(current, EventTracingLeafCaller(leaf_frame));
     }
   }
 };
