@@ -14,6 +14,8 @@ mod definition;
 mod encoder;
 mod error;
 mod field;
+#[cfg(unix)]
+pub mod files;
 mod ids;
 pub mod limits;
 mod merge;
@@ -21,6 +23,7 @@ mod prefetch;
 mod reader;
 mod scanner;
 mod schema;
+pub mod units;
 mod wire;
 
 pub use catalog::{Catalog, Process};

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::{error, fmt};
 
-use evtrace_format::{Nanos, limits};
+use evtrace_format::{Nanos, limits, units};
 pub use sources::Source;
 pub use syntax::words_to_list;
 
@@ -184,12 +184,12 @@ impl Config {
             "file" => self.file = value.into(),
             "events" => self.set_events(&word)?,
             "alloc-interval" => {
-                let bytes = syntax::size(&word).filter(|&bytes| bytes <= LARGEST_ALLOC_INTERVAL);
+                let bytes = units::size(&word).filter(|&bytes| bytes <= LARGEST_ALLOC_INTERVAL);
                 self.alloc_interval =
                     bytes.ok_or("give a size such as 512k, up to 1024g, or 0 for every allocation")?;
             }
             "method-interval" => {
-                let time = syntax::time(&word).filter(|time| METHOD_INTERVALS.contains(time));
+                let time = units::time(&word).filter(|time| METHOD_INTERVALS.contains(time));
                 self.method_interval = time.ok_or("give a time with its unit, from 100us to 60s, such as 10ms")?;
             }
             "start" => self.manual_start = one_of(&word, &["now", "manual"])? == "manual",
@@ -238,15 +238,15 @@ impl fmt::Display for Config {
         let sources = self.clone().sources().map(|on| *on).into_iter().zip(SOURCES);
         let events = sources.filter_map(|(on, name)| on.then_some(name)).collect::<Vec<_>>().join("+");
         let precision = if self.exact { "exact" } else { "adaptive" };
-        let memory = syntax::show_size(self.memory as u64);
+        let memory = units::show_size(self.memory as u64);
         write!(f, "events={events},precision={precision},stackdepth={},memory={memory}", self.stack_depth)?;
         if self.vm_events.alloc {
-            write!(f, ",alloc-interval={}", syntax::show_size(self.alloc_interval))?;
+            write!(f, ",alloc-interval={}", units::show_size(self.alloc_interval))?;
         }
         if self.vm_events.methods {
-            write!(f, ",method-interval={}", syntax::show_time(self.method_interval))?;
+            write!(f, ",method-interval={}", units::show_time(self.method_interval))?;
         }
-        self.max_size.map_or(Ok(()), |bytes| write!(f, ",maxsize={}", syntax::show_size(bytes)))
+        self.max_size.map_or(Ok(()), |bytes| write!(f, ",maxsize={}", units::show_size(bytes)))
     }
 }
 
@@ -276,7 +276,7 @@ fn one_of<'a>(word: &'a str, valid: &[&str]) -> Result<&'a str, String> {
 }
 
 fn size(word: &str) -> Result<u64, String> {
-    match syntax::size(word) {
+    match units::size(word) {
         Some(bytes @ SMALLEST_SIZE..) => Ok(bytes),
         Some(_) => Err("the least is 16k".into()),
         None => Err("give a size such as 512k, 64m or 1g".into()),

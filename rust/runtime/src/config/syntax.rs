@@ -1,7 +1,5 @@
 //! How settings are spelled.
 
-use evtrace_format::Nanos;
-
 use super::ConfigError;
 
 /// Splits `key=value,...` into lower-case keys and their values. A value may be in quotes.
@@ -62,40 +60,6 @@ pub fn words_to_list(words: &str) -> String {
         list.push(character);
     }
     list
-}
-
-const UNITS: [(&str, u32); 4] = [("g", 30), ("m", 20), ("k", 10), ("", 0)];
-
-fn quantity(text: &str) -> Option<(u64, &str)> {
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
-    Some((number.parse().ok()?, unit.trim()))
-}
-
-/// Reads a lower-case size such as `64m`, `64 mb` or `1gib`.
-pub(super) fn size(text: &str) -> Option<u64> {
-    let (number, unit) = quantity(text)?;
-    let unit = unit.strip_suffix("ib").filter(|rest| !rest.is_empty()).or(unit.strip_suffix('b')).unwrap_or(unit);
-    let (_, shift) = UNITS.iter().find(|(name, _)| *name == unit)?;
-    number.checked_mul(1 << shift)
-}
-
-pub(super) fn show_size(bytes: u64) -> String {
-    let fits = |&(_, shift): &(&str, u32)| bytes > 0 && bytes.trailing_zeros() >= shift;
-    let (unit, shift) = UNITS.into_iter().find(fits).unwrap_or(("", 0));
-    format!("{}{unit}", bytes >> shift)
-}
-
-const TIME_UNITS: [(&str, u64); 5] = [("s", 1_000_000_000), ("ms", 1_000_000), ("us", 1_000), ("µs", 1_000), ("ns", 1)];
-
-/// Reads a lower-case time such as `10ms` or `500 us`.
-pub(super) fn time(text: &str) -> Option<Nanos> {
-    let (number, unit) = quantity(text)?;
-    number.checked_mul(TIME_UNITS.iter().find(|(name, _)| *name == unit)?.1).map(Nanos)
-}
-
-pub(super) fn show_time(Nanos(nanos): Nanos) -> String {
-    let (unit, scale) = TIME_UNITS.into_iter().find(|&(_, scale)| nanos.is_multiple_of(scale)).unwrap_or(("ns", 1));
-    format!("{}{unit}", nanos / scale)
 }
 
 /// Expands the codes in a file name, in one pass. Any other `%` stays as it is.
