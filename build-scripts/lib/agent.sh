@@ -21,7 +21,6 @@ run_agent_tests() {
   compile_plain 21 "$ROOT"/test-jdk/agent/*.java
 
   for jdk in "$@"; do
-    require_jdk "$jdk"
     jdk=$(realpath "$jdk")
     say "The agent on $("$jdk/bin/java" -version 2>&1 | sed -n 3p)"
     for test in "$ROOT"/test-jdk/agent/*Test.java; do

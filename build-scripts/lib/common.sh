@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Paths, messages and package installation, for every script.
+# Paths, messages, packages and cargo, for every script.
 
 set -euo pipefail
 shopt -s inherit_errexit
@@ -8,6 +8,9 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=$(realpath -m "${EVTRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/evtrace}")
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/cargo}
 PATH=$PATH:$HOME/.cargo/bin
+
+source "$ROOT/build-scripts/lib/downloads.sh"
+source "$ROOT/build-scripts/lib/jdks.sh"
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -30,11 +33,8 @@ other_option() {
 
 have() { command -v "$1" >/dev/null; }
 
-require_jdk() { [[ -x $1/bin/java ]] || die "$1 is not a JDK"; }
-
 require_patched_openj9() {
-  require_jdk "$1"
-  [[ $("$1/bin/java" -version 2>&1) == *OpenJ9* && $("$1/bin/java" --list-modules) == *jdk.evtracing* ]] ||
+  [[ $("$1/bin/java" -version 2>&1 || true) == *OpenJ9* && $("$1/bin/java" --list-modules) == *jdk.evtracing* ]] ||
     die "$1 is not an OpenJ9 that was built after build-scripts/patch-openj9"
 }
 
@@ -64,6 +64,7 @@ install_packages() {
     as_root=(sudo)
   fi
   say "Installing ${missing[*]}"
+  mkdir -p "$CACHE"
   # One unreachable repository makes the update fail, though the rest may be all that is needed.
   "${as_root[@]}" apt-get -qq update >&2 || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "${missing[@]}" \
@@ -76,6 +77,17 @@ require_rust() {
   found=$(cargo --version 2>/dev/null | cut -d' ' -f2) || true
   [[ -n $found ]] || die "cargo is missing; install Rust $wanted or later with rustup, then run this again"
   printf '%s\n' "$wanted" "$found" | sort -CV || die "Rust $found is too old; run 'rustup update' to get $wanted or later"
+  have cc || install_packages build-essential
+}
+
+# Cargo merges the features of all that it builds at once, and compiles a crate again for each other mix. So there are
+# only these two. The bridge is alone, which also keeps the command's features out of the JVM.
+build_bridge() { env -C "$ROOT" cargo build --release --locked --package evtrace-bridge; }
+
+build_agent_and_command() {
+  local jdk
+  jdk=$(own_jdk)
+  env -C "$ROOT" JAVA_HOME="$jdk" cargo build --release --locked --package evtrace-agent --package evtrace
 }
 
 # Where the patched copy of the OpenJDK tree $1 is, and its builds.

@@ -3,7 +3,7 @@
 
 # shellcheck disable=SC2034  # for the scripts that source this
 BUILD_PACKAGES=(
-  autoconf build-essential debian-archive-keyring dpkg-dev file patch rsync unzip xz-utils zip
+  autoconf build-essential dpkg-dev file patch rsync unzip xz-utils zip
   libasound2-dev libcups2-dev libfontconfig1-dev libfreetype-dev libgif-dev libharfbuzz-dev libjpeg-dev liblcms2-dev
   libpcsclite-dev libpng-dev libx11-dev libxext-dev libxrandr-dev libxrender-dev libxt-dev libxtst-dev zlib1g-dev
 )
