@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main/othervm -Xcheck:jni -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual EventStreamTest
  */
+// @runs-on agent,openj9 -Xcheck:jni
 
 import java.util.Comparator;
 import java.util.List;

@@ -6,6 +6,7 @@
  * @build ParkingLock TopLocks
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual ExamplesTest
  */
+// @runs-on agent,openj9
 
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;

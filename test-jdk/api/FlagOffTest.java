@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main/othervm FlagOffTest
  */
+// @runs-on openj9 -XX:-EnableEventTracing
 
 import java.nio.file.Path;
 import java.util.List;

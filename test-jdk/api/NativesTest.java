@@ -7,6 +7,8 @@
  * @run main/othervm -Xcheck:jni -XX:+EnableEventTracing
  *      -XX:EventTracingConfiguration=Consumer=java,x-Mine=é,start=manual NativesTest
  */
+// @runs-on agent -Xcheck:jni -XX:EventTracingConfiguration=Consumer=java,x-Mine=é,start=manual
+// @runs-on openj9 -Xcheck:jni -XX:EventTracingConfiguration=Consumer=java,x-Mine=é,start=manual --add-opens=jdk.evtracing/sun.evtracing=ALL-UNNAMED
 
 import java.io.UncheckedIOException;
 import java.lang.invoke.MethodType;

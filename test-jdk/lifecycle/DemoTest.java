@@ -6,6 +6,7 @@
  * @build Shop
  * @run main DemoTest
  */
+// @runs-on openj9 -XX:-EnableEventTracing
 
 public class DemoTest {
     public static void main(String[] args) throws Exception {

@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main EndingsTest
  */
+// @runs-on openj9 -XX:-EnableEventTracing
 
 import java.util.ArrayList;
 import java.util.List;

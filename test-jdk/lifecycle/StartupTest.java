@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main StartupTest
  */
+// @runs-on openj9 -XX:-EnableEventTracing
 
 import java.nio.file.Files;
 import java.nio.file.Path;

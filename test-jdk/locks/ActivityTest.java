@@ -5,6 +5,7 @@
  * @build Check Duel Json Ledger Live Profile Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual ActivityTest
  */
+// @runs-on openj9
 
 import java.io.IOException;
 import java.net.InetAddress;

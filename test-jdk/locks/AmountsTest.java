@@ -5,6 +5,8 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual AmountsTest
  */
+// @runs-on agent,openj9
+// @runs-on openj9 -Xint
 
 import java.util.ArrayList;
 import java.util.List;

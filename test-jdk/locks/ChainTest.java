@@ -5,6 +5,7 @@
  * @build Check Duel Json Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual ChainTest
  */
+// @runs-on openj9
 
 import java.util.List;
 import java.util.concurrent.locks.Lock;

@@ -19,6 +19,8 @@
  *      -XX:GuaranteedAsyncDeflationInterval=10 -Xlog:monitorinflation=trace:file=deflation.log::filecount=0
  *      -XX:+UseParallelGC -XX:+UseCompactObjectHeaders IdentityTest
  */
+// @runs-on openj9
+// @runs-on openj9 -Xgcpolicy:balanced
 
 import java.nio.file.Files;
 import java.nio.file.Path;

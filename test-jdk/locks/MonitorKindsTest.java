@@ -6,6 +6,7 @@
  * @run main/othervm/native -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual
  *      --enable-native-access=ALL-UNNAMED MonitorKindsTest
  */
+// @runs-on openj9
 
 public class MonitorKindsTest {
     private static final Object LOCK = MonitorKindsTest.class;

@@ -14,6 +14,9 @@
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xbatch
  *      -XX:CompileCommandFile=${test.src}/MonitorSitesTest.compile -XX:-TieredCompilation -Dtier=4 -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints MonitorSitesTest
  */
+// @runs-on agent,openj9 -Dtier=0 -Xint
+// @runs-on openj9 -Dtier=1 -Xjit:disableAsyncCompilation,optLevel=cold
+// @runs-on openj9 -Dtier=3 -Xjit:disableAsyncCompilation,optLevel=hot
 
 import java.lang.management.ManagementFactory;
 import java.util.List;

@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual NamesTest
  */
+// @runs-on openj9
 
 import java.util.List;
 

@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual SynchronizersTest
  */
+// @runs-on agent,openj9
 
 import java.util.List;
 import java.util.concurrent.Semaphore;

@@ -5,6 +5,7 @@
  * @build Check Duel Json Ledger Live Profile Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xmx1g VeryHotLockTest
  */
+// @runs-on openj9 -Xmx1g
 
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;

@@ -9,6 +9,10 @@
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xmx256m -XX:+UseZGC AllocationAmountsTest
  * @run main/othervm/native -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xmx256m -agentlib:HeapSampler AllocationAmountsTest agent
  */
+// @runs-on openj9 -Xmx256m -Darray.header=8
+// @runs-on openj9 -Xmx256m -Darray.header=8 -Xint
+// @runs-on openj9 -Xmx256m -Xgcpolicy:balanced
+// @runs-on openj9 -Xmx256m -Darray.header=8 -Xgcpolicy:optthruput
 
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;

@@ -8,6 +8,9 @@
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xmx256m -XX:+UseParallelGC AllocationSamplesTest
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -Xmx256m -XX:+UseSerialGC -XX:-UseTLAB AllocationSamplesTest no-tlab
  */
+// @runs-on openj9 -Xmx256m -Darray.header=8
+// @runs-on openj9 -Xmx256m -Xgcpolicy:balanced -Xgc:alwaysCallReadBarrier
+// @runs-on openj9 -Xmx256m -Darray.header=8 -Xgc:concurrentScavenge
 
 import java.util.ArrayList;
 import java.util.List;

@@ -8,6 +8,8 @@
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -XX:+UseG1GC -XX:CompileCommand=dontinline,Split::* -XX:CompileCommand=dontinline,MethodsTest::* MethodsTest split returns
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual -XX:+UseG1GC -XX:CompileCommand=inline,Split::* MethodsTest inlined split batches
  */
+// @runs-on openj9 -Xint split batches
+// @runs-on openj9 split
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;

@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual,memory=16m Soak
  */
+// @runs-on openj9 -Xmx256m -XX:EventTracingConfiguration=start=manual,memory=16m
 
 import java.lang.invoke.MethodHandles;
 import java.nio.file.Files;

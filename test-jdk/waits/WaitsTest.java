@@ -5,6 +5,7 @@
  * @build Check Contender Duel Json Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual WaitsTest
  */
+// @runs-on agent,openj9
 
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
