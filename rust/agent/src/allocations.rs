@@ -10,18 +10,19 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use evtrace_runtime::Recorder;
 use evtrace_runtime::config::Config;
 
-use crate::jvm::{Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
+use crate::jvm::{Capabilities, Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
 use crate::objects::{self, Instance};
 use crate::threads::Subject;
 use crate::tracer::{self, record};
 
+const SAMPLES: Capability = Capabilities::set_can_generate_sampled_object_alloc_events;
 const LARGEST_INTERVAL: u64 = 1 << 30;
 
 /// Before Java 25, HotSpot miscounts the bytes outside TLABs, and OpenJ9 passes over some objects that do not fit
 /// in a TLH. Either costs up to a tenth of the estimates, and less at a shorter interval. So they are asked for
 /// this many times the samples, and most are thrown away.
 const OVERSAMPLING: u64 = 8;
-const FIRST_FAIR_HOTSPOT: u32 = 25;
+const FIRST_FAIR_HOTSPOT: u16 = 25;
 
 /// Whether OpenJ9 was told in time that the agent may want every object.
 static EVERY_OBJECT_RESERVED: AtomicBool = AtomicBool::new(false);
@@ -40,19 +41,23 @@ thread_local! {
 /// OpenJ9 gives neither event to an agent that did not ask while it started.
 pub(crate) fn reserve(config: &Config) {
     if jvm().is_openj9() {
-        jvmti().add(Capability::SampledObjectAllocEvents);
-        let reserved = jvmti().add(Capability::VmObjectAllocEvents) && switch_instrumentable(true).is_some();
+        jvmti().add(SAMPLES);
+        let reserved =
+            jvmti().add(Capabilities::set_can_generate_vm_object_alloc_events) && switch_instrumentable(true).is_some();
         EVERY_OBJECT_RESERVED.store(reserved && switch_instrumentable(false).is_some(), Relaxed);
-    } else if config.vm_events.alloc && jvmti().add(Capability::SampledObjectAllocEvents) {
+    } else if config.vm_events.alloc && jvmti().add(SAMPLES) {
         // A thread draws its first interval as it starts.
         jvmti().set_sampling_interval(own_interval(config.alloc_interval.min(LARGEST_INTERVAL)) as i32);
     }
 }
 
 fn switch_instrumentable(on: bool) -> Option<()> {
+    extern "C" fn callback(_: Jvmti, jni: Jni, thread: Ref, object: Ref, _class: Ref, size: i64) {
+        any(jni, thread, object, size);
+    }
     let extensions = &jvm().extensions;
     // SAFETY: the event has the parameters of `VMObjectAlloc`.
-    unsafe { extensions.listen(extensions.instrumentable_alloc?, on.then_some(any_object as _)) }
+    unsafe { extensions.listen(extensions.instrumentable_alloc?, on.then_some(callback as _)) }
 }
 
 /// The interval to give the JVM. OpenJ9's has no small factor, so that it keeps step with no loop.
@@ -60,7 +65,7 @@ fn own_interval(interval: u64) -> u64 {
     let is_rough = |&n: &u64| (2..1000).take_while(|factor| factor * factor <= n).all(|factor| n % factor != 0);
     match jvm().is_openj9() {
         true => (interval / OVERSAMPLING..).find(is_rough).unwrap_or(interval),
-        false if jvm().java_version() < FIRST_FAIR_HOTSPOT => interval / OVERSAMPLING,
+        false if jvmti().java_version() < FIRST_FAIR_HOTSPOT => interval / OVERSAMPLING,
         false => interval,
     }
 }
@@ -81,7 +86,7 @@ pub(crate) fn start(interval: u64) -> Result<(), String> {
     GENERATION.fetch_add(1, Relaxed);
     let every_object = EVERY_OBJECT_RESERVED.load(Relaxed);
     let fits = interval <= LARGEST_INTERVAL && !(interval == 0 && every_object);
-    if fits && jvmti().add(Capability::SampledObjectAllocEvents) {
+    if fits && jvmti().add(SAMPLES) {
         let interval = own_interval(interval);
         INTERVAL.store(interval, Relaxed);
         jvmti().set_sampling_interval(interval as i32).and_then(|()| jvmti().switch(Event::SampledObjectAlloc, true))
@@ -113,7 +118,7 @@ pub(crate) fn follow(interval: u64) {
 }
 
 /// The event `SampledObjectAlloc`.
-pub(crate) extern "C" fn sampled_object(_: Jvmti, jni: Jni, thread: Ref, object: Ref, _class: Ref, size: i64) {
+pub(crate) fn sampled(jni: Jni, thread: Ref, object: Ref, size: i64) {
     let Some(thread) = thread.non_null().map(|thread| Subject::new(jni, thread)) else { return };
     let (object, size) = (Instance::new(jni, object), size as u64);
     record(thread.id, |recorder| {
@@ -124,7 +129,7 @@ pub(crate) extern "C" fn sampled_object(_: Jvmti, jni: Jni, thread: Ref, object:
 }
 
 /// The events `VMObjectAlloc` and `InstrumentableObjectAlloc`, which together have each object once.
-pub(crate) extern "C" fn any_object(_: Jvmti, jni: Jni, thread: Ref, object: Ref, _class: Ref, size: i64) {
+pub(crate) fn any(jni: Jni, thread: Ref, object: Ref, size: i64) {
     let ((drawn_in, left), generation, size) = (COUNTDOWN.get(), GENERATION.load(Relaxed), size as u64);
     if drawn_in == generation && size <= left {
         COUNTDOWN.set((generation, left - size));

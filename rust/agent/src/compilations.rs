@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use evtrace_runtime::compiler::{Compiled, MethodName};
 use evtrace_runtime::{Nanos, clock};
+use jvmti_bindings::sys::jni::jmethodID;
+use jvmti_bindings::sys::jvmti::{jvmtiAddrLocationMap, jvmtiEnv};
 
-use crate::frames;
-use crate::jvm::{Capability, Event, Jvmti, MethodId, jvm, jvmti};
+use crate::jvm::{Capabilities, Event, Jni, Jvmti, MethodId, jvm, jvmti};
+use crate::objects;
 use crate::tracer::record;
 
 static LAST_ID: AtomicU32 = AtomicU32::new(0);
@@ -33,9 +35,9 @@ fn switch_compiling(on: bool) -> Option<()> {
 
 pub(crate) fn start() -> Result<(), String> {
     let started = match jvm().is_openj9() {
-        true => switch_compiling(true),
+        true => objects::follow_collections().then(|| switch_compiling(true)).flatten(),
         false => jvmti()
-            .add(Capability::CompiledMethodEvents)
+            .add(Capabilities::set_can_generate_compiled_method_load_events)
             .then(|| jvmti().switch(Event::CompiledMethodLoad, true))
             .flatten(),
     };
@@ -55,14 +57,29 @@ extern "C" fn compiling_end(_: Jvmti, method: MethodId) {
     STARTED.take().inspect(|&start| compiled(method, Some(start)));
 }
 
-pub(crate) extern "C" fn compiled_method_load(_: Jvmti, method: MethodId) {
-    compiled(method, None);
+pub(crate) extern "system" fn compiled_method_load(
+    _: *mut jvmtiEnv,
+    method: jmethodID,
+    _size: i32,
+    _code: *const c_void,
+    _map_length: i32,
+    _map: *const jvmtiAddrLocationMap,
+    _info: *const c_void,
+) {
+    compiled(MethodId::from_raw(method), None);
 }
 
 fn compiled(method: MethodId, start: Option<Nanos>) {
+    let collections = objects::heap_epoch();
+    // OpenJ9 does not keep the class for the event, so a collection that was waiting for this thread may unload it.
+    // Making a frame lets that one finish.
+    let names = |jni: Jni| {
+        let is_loaded = !jvm().is_openj9() || objects::heap_epoch() == collections;
+        let class = is_loaded.then(|| jvmti().declaring_class(jni, method))??;
+        Some((jvmti().class_name(class), jvmti().method_name(method)))
+    };
     record(0, |recorder| {
-        let class = jvm().with_jni(|jni| jvmti().declaring_class(jni, method).map(frames::class_name));
-        let (class, name) = (class.flatten().unwrap_or_default(), jvmti().method_name(method));
+        let (class, name) = jvm().with_jni(names).flatten().unwrap_or_default();
         let (id, method) = (LAST_ID.fetch_add(1, Relaxed) + 1, MethodName { class: &class, name: &name });
         // A start in the future gives no duration.
         let start = start.unwrap_or(Nanos(u64::MAX));

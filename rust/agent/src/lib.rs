@@ -2,6 +2,20 @@
 //!
 //! JVMTI tells of blocked threads, allocations and compilations. It has no event for a release or a
 //! park, so the agent [weaves](evtrace_classfile::weave) calls of its own Java hooks into the classes that have them.
+//!
+//! The modules are in layers, and each uses only those below its own.
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Commands to a running JVM | `attach` |
+//! | Start, events and end | `lifecycle` |
+//! | What the runtime and `sun.evtracing` call | `vm`, `api` |
+//! | Steering the sources | `sources`, `sampling` |
+//! | The sources | `locks`, `allocations`, `compilations` |
+//! | What they work with | `threads`, `weaving`, `binder` |
+//! | Methods and classes | `frames`, `parameters`, `classes` |
+//! | Objects | `objects` |
+//! | The JVM's interfaces, and the process's tracer | `jvm`, `tracer` |
 
 mod allocations;
 mod api;
@@ -14,11 +28,13 @@ mod jvm;
 mod lifecycle;
 mod locks;
 mod objects;
+mod parameters;
 mod sampling;
 mod sources;
 mod threads;
 mod tracer;
 mod vm;
+mod weaving;
 
 use std::ffi::{CStr, c_char, c_void};
 

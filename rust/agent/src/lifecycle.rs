@@ -1,16 +1,16 @@
 //! From the loading of the agent to the death of the JVM.
 
-use std::ffi::c_void;
 use std::sync::OnceLock;
 
 use evtrace_runtime::TraceManager;
 use evtrace_runtime::config::Config;
 
-use crate::jvm::{Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
+use crate::jvm::{Callbacks, Capabilities, Event, Jni, callback, jvm, jvmti};
 use crate::tracer::{self, guarded};
-use crate::{allocations, api, binder, classes, compilations, locks, objects, sources, threads};
+use crate::vm::AgentVm;
+use crate::{allocations, api, binder, compilations, locks, objects, sources, threads, weaving};
 
-const OLDEST_JAVA: u32 = 17;
+const OLDEST_JAVA: u16 = 17;
 
 /// Stops a JVM that has not reached `main`. An error code would add lines of the JVM's own, or a crash dump.
 pub(crate) fn refuse_to_start(reason: &str) -> ! {
@@ -30,23 +30,22 @@ pub(crate) fn load(settings: &str) -> Result<(), String> {
 }
 
 pub(crate) fn create(settings: &str) -> Result<&'static TraceManager, String> {
-    let manager = tracer::create(settings)?;
-    for capability in [Capability::SourceFileName, Capability::LineNumbers, Capability::VirtualThreads] {
-        jvmti().add(capability);
-    }
-    let callbacks: [(Event, *const c_void); 9] = [
-        (Event::VmInit, vm_init as _),
-        (Event::VmDeath, vm_death as _),
-        (Event::ClassFileLoad, classes::class_file_load as _),
-        (Event::CompiledMethodLoad, compilations::compiled_method_load as _),
-        (Event::ContendedEnter, locks::contended_enter as _),
-        (Event::ContendedEntered, locks::contended_entered as _),
-        (Event::CollectionFinish, objects::collection_finish as _),
-        (Event::VmObjectAlloc, allocations::any_object as _),
-        (Event::SampledObjectAlloc, allocations::sampled_object as _),
-    ];
-    // SAFETY: each function has the parameters that the specification gives its event, or the first of them.
-    let set = unsafe { jvmti().set_callbacks(&callbacks) };
+    let manager = tracer::create(Box::new(AgentVm), settings)?;
+    jvmti().add(Capabilities::set_can_get_source_file_name);
+    jvmti().add(Capabilities::set_can_get_line_numbers);
+    jvmti().add(Capabilities::set_can_support_virtual_threads);
+    let mut callbacks = Callbacks::default();
+    callbacks.VMInit = callback!(|jni, _thread| vm_init(jni));
+    callbacks.VMDeath = callback!(|_jni| guarded(TraceManager::shut_down));
+    callbacks.ClassFileLoadHook = Some(weaving::class_file_load);
+    callbacks.CompiledMethodLoad = Some(compilations::compiled_method_load);
+    callbacks.MonitorContendedEnter = callback!(|jni, thread, monitor| locks::contended_enter(jni, thread, monitor));
+    callbacks.MonitorContendedEntered = callback!(|jni, thread, _monitor| locks::contended_entered(jni, thread));
+    callbacks.GarbageCollectionFinish = Some(objects::collection_finish);
+    callbacks.VMObjectAlloc = callback!(|jni, thread, new, _class; size| allocations::any(jni, thread, new, size));
+    callbacks.SampledObjectAlloc =
+        callback!(|jni, thread, new, _class; size| allocations::sampled(jni, thread, new, size));
+    let set = jvmti().set_callbacks(&callbacks);
     set.and_then(|()| jvmti().switch(Event::VmDeath, true)).ok_or_else(|| lacks("the event VMDeath"))?;
     Ok(manager)
 }
@@ -55,7 +54,7 @@ pub(crate) fn create(settings: &str) -> Result<&'static TraceManager, String> {
 pub(crate) fn come_alive(jni: Jni) -> Result<(), String> {
     static DONE: OnceLock<Result<(), String>> = OnceLock::new();
     let work = || {
-        if jvm().java_version() < OLDEST_JAVA {
+        if jvmti().java_version() < OLDEST_JAVA {
             return Err(format!("the agent needs Java {OLDEST_JAVA} or later, and this is {}", jvm().description()));
         }
         let patch = jni.find_class(c"jdk/internal/vm/LockHooks").and_then(|hooks| jni.static_flag(hooks, c"ENABLED"));
@@ -76,7 +75,7 @@ fn lacks(what: &str) -> String {
     format!("{} lacks {what}", jvm().description())
 }
 
-extern "C" fn vm_init(_: Jvmti, jni: Jni, _thread: Ref) {
+fn vm_init(jni: Jni) {
     let started = guarded(|manager| {
         Some(come_alive(jni).and_then(|()| {
             sources::arm(&Config::default().with(manager.configuration()).unwrap_or_default());
@@ -86,8 +85,4 @@ extern "C" fn vm_init(_: Jvmti, jni: Jni, _thread: Ref) {
     if let Some(Err(reason)) = started {
         refuse_to_start(&reason);
     }
-}
-
-extern "C" fn vm_death(_: Jvmti, _: Jni) {
-    guarded(TraceManager::shut_down);
 }

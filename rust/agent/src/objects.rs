@@ -1,14 +1,14 @@
 //! Objects, as the runtime wants to see them. JVMTI hides their addresses, so a tag stands in for one.
 
 use std::cell::Cell;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use evtrace_natives::sys::jobject;
 use evtrace_runtime::vm::{Object, Weak};
+use jvmti_bindings::sys::jvmti::jvmtiEnv;
 use parking_lot::Mutex;
 
-use crate::frames;
-use crate::jvm::{Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
+use crate::jvm::{Capabilities, Event, Jni, Ref, WeakGlobal, jvm, jvmti};
 
 static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
 
@@ -17,17 +17,19 @@ static LAST_TAG: Mutex<usize> = Mutex::new(0);
 
 /// What a [`Weak`] points to.
 struct Tracked {
-    weak: jobject,
+    weak: WeakGlobal,
     /// Zero if it was never asked for, as for a sampled allocation.
     tag: usize,
 }
 
 /// Says whether the JVM tells of its collections, as it does from now on.
 pub(crate) fn follow_collections() -> bool {
-    jvmti().add(Capability::CollectionEvents) && jvmti().switch(Event::CollectionFinish, true).is_some()
+    static FOLLOWS: OnceLock<bool> = OnceLock::new();
+    let capability = Capabilities::set_can_generate_garbage_collection_events;
+    *FOLLOWS.get_or_init(|| jvmti().add(capability) && jvmti().switch(Event::CollectionFinish, true).is_some())
 }
 
-pub(crate) extern "C" fn collection_finish(_: Jvmti) {
+pub(crate) extern "system" fn collection_finish(_: *mut jvmtiEnv) {
     COLLECTIONS.fetch_add(1, Relaxed);
 }
 
@@ -65,37 +67,30 @@ impl Object for Instance<'_> {
     }
 
     fn class_name(&self) -> Vec<u8> {
-        frames::class_name(self.jni.class_of(self.object))
+        jvmti().class_name(self.jni.class_of(self.object))
     }
 
     fn weak(&self) -> Option<Weak> {
-        let tracked = Box::new(Tracked { weak: self.jni.keep_weakly(self.object)?, tag: self.tag.get() });
+        let tracked = Box::new(Tracked { weak: WeakGlobal::new(self.jni, self.object)?, tag: self.tag.get() });
         Some(Weak(Box::into_raw(tracked).expose_provenance()))
     }
 }
 
-/// The reference, which is the same as null once its object has died, and the tag.
-fn parts<'a>(weak: Weak) -> (Ref<'a>, usize) {
+fn tracked<'a>(weak: Weak) -> &'a Tracked {
     // SAFETY: the runtime passes back only what `Instance::weak` gave it, and has not released.
-    unsafe {
-        let tracked = &*std::ptr::with_exposed_provenance::<Tracked>(weak.0);
-        (Ref::from_raw(tracked.weak), tracked.tag)
-    }
+    unsafe { &*std::ptr::with_exposed_provenance(weak.0) }
 }
 
 pub(crate) fn strengthen<'a>(jni: Jni<'a>, weak: Weak) -> Option<Ref<'a>> {
-    jni.localise(parts(weak).0)
+    tracked(weak).weak.upgrade(jni)
 }
 
 pub(crate) fn address(weak: Weak) -> Option<usize> {
-    let (object, tag) = parts(weak);
-    (!jvm().jni().is_some_and(|jni| jni.is_same(object, Ref::NULL))).then_some(tag)
+    let tracked = tracked(weak);
+    (!jvm().jni().is_some_and(|jni| tracked.weak.has_died(jni))).then_some(tracked.tag)
 }
 
 pub(crate) fn release(weak: Weak) {
     // SAFETY: the runtime releases only what `Instance::weak` gave it, and only once.
-    unsafe {
-        let tracked = Box::from_raw(std::ptr::with_exposed_provenance_mut::<Tracked>(weak.0));
-        jvm().jni().inspect(|jni| jni.release_weak(tracked.weak));
-    }
+    drop(unsafe { Box::from_raw(std::ptr::with_exposed_provenance_mut::<Tracked>(weak.0)) });
 }

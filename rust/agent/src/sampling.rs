@@ -6,6 +6,7 @@ use evtrace_runtime::vm::WantedOwner;
 use evtrace_runtime::{Nanos, clock};
 use foldhash::HashMap;
 
+use crate::frames::NATIVE;
 use crate::jvm::{Global, Jni, jvm, jvmti, state};
 use crate::locks;
 use crate::threads::{Portrait, Subject};
@@ -13,9 +14,6 @@ use crate::tracer::record;
 
 /// Listing the threads is dear, and a virtual thread is never in the list. So a miss repeats it only this often.
 const LISTING_PAUSE: Nanos = Nanos::millis(100);
-
-/// The position of a frame whose method is native.
-pub(crate) const NATIVE: u64 = u64::MAX;
 
 #[derive(Default)]
 struct Owners {

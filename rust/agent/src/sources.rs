@@ -3,7 +3,7 @@
 use evtrace_runtime::config::{Config, Source};
 
 use crate::jvm::jvm;
-use crate::{allocations, compilations, locks, tracer};
+use crate::{allocations, compilations, locks, tracer, weaving};
 
 /// Whether locks or waits are, or may later be, asked for.
 fn may_need_hooks(config: &Config) -> bool {
@@ -23,11 +23,15 @@ pub(crate) fn reserve(config: &Config) {
     }
 }
 
+fn install_hooks() -> Result<(), String> {
+    weaving::check().and_then(|()| locks::install())
+}
+
 /// With `start=manual`, weaves now what a later recording would, since a method that is running cannot be
 /// changed. If that fails, that recording will say so. Says whether the start is manual.
 pub(crate) fn arm(config: &Config) -> bool {
     if config.manual_start {
-        let _ = locks::install();
+        let _ = install_hooks();
     }
     config.manual_start
 }
@@ -35,7 +39,7 @@ pub(crate) fn arm(config: &Config) -> bool {
 pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
     let (interval, jvm) = (config.alloc_interval, jvm().description());
     let start = |source| match source {
-        Source::Locks | Source::Waits => locks::install(),
+        Source::Locks | Source::Waits => install_hooks(),
         Source::VmLocks => Err("JVMTI does not show a JVM's own mutexes; use the patched JDK, or leave it out".into()),
         Source::Alloc => allocations::start(interval),
         Source::Compiler => compilations::start(),

@@ -1,13 +1,14 @@
 //! Threads, as the runtime wants to see them.
 
 use std::hash::BuildHasher;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use evtrace_runtime::vm::{JavaThread, RawFrame, SourceFrame, Walk};
+use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use crate::frames::{self, Method};
-use crate::jvm::{Field, Global, Jni, MethodId, Ref, jvm, jvmti};
+use crate::jvm::{Field, Global, Jni, MethodId, Ref, jvm};
 
 /// The frames that the agent looks at for its own purposes.
 const DEPTH: usize = 512;
@@ -60,20 +61,13 @@ impl<'a> Subject<'a> {
         self.jni.object(self.thread, &fields().blocker)
     }
 
-    /// Its frames that a stack trace would show, innermost first, and whether they reach to the outermost.
-    pub fn frames(&self) -> (Vec<RawFrame>, bool) {
+    /// Its frames that a stack trace would show, innermost first.
+    pub fn frames(&self) -> (Vec<RawFrame>, Walk) {
         let mut frames = vec![RawFrame::default(); DEPTH];
-        let count = jvmti().stack(self.thread, &mut frames);
-        frames.truncate(count);
+        let walk = frames::walk(self.jni, self.thread, &mut frames);
+        frames.truncate(walk.frames);
         frames.retain(|&frame| !Method::of(self.jni, MethodId(frame.code)).is_hidden);
-        (frames, count < DEPTH)
-    }
-}
-
-fn resolve(jni: Jni, frame: RawFrame, each: &mut dyn FnMut(SourceFrame)) {
-    let method = Method::of(jni, MethodId(frame.code));
-    if !method.is_hidden {
-        each(method.source(frame));
+        (frames, walk)
     }
 }
 
@@ -95,12 +89,14 @@ impl JavaThread for Subject<'_> {
     }
 
     fn walk(&self, frames: &mut [RawFrame], _depth: usize) -> Walk {
-        let (epoch, count) = (frames::epoch(), jvmti().stack(self.thread, frames));
-        Walk { frames: count, complete: count < frames.len(), epoch }
+        frames::walk(self.jni, self.thread, frames)
     }
 
     fn resolve(&self, frame: RawFrame, each: &mut dyn FnMut(SourceFrame)) {
-        resolve(self.jni, frame, each);
+        let method = Method::of(self.jni, MethodId(frame.code));
+        if !method.is_hidden {
+            each(method.source(frame));
+        }
     }
 }
 
@@ -110,13 +106,16 @@ pub(crate) struct Portrait {
     name: Vec<u8>,
     is_virtual: bool,
     pub frames: Vec<RawFrame>,
-    complete: bool,
+    /// By their ids. Their classes may be gone by the time that the frames are resolved.
+    methods: HashMap<u64, Arc<Method>>,
+    walk: Walk,
 }
 
 impl Portrait {
     pub fn of(subject: &Subject) -> Self {
-        let (frames, complete) = subject.frames();
-        Self { id: subject.id, name: subject.name(), is_virtual: subject.is_virtual(), frames, complete }
+        let (frames, walk) = subject.frames();
+        let methods = frames.iter().map(|frame| (frame.code, Method::of(subject.jni, MethodId(frame.code)))).collect();
+        Self { id: subject.id, name: subject.name(), is_virtual: subject.is_virtual(), frames, methods, walk }
     }
 }
 
@@ -140,10 +139,10 @@ impl JavaThread for Portrait {
     fn walk(&self, frames: &mut [RawFrame], _depth: usize) -> Walk {
         let count = self.frames.len().min(frames.len());
         frames[..count].copy_from_slice(&self.frames[..count]);
-        Walk { frames: count, complete: self.complete && count == self.frames.len(), epoch: frames::epoch() }
+        Walk { frames: count, complete: self.walk.complete && count == self.frames.len(), epoch: self.walk.epoch }
     }
 
     fn resolve(&self, frame: RawFrame, each: &mut dyn FnMut(SourceFrame)) {
-        jvm().jni().inspect(|&jni| resolve(jni, frame, each));
+        self.methods.get(&frame.code).inspect(|method| each(method.source(frame)));
     }
 }

@@ -4,9 +4,8 @@ use std::cell::RefCell;
 use std::io::Write;
 use std::sync::OnceLock;
 
+use evtrace_runtime::vm::Vm;
 use evtrace_runtime::{Recorder, TraceManager};
-
-use crate::vm::AgentVm;
 
 static MANAGER: OnceLock<&'static TraceManager> = OnceLock::new();
 
@@ -14,8 +13,8 @@ thread_local! {
     static RECORDER: RefCell<Option<Recorder>> = const { RefCell::new(None) };
 }
 
-pub(crate) fn create(settings: &str) -> Result<&'static TraceManager, String> {
-    let manager = TraceManager::new(Box::new(AgentVm), settings).map_err(|error| error.to_string())?;
+pub(crate) fn create(vm: Box<dyn Vm>, settings: &str) -> Result<&'static TraceManager, String> {
+    let manager = TraceManager::new(vm, settings).map_err(|error| error.to_string())?;
     MANAGER.set(manager).map_err(|_| "the agent is given twice; look in JAVA_TOOL_OPTIONS too")?;
     Ok(manager)
 }

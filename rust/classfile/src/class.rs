@@ -1,4 +1,6 @@
-//! A class file, read only as far as is needed to replace the code of its methods.
+//! A class file, read only as far as is needed to replace the attributes of its methods.
+
+use std::ops::Range;
 
 use crate::bytes::{Reader, put_sized};
 use crate::pool::Pool;
@@ -9,6 +11,17 @@ const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
 pub const STATIC: u16 = 0x08;
 /// The access flag of a synchronized method.
 pub const SYNCHRONIZED: u16 = 0x20;
+
+const FINAL: u16 = 0x10;
+
+/// Any method.
+pub(crate) struct Member<'a> {
+    flags: u16,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+    /// The table of its attributes, with their number.
+    pub attributes: &'a [u8],
+}
 
 /// A method that has code.
 #[derive(Clone, Copy)]
@@ -48,6 +61,7 @@ pub(crate) struct Class<'a> {
     /// The index of its own constant.
     pub index: u16,
     pub name: &'a [u8],
+    pub members: Vec<Member<'a>>,
     pub methods: Vec<Method<'a>>,
 }
 
@@ -59,27 +73,51 @@ impl<'a> Class<'a> {
         let (_flags, index, _parent) = (reader.u16()?, reader.u16()?, reader.u16()?);
         let _interfaces = reader.list(Reader::u16)?;
         let _fields = reader.list(|field| field.take(6).and_then(|_| field.attributes()))?;
-        let methods = reader.list(|method| {
+        let members = reader.list(|method| {
             let (flags, name, descriptor) = (method.u16()?, pool.text(method.u16()?)?, pool.text(method.u16()?)?);
-            let code = method.attributes()?.into_iter().find(|&(name, _)| pool.text(name) == Some(b"Code"));
-            Some(code.map(|(_, code)| Method { flags, name, descriptor, code }))
+            let (table, _) = (method.0, method.attributes()?);
+            Some(Member { flags, name, descriptor, attributes: &table[..table.len() - method.0.len()] })
         })?;
-        let (name, methods) = (pool.class_name(index)?, methods.into_iter().flatten().collect());
-        Some(Self { bytes, rest, version, pool, index, name, methods })
+        let with_code = |&Member { flags, name, descriptor, attributes }: &Member<'a>| {
+            let (_, code) =
+                Reader(attributes).attributes()?.into_iter().find(|&(name, _)| pool.text(name) == Some(b"Code"))?;
+            Some(Method { flags, name, descriptor, code })
+        };
+        let (name, methods) = (pool.class_name(index)?, members.iter().filter_map(with_code).collect());
+        Some(Self { bytes, rest, version, pool, index, name, members, methods })
     }
 
     /// The class file with new code for some of its methods, which must be in their order.
     pub fn write(&self, changes: &[(Method, Vec<u8>)]) -> Option<Vec<u8>> {
-        let mut out = self.bytes[..MAGIC.len() + 4].to_vec();
+        self.replace(changes.iter().map(|(method, code)| {
+            let (place, mut new) = (self.place_of(method.code), Vec::new());
+            put_sized(&mut new, code);
+            (place.start - size_of::<u32>()..place.end, new)
+        }))
+    }
+
+    /// Where some of the bytes that follow the pool are, counted from its end.
+    pub fn place_of(&self, part: &[u8]) -> Range<usize> {
+        let start = part.as_ptr().addr() - self.rest.as_ptr().addr();
+        start..start + part.len()
+    }
+
+    /// The class file with new bytes in some places, which must be in their order.
+    pub fn replace(&self, changes: impl IntoIterator<Item = (Range<usize>, Vec<u8>)>) -> Option<Vec<u8>> {
+        let (mut out, mut copied) = (self.bytes[..MAGIC.len() + 4].to_vec(), 0);
         self.pool.write(&mut out)?;
-        let mut copied = 0;
-        for (method, code) in changes {
-            let start = method.code.as_ptr().addr() - self.rest.as_ptr().addr();
-            out.extend(&self.rest[copied..start - size_of::<u32>()]);
-            put_sized(&mut out, code);
-            copied = start + method.code.len();
+        for (place, new) in changes {
+            out.extend(&self.rest[copied..place.start]);
+            out.extend(new);
+            copied = place.end;
         }
         out.extend(&self.rest[copied..]);
         Some(out)
     }
+}
+
+/// The class file, final if it was not, and otherwise not. No JVM takes that as a redefinition.
+pub fn toggle_final(bytes: &[u8]) -> Option<Vec<u8>> {
+    let class = Class::read(bytes)?;
+    class.replace([(0..2, (Reader(class.rest).u16()? ^ FINAL).to_be_bytes().into())])
 }

@@ -9,9 +9,10 @@ mod edits;
 mod frames;
 pub mod instruction;
 mod monitors;
+pub mod parameters;
 mod pool;
 mod rules;
 mod synchronizers;
 pub mod weave;
 
-pub use class::{STATIC, SYNCHRONIZED};
+pub use class::{STATIC, SYNCHRONIZED, toggle_final};

@@ -53,7 +53,11 @@ impl<'a> Pool<'a> {
 
     /// All the texts that the class came with.
     pub fn texts(&self) -> impl Iterator<Item = &'a [u8]> {
-        (0..self.constants.len()).filter_map(|index| self.text(index as u16))
+        self.indexed_texts().map(|(_, text)| text)
+    }
+
+    pub fn indexed_texts(&self) -> impl Iterator<Item = (u16, &'a [u8])> {
+        (0..self.constants.len()).filter_map(|index| Some((index as u16, self.text(index as u16)?)))
     }
 
     pub fn class_name(&self, index: u16) -> Option<&'a [u8]> {

@@ -78,12 +78,17 @@ impl<'a> Jni<'a> {
         self.0
     }
 
-    /// Clears the exception that a null result comes with.
-    fn checked<T>(self, result: *mut T) -> Option<*mut T> {
+    /// `None` if there was an exception, which is cleared.
+    fn succeeded(self) -> Option<()> {
         if call!(self, ExceptionCheck) {
             call!(self, ExceptionClear);
+            return None;
         }
-        (!result.is_null()).then_some(result)
+        Some(())
+    }
+
+    fn checked<T>(self, result: *mut T) -> Option<*mut T> {
+        self.succeeded().and((!result.is_null()).then_some(result))
     }
 
     fn local(self, object: jobject) -> Option<Ref<'a>> {
@@ -117,7 +122,7 @@ impl<'a> Jni<'a> {
         let length = bytes.len() as i32;
         let array = self.local(call!(self, NewByteArray, length))?;
         call!(self, SetByteArrayRegion, array.0, 0, length, bytes.as_ptr().cast());
-        self.checked(array.0);
+        self.succeeded()?;
         let (none, zero) = (jvalue { l: null_mut() }, jvalue { i: 0 });
         let arguments = [none, jvalue { l: array.0 }, zero, jvalue { i: length }, none, none];
         self.local(call!(self, CallObjectMethodA, instance.0, method, arguments.as_ptr()))
@@ -133,7 +138,7 @@ impl<'a> Jni<'a> {
         };
         let methods: Vec<_> = natives.iter().map(method).collect();
         let status = call!(self, RegisterNatives, class.0, methods.as_ptr(), methods.len() as i32);
-        self.checked(class.0).filter(|_| status == sys::JNI_OK).map(drop)
+        self.succeeded().filter(|()| status == sys::JNI_OK)
     }
 
     /// Calls a `static boolean` method that takes a class.
@@ -142,6 +147,37 @@ impl<'a> Jni<'a> {
             self.checked(call!(self, GetStaticMethodID, class.0, name.as_ptr(), c"(Ljava/lang/Class;)Z".as_ptr()))?;
         let result = call!(self, CallStaticBooleanMethodA, class.0, method, &jvalue { l: argument.0 });
         self.checked(method).map(|_| result)
+    }
+
+    /// Calls a `static boolean` method that takes nothing.
+    pub fn call_static_flag(self, class: Ref, name: &CStr) -> Option<bool> {
+        let method = self.checked(call!(self, GetStaticMethodID, class.0, name.as_ptr(), c"()Z".as_ptr()))?;
+        let result = call!(self, CallStaticBooleanMethodA, class.0, method, null_mut());
+        self.succeeded().map(|()| result)
+    }
+
+    /// # Safety
+    /// The method must return nothing, and take these arguments.
+    pub unsafe fn call_static(self, class: Ref, name: &CStr, descriptor: &CStr, arguments: &[Ref]) -> Option<()> {
+        let method = self.checked(call!(self, GetStaticMethodID, class.0, name.as_ptr(), descriptor.as_ptr()))?;
+        let arguments: Vec<_> = arguments.iter().map(|argument| jvalue { l: argument.0 }).collect();
+        call!(self, CallStaticVoidMethodA, class.0, method, arguments.as_ptr());
+        self.succeeded()
+    }
+
+    /// # Safety
+    /// The method must take nothing, and return a reference. That may be null.
+    pub unsafe fn call_getter(self, object: Ref, name: &CStr, descriptor: &CStr) -> Option<Ref<'a>> {
+        let method =
+            self.checked(call!(self, GetMethodID, self.class_of(object).0, name.as_ptr(), descriptor.as_ptr()))?;
+        let result = call!(self, CallObjectMethodA, object.0, method, null_mut());
+        self.succeeded().map(|()| Ref(result, PhantomData))
+    }
+
+    /// The objects in an array of them.
+    pub fn elements(self, array: Ref<'a>) -> impl Iterator<Item = Ref<'a>> {
+        let element = move |index| self.local(call!(self, GetObjectArrayElement, array.0, index));
+        (0..call!(self, GetArrayLength, array.0)).filter_map(element)
     }
 
     /// An instance, of which no constructor has run.
@@ -170,14 +206,14 @@ impl<'a> Jni<'a> {
     }
 
     /// A weak global reference, which is the same as null once its object has died.
-    pub fn keep_weakly(self, object: Ref) -> Option<jobject> {
-        self.checked(call!(self, NewWeakGlobalRef, object.0))
+    pub(super) fn keep_weakly(self, object: Ref) -> Option<Global> {
+        self.checked(call!(self, NewWeakGlobalRef, object.0)).map(Global)
     }
 
     /// # Safety
     /// `weak` must come from [`Self::keep_weakly`], and must not be used again.
-    pub unsafe fn release_weak(self, weak: jobject) {
-        call!(self, DeleteWeakGlobalRef, weak);
+    pub(super) unsafe fn release_weak(self, weak: &Global) {
+        call!(self, DeleteWeakGlobalRef, weak.0);
     }
 
     /// A local reference to the object of any reference, unless it has died.
@@ -191,7 +227,7 @@ impl<'a> Jni<'a> {
         let length = call!(self, GetStringLength, string.0);
         call!(self, GetStringUTFRegion, string.0, 0, length, bytes.as_mut_ptr().cast());
         bytes.pop();
-        self.checked(string.0);
+        self.succeeded();
         bytes
     }
 

@@ -1,298 +1,274 @@
-//! The JVMTI functions that the agent calls, by their numbers in the specification.
+//! The JVMTI functions that the agent calls.
 
-use std::ffi::{CStr, c_char, c_void};
-use std::ptr::{null, null_mut};
+use std::ffi::{CStr, c_char};
+use std::ptr::{self, null_mut};
 
-use evtrace_natives::sys::jobject;
 use evtrace_runtime::vm::RawFrame;
+use jvmti_bindings::sys::jni::{jmethodID, jobject};
+use jvmti_bindings::sys::jvmti::{self as sys, jvmtiEnv};
+pub(crate) use sys::{
+    jvmtiCapabilities as Capabilities, jvmtiError as Error, jvmtiEventCallbacks as Callbacks,
+    jvmtiLineNumberEntry as Line,
+};
 
 use super::jni::{Jni, Ref};
 
 /// The agent's environment, which any thread of the JVM may use.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(crate) struct Jvmti(pub(super) *const *const *const c_void);
+pub(crate) struct Jvmti(pub(super) *mut jvmtiEnv);
 
 // SAFETY: JVMTI's environments are for all threads.
 unsafe impl Send for Jvmti {}
 // SAFETY: as above.
 unsafe impl Sync for Jvmti {}
 
-/// A `jmethodID`, as a [`RawFrame`] has it. JVMTI checks that its class is still loaded.
+/// A `jmethodID`, as a [`RawFrame`] has it. Once its class is unloaded, OpenJ9 may crash on it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub(crate) struct MethodId(pub u64);
 
-/// By its bit in `jvmtiCapabilities`.
-#[derive(Clone, Copy)]
-pub(crate) enum Capability {
-    TagObjects = 0,
-    Bytecodes = 3,
-    MonitorInfo = 7,
-    SourceFileName = 11,
-    LineNumbers = 12,
-    CompiledMethodEvents = 27,
-    MonitorEvents = 28,
-    VmObjectAllocEvents = 29,
-    CollectionEvents = 31,
-    ConstantPool = 35,
-    Retransform = 37,
-    SampledObjectAllocEvents = 43,
-    VirtualThreads = 44,
+impl MethodId {
+    pub fn from_raw(method: jmethodID) -> Self {
+        Self(method.expose_provenance() as u64)
+    }
+
+    fn raw(self) -> jmethodID {
+        ptr::with_exposed_provenance_mut(self.0 as usize)
+    }
 }
 
+/// One of the setters of [`Capabilities`].
+pub(crate) type Capability = fn(&mut Capabilities, bool);
+
 #[derive(Clone, Copy)]
+#[repr(u32)]
 pub(crate) enum Event {
-    VmInit = 50,
-    VmDeath = 51,
-    ClassFileLoad = 54,
-    CompiledMethodLoad = 68,
-    ContendedEnter = 75,
-    ContendedEntered = 76,
-    CollectionFinish = 82,
-    VmObjectAlloc = 84,
-    SampledObjectAlloc = 86,
+    VmInit = sys::JVMTI_EVENT_VM_INIT,
+    VmDeath = sys::JVMTI_EVENT_VM_DEATH,
+    ClassFileLoad = sys::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK,
+    CompiledMethodLoad = sys::JVMTI_EVENT_COMPILED_METHOD_LOAD,
+    ContendedEnter = sys::JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
+    ContendedEntered = sys::JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
+    CollectionFinish = sys::JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
+    VmObjectAlloc = sys::JVMTI_EVENT_VM_OBJECT_ALLOC,
+    SampledObjectAlloc = sys::JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
 }
 
 /// Bits of a thread's state.
 pub(crate) mod state {
-    pub const RUNNABLE: i32 = 0x4;
-    pub const IN_OBJECT_WAIT: i32 = 0x100;
-    pub const PARKED: i32 = 0x200;
-    pub const BLOCKED: i32 = 0x400;
-    pub const SUSPENDED: i32 = 0x10_0000;
-    pub const IN_NATIVE: i32 = 0x40_0000;
+    pub use super::sys::{
+        JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER as BLOCKED, JVMTI_THREAD_STATE_IN_NATIVE as IN_NATIVE,
+        JVMTI_THREAD_STATE_IN_OBJECT_WAIT as IN_OBJECT_WAIT, JVMTI_THREAD_STATE_PARKED as PARKED,
+        JVMTI_THREAD_STATE_RUNNABLE as RUNNABLE, JVMTI_THREAD_STATE_SUSPENDED as SUSPENDED,
+    };
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub(crate) struct Line {
-    pub start: u64,
-    pub number: u32,
-}
-
-#[repr(C)]
-struct MonitorUsage {
-    owner: jobject,
-    entries: i32,
-    _waiter_count: i32,
-    waiters: *mut jobject,
-    _sleeper_count: i32,
-    sleepers: *mut jobject,
-}
-
-/// Calls the function with this number. `None` is any error.
+/// Calls a function of the environment.
 macro_rules! call {
-    ($jvmti:expr, $number:literal $(, $argument:expr => $type:ty)*) => {{
-        // SAFETY: the specification gives this function these types, a `Ref` is live, and each
-        // pointer is valid for what the function writes.
-        let error = unsafe {
-            let function = *(*$jvmti.0).add($number - 1);
-            std::mem::transmute::<*const c_void, unsafe extern "C" fn(Jvmti $(, $type)*) -> i32>(function)($jvmti $(, $argument)*)
-        };
-        (error == 0).then_some(())
+    ($jvmti:expr, $function:ident $(, $argument:expr)*) => {{
+        // SAFETY: each JVM from Java 11 on has the entries that are used, a `Ref` is live, and each pointer is
+        // valid for what the function writes.
+        let error = unsafe { (*(*$jvmti.0).functions).$function.map(|function| function($jvmti.0 $(, $argument)*)) };
+        match error.unwrap_or(Error::NOT_AVAILABLE) {
+            Error::NONE => Ok(()),
+            error => Err(error),
+        }
     }};
 }
 pub(super) use call;
 
 /// Calls a function whose last parameter is its result.
 macro_rules! get {
-    ($jvmti:expr, $number:literal $(, $argument:expr => $type:ty)*; $empty:expr => $result:ty) => {{
-        let mut result: $result = $empty;
-        call!($jvmti, $number $(, $argument => $type)*, &raw mut result => *mut $result).map(|()| result)
+    ($jvmti:expr, $function:ident $(, $argument:expr)*) => {{
+        let mut result = Default::default();
+        call!($jvmti, $function $(, $argument)*, &raw mut result).ok().map(|()| result)
     }};
 }
 
 /// Calls a function whose last parameters are a count and an array, and copies that.
 macro_rules! get_list {
-    ($jvmti:expr, $number:literal $(, $argument:expr => $type:ty)*; $item:ty) => {{
-        let (mut count, mut items) = (0i32, std::ptr::null_mut::<$item>());
-        call!($jvmti, $number $(, $argument => $type)*, &raw mut count => *mut i32, &raw mut items => *mut *mut $item)
-            // SAFETY: the call has allocated that many items.
-            .map(|()| unsafe { $jvmti.take_list(items, count) })
+    ($jvmti:expr, $function:ident $(, $argument:expr)*) => {{
+        let (mut count, mut items) = Default::default();
+        let done = call!($jvmti, $function $(, $argument)*, &raw mut count, &raw mut items);
+        // SAFETY: the call has allocated that many items.
+        done.ok().map(|()| unsafe { $jvmti.take_list(items, count) })
     }};
 }
 pub(super) use get_list;
 
+/// For what JVMTI has just returned, in the frame of this `Jni`.
+pub(super) fn local(_: Jni<'_>, object: jobject) -> Option<Ref<'_>> {
+    // SAFETY: each caller passes a local reference of that frame, or null.
+    unsafe { Ref::from_raw(object.cast()) }.non_null()
+}
+
+fn locals(jni: Jni<'_>, objects: Option<Vec<jobject>>) -> Vec<Ref<'_>> {
+    objects.into_iter().flatten().filter_map(|object| local(jni, object)).collect()
+}
+
 impl Jvmti {
     /// # Safety
-    /// `memory` must be null, or have come from JVMTI and not be used again.
-    pub(super) unsafe fn free<T>(self, memory: *mut T) {
-        call!(self, 47, memory => *mut T);
-    }
-
-    /// # Safety
-    /// As for [`Self::free`], and it must have `count` items.
+    /// `items` must be null, or have come from JVMTI, have `count` items and not be used again.
     pub(super) unsafe fn take_list<T: Copy>(self, items: *mut T, count: i32) -> Vec<T> {
         // SAFETY: the caller vouches for both.
-        unsafe {
-            let list = if count > 0 { std::slice::from_raw_parts(items, count as usize).to_vec() } else { Vec::new() };
-            self.free(items);
-            list
-        }
+        let list = if count > 0 { unsafe { std::slice::from_raw_parts(items, count as usize) } } else { &[] }.to_vec();
+        _ = call!(self, Deallocate, items.cast());
+        list
     }
 
     /// For a string that JVMTI has just returned.
     pub(super) fn take_text(self, text: *mut c_char) -> Vec<u8> {
         // SAFETY: each caller passes a string that JVMTI has allocated, or null, and forgets it.
         unsafe {
-            let bytes = if text.is_null() { Vec::new() } else { CStr::from_ptr(text).to_bytes().to_vec() };
-            self.free(text);
-            bytes
+            self.take_list(text.cast(), if text.is_null() { 0 } else { CStr::from_ptr(text).count_bytes() as i32 })
         }
     }
 
     /// A copy that the JVM will free.
     pub fn give(self, bytes: &[u8]) -> Option<*mut u8> {
-        let memory = get!(self, 46, bytes.len() as i64 => i64; null_mut() => *mut u8)?;
+        let memory: *mut u8 = get!(self, Allocate, bytes.len() as i64)?;
         // SAFETY: the JVM has just allocated that many bytes.
         unsafe { memory.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
         Some(memory)
     }
 
-    pub(super) fn version(self) -> u32 {
-        get!(self, 88; 0 => u32).unwrap_or(0)
+    /// The feature release, such as 21. Since Java 11, JVMTI's major version is that too.
+    pub fn java_version(self) -> u16 {
+        get!(self, GetVersionNumber).map_or(0, sys::version_feature)
     }
 
     pub fn property(self, name: &CStr) -> Option<String> {
-        let value = get!(self, 131, name.as_ptr() => *const c_char; null_mut() => *mut c_char)?;
-        Some(String::from_utf8_lossy(&self.take_text(value)).into())
+        Some(String::from_utf8_lossy(&self.take_text(get!(self, GetSystemProperty, name.as_ptr())?)).into())
     }
 
     /// Says whether the agent now has it.
     pub fn add(self, capability: Capability) -> bool {
-        let (bit, mut held) = (1u128 << capability as u32, 0u128);
-        call!(self, 89, &raw mut held => *mut u128);
-        held & bit != 0 || call!(self, 142, &raw const bit => *const u128).is_some()
+        let mut wanted = Capabilities::default();
+        capability(&mut wanted, true);
+        call!(self, AddCapabilities, &wanted).is_ok()
     }
 
-    /// # Safety
-    /// Each function must have the type of its event's callback.
-    pub unsafe fn set_callbacks(self, callbacks: &[(Event, *const c_void)]) -> Option<()> {
-        let mut table = [null(); Event::SampledObjectAlloc as usize - Event::VmInit as usize + 1];
-        callbacks.iter().for_each(|&(event, function)| table[event as usize - Event::VmInit as usize] = function);
-        call!(self, 122, table.as_ptr() => *const *const c_void, size_of_val(&table) as i32 => i32)
+    pub fn set_callbacks(self, callbacks: &Callbacks) -> Option<()> {
+        call!(self, SetEventCallbacks, callbacks, size_of_val(callbacks) as i32).ok()
     }
 
     pub fn switch(self, event: Event, on: bool) -> Option<()> {
-        // SAFETY: function 2 is variadic, and has these types.
-        let error = unsafe {
-            type Function = unsafe extern "C" fn(Jvmti, i32, i32, Ref, ...) -> i32;
-            std::mem::transmute::<*const c_void, Function>(*(*self.0).add(1))(self, on.into(), event as i32, Ref::NULL)
-        };
-        (error == 0).then_some(())
+        let mode = if on { sys::JVMTI_ENABLE } else { sys::JVMTI_DISABLE };
+        call!(self, SetEventNotificationMode, mode, event as u32, null_mut()).ok()
     }
 
     pub fn set_sampling_interval(self, bytes: i32) -> Option<()> {
-        call!(self, 156, bytes => i32)
+        call!(self, SetHeapSamplingInterval, bytes).ok()
     }
 
     // Threads. What returns references takes the `Jni` in whose frame they live.
 
-    pub fn current_thread<'a>(self, _: Jni<'a>) -> Option<Ref<'a>> {
-        get!(self, 18; Ref::NULL => Ref<'a>)?.non_null()
+    pub fn current_thread(self, jni: Jni<'_>) -> Option<Ref<'_>> {
+        local(jni, get!(self, GetCurrentThread)?)
     }
 
     /// The platform threads.
-    pub fn threads<'a>(self, _: Jni<'a>) -> Vec<Ref<'a>> {
-        get_list!(self, 4; Ref<'a>).unwrap_or_default()
+    pub fn threads(self, jni: Jni<'_>) -> Vec<Ref<'_>> {
+        locals(jni, get_list!(self, GetAllThreads))
     }
 
-    pub fn system_thread_group<'a>(self, _: Jni<'a>) -> Option<Ref<'a>> {
-        get_list!(self, 13; Ref<'a>)?.first().copied()
+    pub fn system_thread_group(self, jni: Jni<'_>) -> Option<Ref<'_>> {
+        locals(jni, get_list!(self, GetTopThreadGroups)).first().copied()
     }
 
     /// The bits of [`state`].
     pub fn thread_state(self, thread: Ref) -> i32 {
-        get!(self, 17, thread => Ref; 0 => i32).unwrap_or(0)
+        get!(self, GetThreadState, thread.raw().cast()).unwrap_or(0)
     }
 
-    /// Fills `frames`, which have the layout of `jvmtiFrameInfo`, and says how many it wrote.
+    /// Fills `frames`, and says how many it wrote.
     pub fn stack(self, thread: Ref, frames: &mut [RawFrame]) -> usize {
-        let (room, frames) = (frames.len() as i32, frames.as_mut_ptr());
-        get!(self, 104, thread => Ref, 0 => i32, room => i32, frames => *mut RawFrame; 0 => i32).unwrap_or(0) as usize
+        const { assert!(size_of::<RawFrame>() == size_of::<sys::jvmtiFrameInfo>()) };
+        let (room, frames) = (frames.len() as i32, frames.as_mut_ptr().cast());
+        get!(self, GetStackTrace, thread.raw().cast(), 0, room, frames).unwrap_or(0) as usize
     }
 
     // Objects
 
     pub fn tag(self, object: Ref) -> i64 {
-        get!(self, 106, object => Ref; 0 => i64).unwrap_or(0)
+        get!(self, GetTag, object.raw().cast()).unwrap_or(0)
     }
 
     pub fn set_tag(self, object: Ref, tag: i64) {
-        call!(self, 107, object => Ref, tag => i64);
+        _ = call!(self, SetTag, object.raw().cast(), tag);
     }
 
     /// The platform thread that holds a monitor, and how often it has entered. This pauses the JVM.
-    pub fn monitor_owner<'a>(self, _: Jni<'a>, object: Ref) -> Option<(Ref<'a>, i32)> {
-        let (owner, waiters, sleepers) = (null_mut(), null_mut(), null_mut());
-        let empty = MonitorUsage { owner, entries: 0, _waiter_count: 0, waiters, _sleeper_count: 0, sleepers };
-        let usage = get!(self, 59, object => Ref; empty => MonitorUsage)?;
-        // SAFETY: the call has allocated both lists, and made the local reference.
-        let owner = unsafe {
-            self.free(usage.waiters);
-            self.free(usage.sleepers);
-            Ref::from_raw(usage.owner)
-        };
-        Some((owner.non_null()?, usage.entries))
+    pub fn monitor_owner<'a>(self, jni: Jni<'a>, object: Ref) -> Option<(Ref<'a>, i32)> {
+        // SAFETY: it has only numbers and pointers.
+        let mut usage: sys::jvmtiMonitorUsage = unsafe { std::mem::zeroed() };
+        call!(self, GetObjectMonitorUsage, object.raw().cast(), &mut usage).ok()?;
+        for list in [usage.waiters, usage.notify_waiters] {
+            _ = call!(self, Deallocate, list.cast());
+        }
+        Some((local(jni, usage.owner)?, usage.entry_count))
     }
 
     // Classes
 
-    pub fn classes<'a>(self, _: Jni<'a>) -> Vec<Ref<'a>> {
-        get_list!(self, 78; Ref<'a>).unwrap_or_default()
+    pub fn classes(self, jni: Jni<'_>) -> Vec<Ref<'_>> {
+        locals(jni, get_list!(self, GetLoadedClasses))
     }
 
-    pub fn class_signature(self, class: Ref) -> Vec<u8> {
+    /// In the form that the runtime expects: `pkg/Class`, `[I`, or `pkg/Hidden+0x1f`.
+    pub fn class_name(self, class: Ref) -> Vec<u8> {
         let mut signature = null_mut();
-        call!(self, 48, class => Ref, &raw mut signature => *mut *mut c_char, null_mut() => *mut *mut c_char);
-        self.take_text(signature)
+        _ = call!(self, GetClassSignature, class.raw().cast(), &mut signature, null_mut());
+        let signature = self.take_text(signature);
+        let name = signature.strip_prefix(b"L").and_then(|name| name.strip_suffix(b";")).unwrap_or(&signature);
+        name.iter().map(|&byte| if byte == b'.' { b'+' } else { byte }).collect()
     }
 
     pub fn source_file(self, class: Ref) -> Vec<u8> {
-        self.take_text(get!(self, 50, class => Ref; null_mut() => *mut c_char).unwrap_or(null_mut()))
+        self.take_text(get!(self, GetSourceFileName, class.raw().cast()).unwrap_or_default())
     }
 
+    /// HotSpot calls a class whose initialiser has failed modifiable, and then refuses it.
     pub fn is_modifiable(self, class: Ref) -> bool {
-        get!(self, 45, class => Ref; 0 => u8).is_some_and(|answer| answer != 0)
+        get!(self, IsModifiableClass, class.raw().cast()).unwrap_or(0) != 0
+            && get!(self, GetClassStatus, class.raw().cast()).unwrap_or(0) & sys::JVMTI_CLASS_STATUS_ERROR == 0
     }
 
     /// `None` until the class is linked.
     pub fn methods(self, class: Ref) -> Option<Vec<MethodId>> {
-        get_list!(self, 52, class => Ref; MethodId)
+        Some(get_list!(self, GetClassMethods, class.raw().cast())?.into_iter().map(MethodId::from_raw).collect())
     }
 
     pub fn constant_pool(self, class: Ref) -> Option<Vec<u8>> {
-        let mut entries = 0;
-        get_list!(self, 146, class => Ref, &raw mut entries => *mut i32; u8)
+        get_list!(self, GetConstantPool, class.raw().cast(), &mut 0)
     }
 
-    pub fn retransform(self, classes: &[Ref]) -> Option<()> {
-        call!(self, 152, classes.len() as i32 => i32, classes.as_ptr() => *const Ref)
+    pub fn retransform(self, classes: &[Ref]) -> Result<(), Error> {
+        call!(self, RetransformClasses, classes.len() as i32, classes.as_ptr().cast())
     }
 
     // Methods
 
     pub fn method_name(self, method: MethodId) -> Vec<u8> {
-        let (mut name, none) = (null_mut(), null_mut());
-        type Text = *mut *mut c_char;
-        call!(self, 64, method => MethodId, &raw mut name => Text, none => Text, none => Text);
+        let mut name = null_mut();
+        _ = call!(self, GetMethodName, method.raw(), &mut name, null_mut(), null_mut());
         self.take_text(name)
     }
 
-    pub fn declaring_class<'a>(self, _: Jni<'a>, method: MethodId) -> Option<Ref<'a>> {
-        get!(self, 65, method => MethodId; Ref::NULL => Ref<'a>)?.non_null()
+    pub fn declaring_class(self, jni: Jni<'_>, method: MethodId) -> Option<Ref<'_>> {
+        local(jni, get!(self, GetMethodDeclaringClass, method.raw())?)
     }
 
     pub fn modifiers(self, method: MethodId) -> u16 {
-        get!(self, 66, method => MethodId; 0 => i32).unwrap_or(0) as u16
+        get!(self, GetMethodModifiers, method.raw()).unwrap_or(0) as u16
     }
 
     pub fn lines(self, method: MethodId) -> Vec<Line> {
-        get_list!(self, 70, method => MethodId; Line).unwrap_or_default()
+        get_list!(self, GetLineNumberTable, method.raw()).unwrap_or_default()
     }
 
     pub fn bytecodes(self, method: MethodId) -> Vec<u8> {
-        get_list!(self, 75, method => MethodId; u8).unwrap_or_default()
+        get_list!(self, GetBytecodes, method.raw()).unwrap_or_default()
     }
 }

@@ -1,5 +1,6 @@
 //! The JVM that has loaded the agent. All calls into it, and so nearly all `unsafe`, are in this module.
 
+mod events;
 mod extensions;
 mod jni;
 mod jvmti;
@@ -8,13 +9,15 @@ use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
+pub(crate) use events::callback;
 use evtrace_natives::sys::{self, JavaVM, JavaVMAttachArgs};
 use extensions::Extensions;
 pub(crate) use jni::{Field, Global, Jni, Native, Ref, Static};
-pub(crate) use jvmti::{Capability, Event, Jvmti, Line, MethodId, state};
+pub(crate) use jvmti::{Callbacks, Capabilities, Capability, Error, Event, Jvmti, Line, MethodId, state};
+use jvmti_bindings::sys::jvmti::{JVMTI_VERSION_11, JVMTI_VERSION_21};
 
-/// Those of Java 21 and 11. OpenJ9 offers virtual threads only to an agent that asks for the first.
-const JVMTI_VERSIONS: [i32; 2] = [0x3015_0000, 0x300b_0000];
+/// OpenJ9 offers virtual threads only to an agent that asks for the first.
+const JVMTI_VERSIONS: [i32; 2] = [JVMTI_VERSION_21, JVMTI_VERSION_11];
 
 static JVM: OnceLock<Jvm> = OnceLock::new();
 
@@ -38,6 +41,30 @@ pub(crate) fn jvmti() -> Jvmti {
     jvm().jvmti
 }
 
+/// A reference that does not keep its object alive. It leaks if a thread that is not the JVM's drops it.
+pub(crate) struct WeakGlobal(Global);
+
+impl WeakGlobal {
+    pub fn new(jni: Jni, object: Ref) -> Option<Self> {
+        jni.keep_weakly(object).map(Self)
+    }
+
+    pub fn upgrade<'a>(&self, jni: Jni<'a>) -> Option<Ref<'a>> {
+        jni.localise(self.0.get())
+    }
+
+    pub fn has_died(&self, jni: Jni) -> bool {
+        jni.is_same(self.0.get(), Ref::NULL)
+    }
+}
+
+impl Drop for WeakGlobal {
+    fn drop(&mut self) {
+        // SAFETY: the reference has come from `keep_weakly`, and this is its end.
+        jvm().jni().inspect(|jni| unsafe { jni.release_weak(&self.0) });
+    }
+}
+
 impl Jvm {
     /// # Safety
     /// `vm` must be the running JVM.
@@ -46,7 +73,7 @@ impl Jvm {
             let mut env = null_mut();
             // SAFETY: the caller vouches for `vm`.
             JVMTI_VERSIONS.into_iter().find(|&version| unsafe { ((**vm).v1_2.GetEnv)(vm, &mut env, version) } == 0)?;
-            let jvmti = Jvmti(env.cast_const().cast());
+            let jvmti = Jvmti(env.cast());
             JVM.get_or_init(|| Self { vm, jvmti, extensions: Extensions::find(jvmti) });
         }
         JVM.get()
@@ -56,11 +83,6 @@ impl Jvm {
     pub fn description(&self) -> String {
         let [name, version] = [c"java.vm.name", c"java.vm.version"].map(|name| self.jvmti.property(name));
         format!("{} {}", name.as_deref().unwrap_or("this JVM"), version.unwrap_or_default()).trim_end().into()
-    }
-
-    /// The feature release, such as 21. Since Java 11, JVMTI's major version is that too.
-    pub fn java_version(&self) -> u32 {
-        self.jvmti.version() >> 16 & 0xfff
     }
 
     /// OpenJ9 is told by the event that only it has, since its name is not set while agents load.

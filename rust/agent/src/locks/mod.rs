@@ -18,20 +18,20 @@ use evtrace_runtime::LockRole;
 pub(crate) use monitors::{contended_enter, contended_entered};
 pub(crate) use watches::sample_unseen_owners;
 
-use crate::jvm::{Capability, Event, Jni, Ref, jvm, jvmti};
+use crate::jvm::{Capabilities, Capability, Event, Jni, Ref, jvm, jvmti};
 use crate::threads::Subject;
-use crate::{classes, objects};
+use crate::{classes, objects, weaving};
 
 pub(crate) fn add_capabilities() -> Result<(), String> {
-    let needed = [
-        (Capability::Retransform, "retransform classes"),
-        (Capability::MonitorEvents, "see monitors"),
-        (Capability::TagObjects, "tag objects"),
-        (Capability::Bytecodes, "read bytecodes"),
+    let needed: [(Capability, _); _] = [
+        (Capabilities::set_can_retransform_classes, "retransform classes"),
+        (Capabilities::set_can_generate_monitor_events, "see monitors"),
+        (Capabilities::set_can_tag_objects, "tag objects"),
+        (Capabilities::set_can_get_bytecodes, "read bytecodes"),
     ];
-    for capability in [Capability::MonitorInfo, Capability::ConstantPool, Capability::CollectionEvents] {
-        jvmti().add(capability);
-    }
+    jvmti().add(Capabilities::set_can_get_monitor_info);
+    jvmti().add(Capabilities::set_can_get_constant_pool);
+    jvmti().add(Capabilities::set_can_generate_garbage_collection_events);
     let lacking = needed.into_iter().find(|&(capability, _)| !jvmti().add(capability));
     lacking.map_or(Ok(()), |(_, what)| Err(format!("it does not let this agent {what}; start it with -agentpath:")))
 }
@@ -44,7 +44,7 @@ pub(crate) fn install() -> Result<(), String> {
         objects::follow_collections();
         let unfamiliar = |reason: String| format!("{reason}; use Java 17, 21 or 25, or the patched JDK");
         define_hooks(jni).ok_or_else(|| unfamiliar("it does not accept the agent's hooks".into()))?;
-        classes::weave_all(jni).map_err(unfamiliar)?;
+        weaving::weave_all(jni).map_err(unfamiliar)?;
         let switched = [Event::ContendedEntered, Event::ContendedEnter].map(|event| jvmti().switch(event, true));
         switched.into_iter().collect::<Option<()>>().ok_or("it does not tell of monitors; use the patched JDK".into())
     };

@@ -6,7 +6,7 @@ use evtrace_runtime::{Attempt, LockHandle, LockRole, Nanos, Outcome, Target, Tra
 use super::blocked::{self, Blocked};
 use super::{lingering, watches};
 use crate::frames::Method;
-use crate::jvm::{Jni, Jvmti, MethodId, Ref};
+use crate::jvm::{Jni, MethodId, Ref};
 use crate::objects::Instance;
 use crate::threads::{Portrait, Subject};
 use crate::tracer::{guarded, record};
@@ -14,7 +14,7 @@ use crate::tracer::{guarded, record};
 const ROLE: LockRole = LockRole::Monitor;
 
 /// The event `MonitorContendedEnter`.
-pub(crate) extern "C" fn contended_enter(_: Jvmti, jni: Jni, thread: Ref, monitor: Ref) {
+pub(crate) fn contended_enter(jni: Jni, thread: Ref, monitor: Ref) {
     let now = clock::now();
     guarded(|manager| thread.non_null().map(|thread| block(manager, &Subject::new(jni, thread), monitor, now)));
 }
@@ -30,7 +30,7 @@ pub(super) fn block(manager: &TraceManager, thread: &Subject, monitor: Ref, sinc
 }
 
 /// The event `MonitorContendedEntered`.
-pub(crate) extern "C" fn contended_entered(_: Jvmti, jni: Jni, thread: Ref, _monitor: Ref) {
+pub(crate) fn contended_entered(jni: Jni, thread: Ref) {
     guarded(|manager| thread.non_null().inspect(|&thread| unblock(manager, &Subject::new(jni, thread))).map(drop));
 }
 

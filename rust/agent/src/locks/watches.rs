@@ -10,9 +10,8 @@ use evtrace_runtime::{LockHandle, Nanos, TraceManager, clock};
 use parking_lot::Mutex;
 
 use super::budget::Budget;
-use crate::frames::Method;
+use crate::frames::{Method, NATIVE};
 use crate::jvm::{Field, Global, Jni, MethodId, Ref, Static, jvmti};
-use crate::sampling::NATIVE;
 use crate::threads::{Portrait, Subject};
 use crate::tracer::guarded;
 
