@@ -1,0 +1,44 @@
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.spi.ToolProvider;
+
+/** Runs a program that waits for its {@link Cue}. */
+final class Attached {
+    private Attached() {}
+
+    /** Packs the classes of the tests and their programs. */
+    static String jar(String manifest) throws Exception {
+        String classes = Path.of(Cue.class.getProtectionDomain().getCodeSource().getLocation().toURI()).toString();
+        String[] options = {"-cfm", "programs.jar", Files.writeString(Path.of("manifest"), manifest).toString(), "-C", classes, "."};
+        Check.equal(0, ToolProvider.findFirst("jar").orElseThrow().run(System.out, System.err, options));
+        return "programs.jar";
+    }
+
+    static Tool.Result without(List<String> command) throws Exception {
+        return release(new Tool(command));
+    }
+
+    /** Starts a recording into {@code file} before the cue. It lasts until the program ends. */
+    static Tool.Result with(String file, List<String> command) throws Exception {
+        Tool program = new Tool(command).awaitOutput();
+        try {
+            Tool.run("jcmd", program.process.pid(), "JVMTI.agent_load", Tool.agentLibrary(), "\"start,file=" + file + "\"").succeeded();
+            return release(program);
+        } finally {
+            program.process.destroyForcibly();
+        }
+    }
+
+    private static Tool.Result release(Tool program) throws Exception {
+        program.process.getOutputStream().close();
+        return program.finish().succeeded();
+    }
+
+    /** The hooks have seen the holds of these methods, which samples could have found too. */
+    static void checkWoven(String file, String... methods) throws Exception {
+        Trace.Report report = new Trace(file).by("owner-method");
+        List.of(methods).forEach(method -> Check.that(report.nanos(method) >= 50 * Threads.MILLIS, method + " in " + report));
+        Check.equal(0L, report.number("sampled_ns"));
+    }
+}
