@@ -1,20 +1,19 @@
 # shellcheck shell=bash
 # Lints and tests the page that `evtrace html` writes.
 
+download_page_tools() {
+  say "Installing the page's linters and Playwright"
+  install -D -m 644 -t result "$1"/package{,-lock}.json
+  env -C result npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2 ||
+    die "could not install the packages in $1/package.json"
+}
+
 # Installs the packages of test-tools/page/ into the cache, and links them there.
 install_page_tools() {
   local tests=$ROOT/test-tools/page folder
-  mkdir -p "$CACHE"
   { have node && have npm; } || install_packages nodejs npm
-  folder=$CACHE/page-$(sha256sum <"$tests/package-lock.json" | cut -c 1-12)
-  if [[ ! -e $folder/installed ]]; then
-    say "Installing the page's linters and Playwright"
-    mkdir -p "$folder"
-    cp "$tests"/package{,-lock}.json "$folder"
-    (cd "$folder" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2) ||
-      die "could not install the packages in $tests/package.json"
-    touch "$folder/installed"
-  fi
+  folder=$(folder_for page "$tests/package-lock.json")
+  provide "$folder" download_page_tools "$tests"
   [[ -d $tests/node_modules && ! -L $tests/node_modules ]] || ln -sfn "$folder/node_modules" "$tests/node_modules"
 }
 
