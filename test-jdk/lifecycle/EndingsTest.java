@@ -7,6 +7,8 @@
  */
 // @runs-on openj9 -XX:-EnableEventTracing
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +18,9 @@ import java.util.concurrent.locks.ReentrantLock;
 import sun.evtracing.EventTracing;
 
 public class EndingsTest {
+    /** More than a chunk needs for its description and a count of lost events. */
+    private static final int LAST_CHUNK_BYTES = 1024;
+
     public static void main(String[] args) throws Exception {
         for (Map.Entry<String, Integer> ending : Map.of("return", 0, "exit", 3, "halt", 4).entrySet()) {
             Tool.Result result = new Tool(Tool.traced("file=end.evt", Contender.class, ending.getKey())).finish();
@@ -90,7 +95,12 @@ public class EndingsTest {
         long dropped = storm(command, "full.evt");
         Contender.check(new Trace("full.evt"));
         Trace.Report report = new Trace("full.evt").by("lock");
-        Check.that(dropped > 0 && (report.truncated() || report.number("dropped_events") == dropped), report);
+        Check.that(dropped > 0, "nothing was dropped");
+        // The last chunk tells the loss. It may be missing only where not even it had room.
+        long room = 16 * 1024 - Files.size(Path.of("full.evt"));
+        if (room >= LAST_CHUNK_BYTES || !report.truncated()) {
+            Check.equal(List.of(false, dropped), List.of(report.truncated(), report.number("dropped_events")));
+        }
     }
 
     private static void tinyMemory() throws Exception {
