@@ -34,7 +34,7 @@ mod writer;
 pub use commands::Command;
 pub use control::ControlError;
 pub use evtrace_format::{Cause, Nanos, Outcome, WaitId, shorten};
-pub use locks::{Attempt, LOCK_STATE_BYTES, LockHandle, LockRole, NamedThread, SharedRelease, Target};
+pub use locks::{Attempt, LOCK_STATE_BYTES, LockHandle, LockRole, NamedThread, SharedRelease, Target, layout};
 pub use manager::{BROKEN, TraceManager};
 pub use mode::Mode;
 pub use recorder::Recorder;

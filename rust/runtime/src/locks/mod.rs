@@ -6,6 +6,7 @@
 //! disarmed for a while despite its waiters: it [rests](resting).
 
 mod holding;
+pub mod layout;
 mod pacer;
 mod resting;
 mod sampler;

@@ -108,7 +108,7 @@ pub(crate) struct Details {
 pub(crate) struct LockState {
     /// The flags, plus [`ONE_WAITER`] for each blocked thread. Waiters count even between recordings.
     pub(super) word: AtomicU32,
-    handle: u32,
+    pub(super) handle: u32,
     /// When the exclusive owner took the lock; `armed_at` if that was earlier; zero if there is none.
     pub(super) acquired_at: Time,
     pub(crate) armed_at: Time,
