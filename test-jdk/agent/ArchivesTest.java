@@ -36,8 +36,11 @@ public class ArchivesTest {
     }
 
     private static void dynamic(String archive, String... options) throws Exception {
-        Tool.Result writer = Attached.with("writer.evt", command(options));
-        Check.contains(writer.out(), OUTPUT);
+        List<String> writing = command(options);
+        // HotSpot would name each class that it leaves out.
+        writing.add(1, "-Xlog:disable");
+        Tool.Result writer = Attached.with("writer.evt", writing);
+        Check.equal(OUTPUT, writer.out());
         Check.contains(writer.err(), "archives its classes");
         Attached.checkWoven("writer.evt", "Trained.underMonitor", "Trained.underLock");
         serves("-XX:SharedArchiveFile=" + archive, "-Xshare:on");
