@@ -35,10 +35,10 @@ install_stage() {
   local tree=$1 stage=$3 state=$1/.evtrace targets paths path record
   mapfile -t paths < <(find "$stage" -type f -printf '%P\n' | sort)
   targets=$(patched_paths "$2"/*.patch)
-  is_target() { grep -qxF "$1" <<<"$targets"; }
+  is_unsaved_original() { [[ ! -f $state/originals/$1 ]] && grep -qxF "$1" <<<"$targets"; }
   require_unedited "$tree" "$stage"
   for path in "${paths[@]}"; do
-    is_target "$path" || is_ours "$tree" "$path" || grep -qxF "$path" <(written_paths "$tree") ||
+    is_unsaved_original "$path" || is_ours "$tree" "$path" || cmp -s "$stage/$path" "$tree/$path" ||
       die "$tree/$path is in the way; move it away"
   done
 
@@ -47,9 +47,7 @@ install_stage() {
     [[ -f $stage/$path ]] || restore_file "$tree" "$path"
   done < <(written_paths "$tree")
   for path in "${paths[@]}"; do
-    if is_target "$path" && [[ ! -f $state/originals/$path ]]; then
-      replace_file "$tree/$path" "$state/originals/$path"
-    fi
+    if is_unsaved_original "$path"; then replace_file "$tree/$path" "$state/originals/$path"; fi
     record="$(hash_of "$stage/$path") $path"
     grep -qsxF "$record" "$state/written" || echo "$record" >>"$state/written"
     cmp -s "$stage/$path" "$tree/$path" || replace_file "$stage/$path" "$tree/$path"
