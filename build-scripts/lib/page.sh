@@ -20,7 +20,7 @@ install_page_tools() {
 lint_page() (
   install_page_tools
   cd "$ROOT" || exit
-  local tools=test-tools/page/node_modules/.bin page=rust/cli/src/html/page
+  local tools=test-tools/page/node_modules/.bin page=rust/report/src/html/page
   say "prettier, eslint and tsc"
   "$tools/prettier" --log-level warn --print-width 120 --check "$page/**/*.js" test-tools/page/*.js &&
     "$tools/eslint" --max-warnings 0 --config test-tools/page/eslint.config.js "$page" test-tools/page &&

@@ -9,7 +9,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "prefer-const": "error", "no-shadow": "error", "no-eval": "error" } },
   {
-    files: ["rust/cli/src/html/page/**"],
+    files: ["rust/report/src/html/page/**"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-restricted-syntax": [

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { html, launch, report, save, visit } from "./browser.js";
+import { evtrace, html, launch, report, save, visit } from "./browser.js";
 import { crowd, shop } from "./scenes.js";
 import { MS, Trace, method, monitor, stack, stackOf, text, thread } from "./trace.js";
 
@@ -84,10 +84,7 @@ test(
       "Cache.evict held it while worker-1 waited 400 ms in Cache.price.",
       "Log.flush held it while 2 worker threads waited 450 ms, most of all in Log.log.",
     ]);
-    assert.match(
-      (await texts(page.locator(".finding footer")))[1],
-      /101 waits: median 2.00 ms, p99 2.00 ms, longest 250 ms/,
-    );
+    assert.match((await texts(page.locator(".finding footer")))[1], /101 waits: p50 2.00 ms, p99 2.00 ms, max 250 ms/);
     assert.equal(await page.locator(".notice").count(), 0);
     await click(page.locator(".finding").last(), "Flame graphs");
     assert.equal(await total(page), 450 * MS);
@@ -213,12 +210,42 @@ test(
       ["2 ms to 5 ms: 100 waits, 200 ms in all", "200 ms to 500 ms: 1 wait, 250 ms in all"],
     ]);
     await click(page, /^2 ms to 5 ms/);
-    await go(page, "Findings");
-    assert.deepEqual(await texts(page.locator(".verdict")), [
-      "Log.flush held it while worker-3 waited 200 ms in Log.audit.",
-    ]);
+    await go(page, "Breakdown");
+    await groupBy(page, "thread");
+    assert.deepEqual(await treeRows(page), [["worker-3", 200]]);
   }),
 );
+
+test(
+  "a filter picks among the findings, and changes none of their words",
+  onPage(SHOP_PAGE, async (page) => {
+    const verdicts = await texts(page.locator(".verdict"));
+    assert.equal(await page.locator(".passing").count(), 0);
+    await click(page.locator(".finding").last().locator(".ranking"), /Log.audit/);
+    assert.deepEqual(await texts(page.locator(".verdict")), verdicts.slice(1));
+    assert.deepEqual(await texts(page.locator(".passing")), ["Of this, 200 ms passes the filters."]);
+    await click(page.locator(".view"), "breakdown");
+    assert.deepEqual([await total(page), await page.locator(".tree").count()], [200 * MS, 1]);
+  }),
+);
+
+test("the findings are those of the text report, in its order", () => {
+  const trace = save(crowd({ waits: 400, threads: 10, stacks: 30, locks: 40 }));
+  const headings = [...evtrace("report", trace).matchAll(/^\d+\. (\S+) \(monitor\): (.*), (.*)$/gm)];
+  return visit(browser, html(trace), async (page) => {
+    assert.deepEqual(
+      await page.locator(".finding h2 code").evaluateAll((all) => all.map((each) => each.title)),
+      headings.map(([, lock]) => lock),
+    );
+    assert.deepEqual(
+      await texts(page.locator(".finding .amount")),
+      headings.map(([, , time, share]) => `${time} ${share}`),
+    );
+    assert.equal(headings.length, 5);
+    await click(page.locator(".finding .ranking").first(), /^\d+ more$/);
+    assert.equal(await total(page), report(trace, "--by", "lock").rows[0].blocked_ns);
+  });
+});
 
 test(
   "a chain leads to its root cause",
@@ -400,7 +427,7 @@ test("loss, sampling, a cut and a deadlock are shown", () => {
   trace.hold(left, two, at, 700, 1000, { unfinished: true }).hold(right, one, at, 700, 1000, { unfinished: true });
   return visit(browser, html(save(trace.end(1000, false))), async (page) => {
     const notices = (await texts(page.locator(".notice"))).join("\n");
-    assert.match(notices, /Deadlock of 2 threads.*one waits at p.A.f\(A.java:10\) for p.Left#1, which two holds/);
+    assert.match(notices, /Deadlock of 2 threads.*one waits for p.Left#1, which two holds, at p.A.f\(A.java:10\)/);
     assert.match(notices, /cut off[^]*dropped 1,234 events/);
     assert.match(
       await page.locator(".headline p").innerText(),
@@ -429,7 +456,7 @@ test("a page that would be too large is thinned, says so, and keeps its totals",
   assert.ok(statSync(path).size < 10e6);
   return visit(browser, path, async (page) => {
     assert.match(await page.locator(".notice").innerText(), /were merged.*owner-method/);
-    assert.match(await page.locator(".verdict").first().innerText(), /held them while at least [\d,]+ request threads/);
+    assert.match(await page.locator(".verdict").first().innerText(), /held it while \d+ request threads/);
     assert.deepEqual(
       [await total(page), (await page.locator("h1").innerText()).endsWith("120,000 waits")],
       [total_ns, true],

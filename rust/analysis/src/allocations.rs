@@ -1,13 +1,11 @@
 //! Estimates from the samples of allocations what was allocated, and how much of it lives.
 
-use std::rc::Rc;
-
-use evtrace_format::{Allocation, Body, Catalog, Item, TextId};
+use evtrace_format::{Allocation, Body, Catalog, Item, Nanos, TextId};
 use foldhash::HashMap;
 
-use crate::Aspect;
-use crate::aspect::{AspectSet, Subject};
+use crate::aspect::{Needs, Subject, What};
 use crate::keys::{Facts, Keys, keep_if};
+use crate::{Aspect, Label, Row, Whose};
 
 /// Estimates for the objects that have one key.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -32,15 +30,15 @@ pub(crate) struct Sample {
 }
 
 impl Facts for Sample {
-    fn narrow(self, aspects: AspectSet) -> Self {
-        let class = keep_if(aspects.has(AspectSet::of(&[Aspect::Class])), self.class);
-        Self { subject: self.subject.narrow(aspects), class }
+    fn narrow(self, needs: Needs) -> Self {
+        let class = keep_if(needs.has(Whose::Own, What::Class), self.class);
+        Self { subject: self.subject.narrow(needs, Whose::Own), class }
     }
 
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<String> {
-        match aspect {
-            Aspect::Class => catalog.text(self.class).map(String::from),
-            _ => aspect.label_of_sample(self.subject, catalog),
+    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
+        match aspect.what() {
+            What::Class => Some(Label::Class(catalog.text(self.class)?.into())),
+            what => self.subject.label_of_sample(what, catalog),
         }
     }
 }
@@ -53,24 +51,7 @@ pub struct Allocations {
     live: HashMap<u32, (usize, u64)>,
 }
 
-/// For how many objects a sample stands: the inverse of its chance of being one.
-pub fn allocation_weight(&Allocation { size, interval, .. }: &Allocation) -> f64 {
-    if interval == 0 || size == 0 { 1.0 } else { -1.0 / (-(size as f64) / interval as f64).exp_m1() }
-}
-
 impl Allocations {
-    /// The aspects that it knows.
-    pub const ASPECTS: &[Aspect] = &[
-        Aspect::Class,
-        Aspect::Thread,
-        Aspect::ThreadGroup,
-        Aspect::Method,
-        Aspect::Line,
-        Aspect::Caller,
-        Aspect::Stack,
-        Aspect::Process,
-    ];
-
     /// An empty profile.
     pub fn new(aspects: &[Aspect]) -> Self {
         Self { keys: Keys::new(aspects), sums: Vec::new(), live: HashMap::default() }
@@ -95,7 +76,7 @@ impl Allocations {
 
     fn allocated(&mut self, sample: &Allocation, catalog: &Catalog) {
         let facts = Sample { subject: Subject::of(sample.thread, sample.stack), class: sample.class };
-        let ((row, sums), estimate) = (self.keys.row(facts, &mut self.sums, catalog), Allocated::of(sample));
+        let ((row, sums), estimate) = (self.keys.row(facts, &mut self.sums, catalog), Allocated::of(sample, false));
         sums.add(&estimate);
         if sample.object != 0 {
             self.live.insert(sample.object, (row, estimate.bytes));
@@ -109,18 +90,25 @@ impl Allocations {
         total
     }
 
-    /// Each key with its sums, those with the most bytes first.
-    pub fn rows(&self) -> Vec<(Vec<Rc<str>>, Allocated)> {
-        self.keys.ranked(self.sums.iter().copied(), |sums| sums.bytes)
+    /// Each key with its sums.
+    pub fn rows(&self) -> Vec<Row<Allocated>> {
+        self.keys.rows(self.sums.iter().copied())
     }
 }
 
 impl Allocated {
-    /// What one sample stands for. Whether it lives is not yet known.
-    pub fn of(sample: &Allocation) -> Self {
-        let objects = allocation_weight(sample);
-        let bytes = (objects * sample.size as f64).round() as u64;
-        Self { samples: 1, bytes, objects, live_bytes: 0, untracked_bytes: keep_if(sample.object == 0, bytes) }
+    /// What one sample stands for: as many objects as the inverse of its chance of being one. `lives` is whether it
+    /// had not been collected at the end.
+    pub fn of(&Allocation { size, interval, object, .. }: &Allocation, lives: bool) -> Self {
+        let objects = if interval == 0 || size == 0 { 1.0 } else { -1.0 / (-(size as f64) / interval as f64).exp_m1() };
+        let bytes = (objects * size as f64).round() as u64;
+        Self {
+            samples: 1,
+            bytes,
+            objects,
+            live_bytes: keep_if(lives, bytes),
+            untracked_bytes: keep_if(object == 0, bytes),
+        }
     }
 
     fn add(&mut self, other: &Self) {
@@ -129,5 +117,28 @@ impl Allocated {
         self.bytes = self.bytes.saturating_add(other.bytes);
         self.live_bytes = self.live_bytes.saturating_add(other.live_bytes);
         self.untracked_bytes = self.untracked_bytes.saturating_add(other.untracked_bytes);
+    }
+}
+
+/// Holds the samples of allocations back, each with its time, until it is known whether the object lives.
+#[derive(Default)]
+pub struct Survivors(HashMap<u32, (Nanos, Allocation)>);
+
+impl Survivors {
+    /// Takes any event. Gives the sample that it shows to be collected, or that is not tracked.
+    pub fn feed(&mut self, time: Nanos, body: &Body) -> Option<(Nanos, Allocation)> {
+        match *body {
+            Body::Allocation(sample) if sample.object == 0 => Some((time, sample)),
+            Body::Allocation(sample) => self.0.insert(sample.object, (time, sample)),
+            Body::Collected(collected) => self.0.remove(&collected.object),
+            _ => None,
+        }
+    }
+
+    /// At a recording's end, gives the samples that live, in time order.
+    pub fn finish(&mut self) -> Vec<(Nanos, Allocation)> {
+        let mut live: Vec<_> = self.0.drain().map(|(_, sample)| sample).collect();
+        live.sort_unstable_by_key(|(time, sample)| (*time, sample.object));
+        live
     }
 }

@@ -5,47 +5,20 @@ use foldhash::HashMap;
 
 use crate::charge::owner_label;
 use crate::tally::Tally;
-use crate::{Aspect, Blocked, Link, Observer, Owner, Spread, names};
-
-/// One thread of a chain.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub struct ChainStep {
-    /// Its name, without numbers.
-    pub thread_group: String,
-    /// Where it waits or, for the root, where it lets go.
-    pub line: String,
-    /// The class of the lock that it waits for, and that the next thread holds. The root has none.
-    pub waits_for: Option<String>,
-}
-
-/// The waits that have one chain.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ChainRow {
-    /// Three or more: the waiter first, and the root last.
-    pub steps: Vec<ChainStep>,
-    /// The time for which the first thread waited on this chain.
-    pub time: Nanos,
-    /// Over the waits that have time in this row: the time that each has in it.
-    pub waits: Spread,
-}
+use crate::{Aspect, Blocked, Label, Link, Numbering, Observer, Owner, Row, Waited};
 
 /// A thread and a lock, and whether the thread waits for the lock or holds it.
 type StepIds = (Owner, LockId, bool);
 
-impl ChainStep {
-    fn new((thread, lock, waits): StepIds, catalog: &Catalog) -> Self {
-        let label = |aspect: Aspect| owner_label(thread, lock, aspect, catalog).unwrap_or(names::UNKNOWN.into());
-        let waits_for = waits.then(|| label(Aspect::LockClass));
-        Self { thread_group: label(Aspect::ThreadGroup), line: label(Aspect::Line), waits_for }
-    }
+fn step((thread, lock, waits): StepIds, catalog: &Catalog) -> Vec<Label> {
+    let aspects = &Chains::STEP[..2 + usize::from(waits)];
+    aspects.iter().map(|&aspect| owner_label(thread, lock, aspect, catalog).unwrap_or(Label::Unknown)).collect()
 }
 
 impl Blocked<'_> {
-    /// The chain of the share with this index, as in a [`ChainRow`], or nothing if its owner was not blocked.
-    pub fn steps(&self, share: usize, catalog: &Catalog) -> Vec<ChainStep> {
-        self.step_ids(share).into_iter().flatten().map(|ids| ChainStep::new(ids, catalog)).collect()
+    /// The chain of the share with this index, as a key of [`Chains`], or nothing if its owner was not blocked.
+    pub fn steps(&self, share: usize, catalog: &Catalog) -> Vec<Label> {
+        self.step_ids(share).into_iter().flatten().flat_map(|ids| step(ids, catalog)).collect()
     }
 
     fn step_ids(&self, share: usize) -> Option<impl Iterator<Item = StepIds>> {
@@ -60,39 +33,31 @@ impl Blocked<'_> {
 /// Sums chains of blocked threads. It needs [`Detail::Chains`](crate::Detail::Chains).
 #[derive(Default)]
 pub struct Chains {
-    steps: Vec<ChainStep>,
+    steps: Numbering<Vec<Label>>,
     number_of_ids: HashMap<StepIds, usize>,
-    number_of_step: HashMap<ChainStep, usize>,
-    /// By the numbers of the steps.
-    rows: HashMap<Vec<usize>, usize>,
+    /// Each has the numbers of its steps.
+    keys: Numbering<Vec<usize>>,
     tally: Tally,
 }
 
 impl Chains {
+    /// What a key has for each of three or more threads, from the waiter to the root: where it waits, and the lock that
+    /// the next one holds. The root has where it lets go, and no lock.
+    pub const STEP: [Aspect; 3] = [Aspect::ThreadGroup, Aspect::Line, Aspect::LockClass];
+
     /// The time in all chains.
     pub fn total(&self) -> Nanos {
         self.tally.total()
     }
 
-    /// The chains, the worst first.
-    pub fn rows(&self) -> Vec<ChainRow> {
-        let row = |(steps, &row): (&Vec<usize>, &usize)| {
-            let (steps, sums) = (steps.iter().map(|&step| self.steps[step].clone()).collect(), &self.tally.rows[row]);
-            ChainRow { steps, time: sums.time, waits: sums.waits.spread() }
-        };
-        let mut rows: Vec<_> = self.rows.iter().map(row).collect();
-        rows.sort_unstable_by(|a, b| b.time.cmp(&a.time).then_with(|| a.steps.cmp(&b.steps)));
-        rows
-    }
-
-    fn step(&mut self, ids: StepIds, catalog: &Catalog) -> usize {
-        *self.number_of_ids.entry(ids).or_insert_with(|| {
-            let step = ChainStep::new(ids, catalog);
-            *self.number_of_step.entry(step.clone()).or_insert_with(|| {
-                self.steps.push(step);
-                self.steps.len() - 1
-            })
-        })
+    /// Each chain, with the time for which its first thread waited on it.
+    pub fn rows(&self) -> Vec<Row<Waited>> {
+        let key = |steps: &[usize]| steps.iter().flat_map(|&step| &self.steps[step]).cloned().collect();
+        self.keys
+            .iter()
+            .zip(&self.tally.rows)
+            .map(|(steps, sums)| Row { key: key(steps), sums: sums.waited() })
+            .collect()
     }
 }
 
@@ -100,8 +65,9 @@ impl Observer for Chains {
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
         for (index, share) in wait.shares_with_time() {
             let Some(steps) = wait.step_ids(index) else { continue };
-            let (steps, next) = (steps.map(|ids| self.step(ids, catalog)).collect(), self.rows.len());
-            self.tally.add(*self.rows.entry(steps).or_insert(next), share);
+            let number =
+                |ids| *self.number_of_ids.entry(ids).or_insert_with(|| self.steps.insert_full(step(ids, catalog)).0);
+            self.tally.add(self.keys.insert_full(steps.map(number).collect()).0, share);
         }
         self.tally.end_wait();
     }

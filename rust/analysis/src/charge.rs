@@ -2,9 +2,9 @@
 
 use evtrace_format::{Catalog, Cause, LockId, StackId, ThreadId};
 
-use crate::aspect::{AspectSet, Subject};
+use crate::aspect::{Needs, Subject, What};
 use crate::keys::{Facts, keep_if};
-use crate::{Aspect, Blocked, Owner, names};
+use crate::{Aspect, Blocked, Label, Owner, Whose};
 
 /// A part of a wait.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,22 +36,20 @@ impl Charge {
 
 impl Facts for Charge {
     #[inline]
-    fn narrow(self, aspects: AspectSet) -> Self {
-        let owner = if aspects.has(AspectSet::OWNER) {
-            narrow_owner(self.owner, aspects.has(AspectSet::BY_OWNER_THREAD), aspects.has(AspectSet::BY_OWNER_STACK))
-        } else {
-            Owner::UNKNOWN
-        };
-        let activity = keep_if(aspects.has(AspectSet::ACTIVITY), self.activity);
-        Self { waiter: self.waiter.narrow(aspects), owner, activity, ..self }
+    fn narrow(self, needs: Needs) -> Self {
+        let owner = if needs.has_owner() { narrow_owner(self.owner, needs, Whose::Owner) } else { Owner::UNKNOWN };
+        let lock = keep_if(needs.has(Whose::Own, What::Lock) || needs.has(Whose::Owner, What::Lock), self.waiter.lock);
+        let activity = keep_if(needs.has_any(Whose::Activity), self.activity);
+        Self { waiter: Subject { lock, ..self.waiter.narrow(needs, Whose::Own) }, owner, activity, ..self }
     }
 
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<String> {
-        match (aspect, self.owner) {
-            (Aspect::Kind, _) if self.cause != Cause::Lock => Some(self.cause.name().into()),
-            _ if !aspect.is_about_owner() => aspect.label(self.waiter, catalog),
-            (Aspect::OwnerActivity, Owner::Thread(..)) => names::folded(catalog, self.activity),
-            (Aspect::OwnerActivityLine, Owner::Thread(..)) => names::activity(catalog, self.activity),
+    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
+        match (aspect.whose(), self.owner) {
+            _ if aspect == Aspect::Kind && self.cause != Cause::Lock => Some(Label::Cause(self.cause)),
+            (Whose::Own, _) => self.waiter.label(aspect.what(), catalog),
+            (Whose::Activity, Owner::Thread(thread, _)) => {
+                Subject::of(thread, self.activity).label_of_sample(aspect.what(), catalog)
+            }
             _ => owner_label(self.owner, self.waiter.lock, aspect, catalog),
         }
     }
@@ -72,45 +70,34 @@ impl RootedCharge {
 }
 
 impl Facts for RootedCharge {
-    fn narrow(self, aspects: AspectSet) -> Self {
-        let by_stack = aspects.has(AspectSet::BY_ROOT_STACK);
-        let root = narrow_owner(self.root, aspects.has(AspectSet::BY_ROOT_THREAD), by_stack);
-        Self { charge: self.charge.narrow(aspects), root, root_lock: keep_if(by_stack, self.root_lock) }
+    #[inline]
+    fn narrow(self, needs: Needs) -> Self {
+        let root =
+            if needs.has_any(Whose::Root) { narrow_owner(self.root, needs, Whose::Root) } else { Owner::UNKNOWN };
+        let root_lock = keep_if(needs.has(Whose::Root, What::Lock), self.root_lock);
+        Self { charge: self.charge.narrow(needs), root, root_lock }
     }
 
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<String> {
-        if aspect.is_about_root() {
-            owner_label(self.root, self.root_lock, aspect, catalog)
-        } else {
-            self.charge.label(aspect, catalog)
+    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
+        match aspect.whose() {
+            Whose::Root => owner_label(self.root, self.root_lock, aspect, catalog),
+            _ => self.charge.label(aspect, catalog),
         }
     }
 }
 
 #[inline]
-fn narrow_owner(owner: Owner, by_thread: bool, by_stack: bool) -> Owner {
-    match owner {
-        Owner::Thread(thread, stack) => Owner::Thread(keep_if(by_thread, thread), keep_if(by_stack, stack)),
-        other => other,
-    }
+fn narrow_owner(owner: Owner, needs: Needs, whose: Whose) -> Owner {
+    let Owner::Thread(thread, stack) = owner else { return owner };
+    let Subject { thread, stack, .. } = Subject::of(thread, stack).narrow(needs, whose);
+    Owner::Thread(thread, stack)
 }
 
 /// The label of whoever had `lock`.
-pub(crate) fn owner_label(owner: Owner, lock: LockId, aspect: Aspect, catalog: &Catalog) -> Option<String> {
+pub(crate) fn owner_label(owner: Owner, lock: LockId, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
     match owner {
-        Owner::Handoff => Some(names::HANDOFF.into()),
-        Owner::Nobody => Some(names::NOBODY.into()),
-        Owner::Thread(thread, stack) => aspect.label(Subject { lock, thread, stack }, catalog),
-    }
-}
-
-impl Blocked<'_> {
-    /// What a [`Table`](crate::Table) has in the key of the share with this index. It is made anew each time.
-    pub fn label(&self, share: usize, aspect: Aspect, catalog: &Catalog) -> String {
-        let label = match aspect {
-            Aspect::Process => names::process(catalog, catalog.current_process()),
-            _ => RootedCharge::of(self, share).label(aspect, catalog),
-        };
-        label.unwrap_or_else(|| names::UNKNOWN.into())
+        Owner::Handoff => Some(Label::Handoff),
+        Owner::Nobody => Some(Label::Nobody),
+        Owner::Thread(thread, stack) => Subject { lock, thread, stack }.label(aspect.what(), catalog),
     }
 }

@@ -1,13 +1,11 @@
 //! Where the just-in-time compilers spend their time, and what they inline.
 
-use std::rc::Rc;
-
 use evtrace_format::{Body, Catalog, Compilation, Inlining, Item, MethodId, Nanos, TextId};
 use foldhash::HashMap;
 
-use crate::aspect::AspectSet;
+use crate::aspect::{Needs, What};
 use crate::keys::{Facts, Keys, keep_if};
-use crate::{Aspect, names};
+use crate::{Aspect, Label, Row, Whose};
 
 /// Bounds the memory for compilations whose ends never come, as with a compiler that runs as a program.
 pub(crate) const MOST_UNFINISHED: usize = 4096;
@@ -24,24 +22,22 @@ pub struct Compiling {
     pub time: Nanos,
 }
 
-/// A decision on a call, and how often it was made.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A compiler's decision on a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct InliningRow {
+pub struct Decision {
     /// The compiler.
-    pub compiler: String,
+    pub compiler: TextId,
     /// The method that has the call.
-    pub caller: String,
+    pub caller: MethodId,
     /// The call's bytecode index.
     pub bci: u32,
     /// The method called.
-    pub callee: String,
-    /// The decision.
+    pub callee: MethodId,
+    /// Whether that was inlined.
     pub inlined: bool,
     /// The compiler's reason.
-    pub reason: String,
-    /// How often.
-    pub count: u64,
+    pub reason: TextId,
 }
 
 /// A part of a compilation. Without a phase, it is what lies outside all phases.
@@ -54,22 +50,22 @@ struct Part {
 }
 
 impl Facts for Part {
-    fn narrow(self, aspects: AspectSet) -> Self {
-        let has = |aspect: Aspect| aspects.has(AspectSet::of(&[aspect]));
+    fn narrow(self, needs: Needs) -> Self {
+        let has = |what: What| needs.has(Whose::Own, what);
         Self {
-            compiler: keep_if(has(Aspect::Compiler), self.compiler),
-            tier: keep_if(has(Aspect::Tier), self.tier),
-            method: keep_if(has(Aspect::Method), self.method),
-            phase: keep_if(has(Aspect::Phase), self.phase),
+            compiler: keep_if(has(What::Compiler), self.compiler),
+            tier: keep_if(has(What::Tier), self.tier),
+            method: keep_if(has(What::Method), self.method),
+            phase: keep_if(has(What::Phase), self.phase),
         }
     }
 
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<String> {
-        match aspect {
-            Aspect::Compiler => catalog.text(self.compiler).map(String::from),
-            Aspect::Tier => (self.tier > 0).then(|| self.tier.to_string()),
-            Aspect::Method => names::method_of(catalog, self.method),
-            Aspect::Phase => self.phase.map_or(Some(names::NO_PHASE), |phase| catalog.text(phase)).map(String::from),
+    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
+        match aspect.what() {
+            What::Compiler => Some(Label::name(self.compiler, catalog)),
+            What::Tier => (self.tier > 0).then_some(Label::Tier(self.tier)),
+            What::Method => Some(Label::method(self.method, catalog)),
+            What::Phase => Some(self.phase.map_or(Label::NoPhase, |phase| Label::name(phase, catalog))),
             _ => None,
         }
     }
@@ -96,9 +92,6 @@ impl Unfinished {
     }
 }
 
-/// A compiler, and its decision on a call.
-type Decision = (TextId, MethodId, u32, MethodId, bool, TextId);
-
 /// Sums the compilers' time by a list of aspects, and counts their decisions.
 pub struct Compilations {
     keys: Keys<Part>,
@@ -109,9 +102,6 @@ pub struct Compilations {
 }
 
 impl Compilations {
-    /// The aspects that it knows.
-    pub const ASPECTS: &[Aspect] = &[Aspect::Compiler, Aspect::Tier, Aspect::Method, Aspect::Phase, Aspect::Process];
-
     /// An empty profile.
     pub fn new(aspects: &[Aspect]) -> Self {
         let (sums, total, unfinished, decisions) = Default::default();
@@ -151,7 +141,8 @@ impl Compilations {
             phase: None,
         });
         for Inlining { caller, bci, callee, inlined, reason, .. } in parts.decisions {
-            *self.decisions.entry((whole.compiler, caller, bci, callee, inlined, reason)).or_default() += 1;
+            let decision = Decision { compiler: whole.compiler, caller, bci, callee, inlined, reason };
+            *self.decisions.entry(decision).or_default() += 1;
         }
 
         let outside = end.map(|end| (None, parts.phases.iter().fold(end.duration, |left, &(_, own)| left - own)));
@@ -179,29 +170,13 @@ impl Compilations {
         self.total
     }
 
-    /// Each key with its sums, those with the most time first.
-    pub fn rows(&self) -> Vec<(Vec<Rc<str>>, Compiling)> {
-        self.keys.ranked(self.sums.iter().copied(), |sums| sums.time)
+    /// Each key with its sums.
+    pub fn rows(&self) -> Vec<Row<Compiling>> {
+        self.keys.rows(self.sums.iter().copied())
     }
 
-    /// The inlining decisions, the most frequent first.
-    pub fn inlining(&self, catalog: &Catalog) -> Vec<InliningRow> {
-        let text = |text: TextId| catalog.text(text).unwrap_or(names::UNKNOWN).into();
-        let method = |method: MethodId| names::method_of(catalog, method).unwrap_or(names::UNKNOWN.into());
-        let row = |(&(compiler, caller, bci, callee, inlined, reason), &count): (&Decision, &u64)| InliningRow {
-            compiler: text(compiler),
-            caller: method(caller),
-            bci,
-            callee: method(callee),
-            inlined,
-            reason: text(reason),
-            count,
-        };
-        let mut rows: Vec<_> = self.decisions.iter().map(row).collect();
-        fn place(row: &InliningRow) -> impl Ord {
-            (&row.caller, row.bci, &row.callee, &row.compiler, &row.reason)
-        }
-        rows.sort_unstable_by(|a, b| b.count.cmp(&a.count).then_with(|| place(a).cmp(&place(b))));
-        rows
+    /// Each decision and how often it was made, in no order.
+    pub fn decisions(&self) -> impl Iterator<Item = (Decision, u64)> {
+        self.decisions.iter().map(|(&decision, &count)| (decision, count))
     }
 }

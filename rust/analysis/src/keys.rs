@@ -1,58 +1,62 @@
 //! From the ids in an event to the number of its row.
 
 use std::hash::Hash;
-use std::rc::Rc;
 
 use evtrace_format::{Catalog, ProcessId};
 use foldhash::HashMap;
 
-use crate::aspect::AspectSet;
-use crate::{Aspect, names};
+use crate::aspect::Needs;
+use crate::{Aspect, Label};
+
+/// Numbers distinct things from zero.
+pub type Numbering<T> = indexmap::IndexSet<T, foldhash::fast::RandomState>;
+
+/// What has one key. Rows come in the order in which their keys first appeared.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row<S, L = Label> {
+    /// A label for each aspect.
+    pub key: Vec<L>,
+    /// The figures.
+    pub sums: S,
+}
 
 /// What is known of something that is to be counted.
 pub(crate) trait Facts: Copy + Eq + Hash {
-    /// Keeps only what the labels of these aspects depend on.
-    fn narrow(self, aspects: AspectSet) -> Self;
+    /// Keeps only what is needed.
+    fn narrow(self, needs: Needs) -> Self;
 
     /// `None` is unknown.
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<String>;
+    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label>;
 }
-
-/// An index into [`Keys::texts`].
-type Label = u32;
 
 /// Numbers the distinct keys. Facts that have the same labels get the same row.
 pub(crate) struct Keys<F> {
-    aspects: Vec<Aspect>,
-    set: AspectSet,
+    pub aspects: Vec<Aspect>,
+    /// Those of all aspects, and those of each.
+    needs: (Needs, Vec<Needs>),
     /// The process that `row_of_facts` is for.
     process: ProcessId,
-    row_of_facts: HashMap<F, usize>,
-    row_of_key: HashMap<Rc<[Label]>, usize>,
-    keys: Vec<Rc<[Label]>>,
-    label_of_facts: HashMap<(Aspect, F), Label>,
-    label_of_text: HashMap<Rc<str>, Label>,
-    texts: Vec<Rc<str>>,
+    pub row_of_facts: HashMap<F, usize>,
+    /// Each has the numbers of its labels.
+    pub keys: Numbering<Box<[u32]>>,
+    label_of_facts: HashMap<(Aspect, F), u32>,
+    pub labels: Numbering<Label>,
 }
 
 impl<F: Facts> Keys<F> {
     pub fn new(aspects: &[Aspect]) -> Self {
-        let (process, row_of_facts, row_of_key, keys, label_of_facts, label_of_text, texts) = Default::default();
-        let (set, aspects) = (AspectSet::of(aspects), aspects.into());
-        Self { aspects, set, process, row_of_facts, row_of_key, keys, label_of_facts, label_of_text, texts }
-    }
-
-    pub fn aspects(&self) -> AspectSet {
-        self.set
+        let (process, row_of_facts, keys, label_of_facts, labels) = Default::default();
+        let needs = (Needs::of(aspects), aspects.chunks(1).map(Needs::of).collect());
+        Self { aspects: aspects.into(), needs, process, row_of_facts, keys, label_of_facts, labels }
     }
 
     /// The number of the row, counting from zero.
     #[inline]
     pub fn number(&mut self, facts: F, process: ProcessId, catalog: &Catalog) -> usize {
-        if self.set.has(AspectSet::PROCESS) && std::mem::replace(&mut self.process, process) != process {
+        if self.needs.0.has_process() && std::mem::replace(&mut self.process, process) != process {
             self.row_of_facts.clear();
         }
-        let facts = facts.narrow(self.set);
+        let facts = facts.narrow(self.needs.0);
         self.row_of_facts.get(&facts).copied().unwrap_or_else(|| self.find_row(facts, catalog))
     }
 
@@ -64,45 +68,28 @@ impl<F: Facts> Keys<F> {
     }
 
     /// A row's label for each aspect.
-    pub fn key(&self, row: usize) -> Vec<Rc<str>> {
-        self.keys[row].iter().map(|&label| Rc::clone(&self.texts[label as usize])).collect()
+    pub fn key(&self, row: usize) -> Vec<Label> {
+        self.keys[row].iter().map(|&label| self.labels[label as usize].clone()).collect()
     }
 
-    /// Each row's label for each aspect, with its entry of `sums`. The largest come first, and ties go by key.
-    pub fn ranked<S, N: Ord>(
-        &self,
-        sums: impl IntoIterator<Item = S>,
-        size: impl Fn(&S) -> N,
-    ) -> Vec<(Vec<Rc<str>>, S)> {
-        let mut rows: Vec<_> = (0..self.keys.len()).map(|row| self.key(row)).zip(sums).collect();
-        rows.sort_unstable_by(|a, b| size(&b.1).cmp(&size(&a.1)).then_with(|| a.0.cmp(&b.0)));
-        rows
+    /// Each key, with its entry of `sums`.
+    pub fn rows<S>(&self, sums: impl IntoIterator<Item = S>) -> Vec<Row<S>> {
+        sums.into_iter().enumerate().map(|(row, sums)| Row { key: self.key(row), sums }).collect()
     }
 
     #[cold]
     fn find_row(&mut self, facts: F, catalog: &Catalog) -> usize {
-        let key: Rc<[Label]> = (0..self.aspects.len()).map(|i| self.label(self.aspects[i], facts, catalog)).collect();
-        let row = *self.row_of_key.entry(Rc::clone(&key)).or_insert(self.keys.len());
-        if row == self.keys.len() {
-            self.keys.push(key);
-        }
+        let label = |(&aspect, &needs): (&Aspect, &Needs)| {
+            let mut number = |label: Option<Label>| self.labels.insert_full(label.unwrap_or(Label::Unknown)).0 as u32;
+            if aspect == Aspect::Process {
+                return number(self.process.is_known().then_some(Label::Process(self.process)));
+            }
+            let facts = facts.narrow(needs);
+            *self.label_of_facts.entry((aspect, facts)).or_insert_with(|| number(facts.label(aspect, catalog)))
+        };
+        let row = self.keys.insert_full(self.aspects.iter().zip(&self.needs.1).map(label).collect()).0;
         self.row_of_facts.insert(facts, row);
         row
-    }
-
-    fn label(&mut self, aspect: Aspect, facts: F, catalog: &Catalog) -> Label {
-        let mut intern = |text: Option<String>| {
-            let text = Rc::<str>::from(text.as_deref().unwrap_or(names::UNKNOWN));
-            *self.label_of_text.entry(Rc::clone(&text)).or_insert_with(|| {
-                self.texts.push(text);
-                self.texts.len() as Label - 1
-            })
-        };
-        if aspect == Aspect::Process {
-            return intern(names::process(catalog, self.process));
-        }
-        let facts = facts.narrow(AspectSet::of(&[aspect]));
-        *self.label_of_facts.entry((aspect, facts)).or_insert_with(|| intern(facts.label(aspect, catalog)))
     }
 }
 

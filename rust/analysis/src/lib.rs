@@ -3,30 +3,26 @@
 //! [`Blame`] splits each wait among the threads that held the lock meanwhile, and shows the result
 //! to an [`Observer`]. A [`Table`] is an observer that sums the waits by any [`Aspect`]s.
 //! [`Allocations`], [`Methods`] and [`Compilations`] do the same for the other sources of events.
-//! A [`Filter`] narrows any of them, and [`Chains`] lists the waits whose owners were waiting too.
+//! [`Traces`] feeds any of them through a [`Filter`]. The keys of the rows are [`Label`]s, which `evtrace-text` spells.
 //!
 //! ```no_run
-//! use evtrace_analysis::{Aspect, Blame, Source, Table, open};
-//! use evtrace_format::Catalog;
+//! use evtrace_analysis::{Aspect, Files, Filter, Label, Source, Table, Traces};
 //!
-//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let mut catalog = Catalog::default();
-//! let mut reader = open(std::fs::File::open("app.evt")?, &mut catalog)?;
-//! let mut table = Table::new(&[Aspect::Method, Aspect::OwnerMethod]);
-//! let mut blame = Blame::new(Source::Locks, table.needs_owner_threads());
-//! while let Some(item) = reader.next(&mut catalog) {
-//!     blame.feed(&item, &catalog, &mut table);
-//! }
+//! let traces = Traces { paths: &["app.evt".into()], filter: &Filter::default(), opener: &Files };
+//! let mut table = Table::new(&[Aspect::OwnerMethod]);
+//! traces.waits(Source::Locks, table.detail(), &mut Default::default(), &mut table)?;
 //! for row in table.rows() {
-//!     println!("{} waited {} ns for {}", row.key[0], row.time.0, row.key[1]);
+//!     if let Label::Method(class, method) = &row.key[0] {
+//!         println!("{method} of {class} made threads wait for {} ns", row.sums.time.0);
+//!     }
 //! }
-//! # Ok(())
-//! # }
+//! # Ok::<(), evtrace_analysis::Error>(())
 //! ```
 
 #![forbid(unsafe_code)]
 
 mod allocations;
+mod amounts;
 mod aspect;
 mod blame;
 mod chains;
@@ -34,25 +30,32 @@ mod charge;
 mod compiler;
 mod distribution;
 mod filter;
-mod input;
+mod frames;
 mod keys;
-mod labels;
+mod label;
+mod labeler;
 mod methods;
-pub mod names;
 mod share_map;
+mod source;
 mod table;
 mod tables;
 mod tally;
+mod traces;
 
-pub use allocations::{Allocated, Allocations, allocation_weight};
-pub use aspect::Aspect;
-pub use blame::{Blame, Blocked, DeadlockLink, Detail, Held, Link, Observer, Owner, Paused, Share, Source};
-pub use chains::{ChainRow, ChainStep, Chains};
-pub use compiler::{Compilations, Compiling, InliningRow};
+pub use allocations::{Allocated, Allocations, Survivors};
+pub use amounts::Amounts;
+pub use aspect::{Aspect, Whose};
+pub use blame::{Blame, Blocked, Detail, Held, Link, Observer, Owner, Paused, Share};
+pub use chains::Chains;
+pub use compiler::{Compilations, Compiling, Decision};
 pub use distribution::{Distribution, Spread};
-pub use filter::{Filter, Moment, Pattern, Selection};
-pub use input::open;
-pub use labels::{SampleLabels, ShareLabels};
-pub use methods::{MethodRow, Methods, Sampled};
-pub use table::{Row, Table};
+pub use filter::{Filter, Moment, Selection, Test};
+pub use keys::{Numbering, Row};
+pub use label::Label;
+pub use labeler::{Counted, Labeler};
+pub use methods::{Methods, Ran, Sampled};
+pub use source::Source;
+pub use table::Table;
 pub use tables::Tables;
+pub use tally::Waited;
+pub use traces::{Coverage, Error, Files, Opener, Traces, Visitor, is_trace, open};

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use evtrace_format::{Catalog, ProcessId};
 use foldhash::HashMap;
 
-use crate::aspect::AspectSet;
+use crate::aspect::Needs;
 use crate::charge::Charge;
 use crate::keys::{Facts, keep_if};
 use crate::{Blocked, Owner};
@@ -59,10 +59,10 @@ pub(crate) struct ShareMap {
 }
 
 impl ShareMap {
-    /// The aspects may not be about the root owner.
-    pub fn new(aspects: AspectSet) -> Self {
-        let process = keep_if(aspects.has(AspectSet::PROCESS), ProcessId(u32::MAX));
-        let Packed([a, b, c, d]) = Packed::new(Charge::ALL_BITS.narrow(aspects), process);
+    /// Nothing may be needed of the root owner.
+    pub fn new(needs: Needs) -> Self {
+        let process = keep_if(needs.has_process(), ProcessId(u32::MAX));
+        let Packed([a, b, c, d]) = Packed::new(Charge::ALL_BITS.narrow(needs), process);
         // The cause and the sort of owner always count.
         Self { mask: Packed([a, b, c, d | u64::MAX << 32]), numbers: HashMap::default() }
     }

@@ -1,27 +1,13 @@
 //! Sums waits by a list of aspects.
 
-use std::rc::Rc;
-
 use evtrace_format::{Catalog, Nanos};
 
-use crate::aspect::AspectSet;
+use crate::aspect::{Needs, What};
 use crate::charge::{Charge, RootedCharge};
 use crate::keys::Keys;
 use crate::share_map::ShareMap;
 use crate::tally::Tally;
-use crate::{Aspect, Blocked, Detail, Observer, Spread};
-
-/// The waits that have one key.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Row {
-    /// A label for each of the table's aspects.
-    pub key: Vec<Rc<str>>,
-    /// The time in this row.
-    pub time: Nanos,
-    /// Over the waits that have time in this row: the time that each has in it.
-    pub waits: Spread,
-}
+use crate::{Aspect, Blocked, Detail, Label, Observer, Row, Waited, Whose};
 
 enum TableKeys {
     Direct(Keys<Charge>, ShareMap),
@@ -37,25 +23,20 @@ pub struct Table {
 impl Table {
     /// An empty table.
     pub fn new(aspects: &[Aspect]) -> Self {
-        let set = AspectSet::of(aspects);
-        let keys = if set.has(AspectSet::ROOT) {
+        let needs = Needs::of(aspects);
+        let keys = if needs.has_any(Whose::Root) {
             TableKeys::Rooted(Keys::new(aspects))
         } else {
-            TableKeys::Direct(Keys::new(aspects), ShareMap::new(set))
+            TableKeys::Direct(Keys::new(aspects), ShareMap::new(needs))
         };
         Self { keys, tally: Tally::default() }
-    }
-
-    /// The argument for [`Blame::new`](crate::Blame::new).
-    pub fn needs_owner_threads(&self) -> bool {
-        self.detail() >= Detail::Threads
     }
 
     /// The least that [`Blame::with`](crate::Blame::with) must give for this table's aspects.
     pub fn detail(&self) -> Detail {
         match &self.keys {
             TableKeys::Rooted(_) => Detail::Chains,
-            TableKeys::Direct(keys, _) if keys.aspects().has(AspectSet::BY_OWNER_THREAD) => Detail::Threads,
+            TableKeys::Direct(keys, _) if Needs::of(&keys.aspects).has(Whose::Owner, What::Thread) => Detail::Threads,
             TableKeys::Direct(..) => Detail::Stacks,
         }
     }
@@ -70,13 +51,16 @@ impl Table {
         self.tally.sampled
     }
 
-    /// The rows, largest first.
-    pub fn rows(&self) -> Vec<Row> {
-        let rows = match &self.keys {
-            TableKeys::Direct(keys, _) => keys.ranked(&self.tally.rows, |sums| sums.time),
-            TableKeys::Rooted(keys) => keys.ranked(&self.tally.rows, |sums| sums.time),
-        };
-        rows.into_iter().map(|(key, sums)| Row { key, time: sums.time, waits: sums.waits.spread() }).collect()
+    /// Each key with its sums.
+    pub fn rows(&self) -> Vec<Row<Waited>> {
+        self.tally.rows.iter().enumerate().map(|(row, sums)| Row { key: self.key(row), sums: sums.waited() }).collect()
+    }
+
+    pub(crate) fn key(&self, row: usize) -> Vec<Label> {
+        match &self.keys {
+            TableKeys::Direct(keys, _) => keys.key(row),
+            TableKeys::Rooted(keys) => keys.key(row),
+        }
     }
 
     /// The number of the row that a share belongs in.

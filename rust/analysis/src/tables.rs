@@ -1,12 +1,13 @@
-//! Fills several tables for little more than the price of one.
+//! Divides groups of waits in several ways, for little more than the price of one table.
 
 use evtrace_format::{Catalog, Nanos};
+use foldhash::HashMap;
 
-use crate::aspect::AspectSet;
+use crate::aspect::Needs;
 use crate::charge::Charge;
 use crate::keys::{Keys, keep_if};
 use crate::share_map::ShareMap;
-use crate::{Aspect, Blocked, Observer, Row, Spread, Table};
+use crate::{Aspect, Blocked, Label, Numbering, Observer, Row, Table, Waited, Whose};
 
 /// The shares that agree in every aspect.
 struct Cell<const N: usize> {
@@ -17,41 +18,55 @@ struct Cell<const N: usize> {
     rows: [usize; N],
 }
 
-/// `N` tables, for which each share is looked up only once. It also keeps the time by further aspects.
+/// A table of groups, and further tables that divide those. Each share is looked up only once.
 pub struct Tables<const N: usize> {
     tables: [Table; N],
     /// Whether each table can have one wait in several rows.
     by_owner: [bool; N],
     cell_of_share: ShareMap,
     cells: Vec<Cell<N>>,
+    /// By the group's key.
+    cells_of_group: HashMap<Vec<Label>, Vec<usize>>,
 }
 
 impl<const N: usize> Tables<N> {
-    /// Empty tables, each with its aspects. `further` are for [`Self::times`].
+    /// The first of `tables` has the aspects of a group, and the others those by which it is divided. `further` are
+    /// for [`Self::times`].
     ///
     /// # Panics
     ///
     /// If an aspect is the process, or is about the root owner.
     pub fn new(tables: [&[Aspect]; N], further: &[Aspect]) -> Self {
-        let aspects = AspectSet::of(&[&tables.concat(), further].concat());
-        assert!(!aspects.has(AspectSet::ROOT) && !aspects.has(AspectSet::PROCESS), "these aspects need a Table");
-        let by_owner = tables.map(|aspects| AspectSet::of(aspects).has(AspectSet::OWNER));
-        Self { tables: tables.map(Table::new), by_owner, cell_of_share: ShareMap::new(aspects), cells: Vec::new() }
+        let needs = Needs::of(&[&tables.concat(), further].concat());
+        assert!(!needs.has_any(Whose::Root) && !needs.has_process(), "these aspects need a Table");
+        let by_owner = tables.map(|aspects| Needs::of(aspects).has_owner());
+        let table = |index: usize| Table::new(&[if index == 0 { &[] } else { tables[0] }, tables[index]].concat());
+        let (cell_of_share, (cells, cells_of_group)) = (ShareMap::new(needs), Default::default());
+        Self { tables: std::array::from_fn(table), by_owner, cell_of_share, cells, cells_of_group }
     }
 
-    /// The tables, in the order given.
-    pub fn tables(&self) -> &[Table; N] {
-        &self.tables
+    /// The first table.
+    pub fn groups(&self) -> &Table {
+        &self.tables[0]
     }
 
-    /// Rows by any of the aspects given, largest first. They have a time, but no figures for single waits.
-    pub fn times(&self, aspects: &[Aspect], catalog: &Catalog) -> Vec<Row> {
+    /// The rows into which a further table divides the group with this key.
+    pub fn parts(&self, group: &[Label], table: usize) -> Vec<Row<Waited>> {
+        let rows: Numbering<_> = self.cells_of(group).map(|cell| cell.rows[table]).collect();
+        let table = &self.tables[table];
+        let row = |row| Row { key: table.key(row).split_off(group.len()), sums: table.tally.rows[row].waited() };
+        rows.into_iter().map(row).collect()
+    }
+
+    /// Divides a group by any of the aspects given. That gives times, but no figures for single waits.
+    pub fn times(&self, group: &[Label], aspects: &[Aspect], catalog: &Catalog) -> Vec<Row<Nanos>> {
         let (mut keys, mut times) = (Keys::new(aspects), Vec::<Nanos>::new());
-        for cell in &self.cells {
-            *keys.row(cell.charge, &mut times, catalog).1 += cell.time;
-        }
-        let rows = keys.ranked(times, |&time| time);
-        rows.into_iter().map(|(key, time)| Row { key, time, waits: Spread::default() }).collect()
+        self.cells_of(group).for_each(|cell| *keys.row(cell.charge, &mut times, catalog).1 += cell.time);
+        keys.rows(times)
+    }
+
+    fn cells_of(&self, group: &[Label]) -> impl Iterator<Item = &Cell<N>> {
+        self.cells_of_group.get(group).into_iter().flatten().map(|&cell| &self.cells[cell])
     }
 }
 
@@ -62,6 +77,7 @@ impl<const N: usize> Observer for Tables<N> {
         for (index, share) in wait.shares_with_time() {
             let number = self.cell_of_share.number(wait, index, catalog, || {
                 let rows = self.tables.each_mut().map(|table| table.row_of(wait, index, catalog));
+                self.cells_of_group.entry(self.tables[0].key(rows[0])).or_default().push(self.cells.len());
                 self.cells.push(Cell { charge: Charge::of(wait, index), time: Nanos::ZERO, rows });
                 self.cells.len() - 1
             });

@@ -3,18 +3,31 @@
 use evtrace_format::Nanos;
 
 use crate::keys::{entry, keep_if};
-use crate::{Distribution, Share};
+use crate::{Distribution, Share, Spread};
+
+/// The waits that have one key.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Waited {
+    /// The time in this row.
+    pub time: Nanos,
+    /// Over the waits that have time in this row: the time that each has in it.
+    pub waits: Spread,
+}
 
 #[derive(Default)]
 pub(crate) struct Sums {
-    pub time: Nanos,
-    /// The time that each wait has in this row.
-    pub waits: Distribution,
+    time: Nanos,
+    waits: Distribution,
     /// What the wait being added has in this row so far.
     current: Nanos,
 }
 
 impl Sums {
+    pub fn waited(&self) -> Waited {
+        Waited { time: self.time, waits: self.waits.spread() }
+    }
+
     #[inline]
     fn add_wait(&mut self, time: Nanos) {
         self.time += time;

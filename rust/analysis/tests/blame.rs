@@ -3,7 +3,7 @@
 mod common;
 
 use common::*;
-use evtrace_analysis::{Aspect, Blocked, DeadlockLink, Observer, Paused};
+use evtrace_analysis::{Aspect, Blocked, Link, Observer, Paused};
 use evtrace_format::*;
 
 #[test]
@@ -54,7 +54,7 @@ fn only_a_cycle_of_untimed_waits_is_a_deadlock() {
     struct Cycles(Vec<Vec<u32>>);
     impl Observer for Cycles {
         fn blocked(&mut self, _: &Blocked, _: &Catalog) {}
-        fn deadlock(&mut self, cycle: &[DeadlockLink], _: &Catalog) {
+        fn deadlock(&mut self, cycle: &[Link], _: &Catalog) {
             self.0.push(cycle.iter().map(|link| link.thread.0).collect());
         }
     }

@@ -5,10 +5,9 @@ mod common;
 use std::collections::BTreeMap;
 
 use common::*;
-use evtrace_analysis::{
-    Aspect, Blame, Blocked, Chains, Detail, Filter, Moment, Observer, Owner, Pattern, Source, Table,
-};
+use evtrace_analysis::{Aspect, Blame, Blocked, Chains, Detail, Filter, Label, Moment, Observer, Owner, Source, Table};
 use evtrace_format::*;
+use evtrace_text::{Pattern, ranked};
 use fastrand::Rng;
 
 const BY_ROOT: [Aspect; 3] = [Aspect::Thread, Aspect::Owner, Aspect::RootOwner];
@@ -37,16 +36,15 @@ fn the_third_thread_is_the_root_cause() {
 
     let mut chains = Chains::default();
     run_with(Detail::Chains, &Filter::default(), &three_threads(), &mut chains);
-    let worst = &chains.rows()[0];
-    let steps: Vec<_> = worst.steps.iter().map(|step| (&step.line[..4], step.waits_for.as_deref())).collect();
-    assert_eq!(steps, [("C.m1", Some("L")), ("C.m2", Some("L")), ("C.m3", None)]);
-    assert_eq!((worst.time, worst.waits.count, chains.total()), (Nanos(100), 1, Nanos(110)));
+    let worst = &ranked(chains.rows(), &Chains::STEP, &catalog(), |sums| sums.time)[0];
+    assert_eq!(words(&worst.key).replace("(Unknown Source)", ""), "t C.m1 L t C.m2 L t C.m3");
+    assert_eq!((worst.sums.time, worst.sums.waits.count, chains.total()), (Nanos(100), 1, Nanos(110)));
 }
 
 #[test]
 fn a_filter_does_not_cut_a_chain() {
-    let mut filter = Filter::default();
-    (filter.threads, filter.to) = (vec![Pattern::new("t1")], Some(Moment::Offset(Nanos(100))));
+    let (threads, to) = (Pattern::any(&["t1".into()]), Some(Moment::Offset(Nanos(100))));
+    let filter = Filter { threads, to, ..Filter::default() };
     assert_eq!(filtered_rows(&BY_ROOT, &filter, &three_threads()), ["t1 t2 t3 70", "t1 t2 t2 20"]);
 }
 
@@ -188,9 +186,10 @@ fn following_chains_changes_no_owners_time_in_any_trace() {
         };
         let events: Vec<_> = (0..100).map(event).collect();
         let [summed, chained] = [Detail::Threads, Detail::Chains].map(|detail| {
-            let mut table = Table::new(&[Aspect::Lock, Aspect::Thread, Aspect::Owner]);
+            let aspects = [Aspect::Lock, Aspect::Thread, Aspect::Owner];
+            let mut table = Table::new(&aspects);
             run_with(detail, &Filter::default(), &events, &mut table);
-            table.rows()
+            ranked(table.rows(), &aspects, &catalog(), |sums| sums.time)
         });
         assert!(summed == chained && !summed.is_empty(), "{events:?}");
     }
@@ -211,8 +210,11 @@ fn chains_that_branch_too_often_are_cut_short() {
     let mut blame = Blame::with(Source::Locks, Detail::Chains, &Filter::default());
     blame.feed_events(&events, &catalog, &mut table);
     blame.feed(&Item::End(length), &catalog, &mut table);
-    let roots: Vec<_> = table.rows().iter().map(|row| row.key.concat()).collect();
-    assert!(table.total().0 == 34 * length.0 && roots == ["t", "[unknown]"], "{roots:?}");
+    let roots: Vec<_> = ranked(table.rows(), &[Aspect::RootOwner], &catalog, |sums| sums.time)
+        .iter()
+        .map(|row| row.key[0].label.clone())
+        .collect();
+    assert!(table.total().0 == 34 * length.0 && roots == [Label::Thread("t".into()), Label::Unknown], "{roots:?}");
 }
 
 #[test]

@@ -116,8 +116,8 @@ fn check(seed: u64, groups: usize, longest_wait: u64) {
 
     let detail = [Detail::Stacks, Detail::Threads, Detail::Intervals, Detail::Chains][seed as usize % 4];
     for (from, to) in [(0, end), (random.u64(..end / 2), random.u64(end / 2..end))] {
-        let mut filter = Filter::default();
-        [filter.from, filter.to] = [from, to].map(|ticks| Some(Moment::Offset(Nanos(ticks * TICK))));
+        let moment = |ticks: u64| Some(Moment::Offset(Nanos(ticks * TICK)));
+        let filter = Filter { from: moment(from), to: moment(to), ..Filter::default() };
         let (catalog, mut charges, mut blame) =
             (Catalog::default(), Charges::default(), Blame::with(Source::Locks, detail, &filter));
         let events = events(&holds, &waits).into_iter().map(Item::Event);

@@ -1,7 +1,11 @@
 //! Allocations, methods and compilations, from events that are made here.
 
-use evtrace_analysis::{Allocations, Aspect, Compilations, Methods};
+mod common;
+
+use common::words;
+use evtrace_analysis::{Allocations, Aspect, Compilations, Methods, Row};
 use evtrace_format::*;
+use evtrace_text::ranked;
 
 /// Method and text `n` is `C.m<n>`. Stack 1 is `m1`, and stack 2 is `m2`, called by `m1` through itself.
 fn catalog() -> Catalog {
@@ -41,10 +45,11 @@ fn bytes_are_live_collected_or_untracked_and_each_recording_has_its_own_numbers(
     let gone = Collected { object: 1 }.at(Nanos(2));
     let first = items([allocation(1, 10, 0, 1), allocation(2, 200, 0, 2), allocation(2, 3000, 0, 0), gone]);
     let second = items([Collected { object: 2 }.at(Nanos(2)), allocation(0, 5, 0, 1)]);
-    let mut profile = Allocations::new(&[Aspect::Method, Aspect::Class]);
+    let aspects = [Aspect::Method, Aspect::Class];
+    let mut profile = Allocations::new(&aspects);
     first.chain(second).for_each(|item| profile.feed(&item, &catalog()));
-    let rows =
-        profile.rows().into_iter().map(|(key, row)| (key.join(" "), row.bytes, row.live_bytes, row.untracked_bytes));
+    let rows = ranked(profile.rows(), &aspects, &catalog(), |sums| sums.bytes).into_iter();
+    let rows = rows.map(|Row { key, sums }| (words(&key), sums.bytes, sums.live_bytes, sums.untracked_bytes));
     let expected = [("C.m2 m3", 3200, 200, 3000), ("C.m1 m3", 10, 0, 0), ("[unknown] m3", 5, 5, 0)];
     assert_eq!(rows.collect::<Vec<_>>(), expected.map(|(key, a, b, c)| (key.into(), a, b, c)));
 }
@@ -56,11 +61,12 @@ fn a_recursive_caller_counts_once_and_a_sample_without_a_stack_has_its_row() {
     };
     let rows = |aspects: &[Aspect]| {
         let mut profile = Methods::new(aspects);
-        items([sample(2, 5), sample(1, 1), sample(0, 2), sample(2, 1)]).for_each(|item| profile.feed(&item));
+        items([sample(2, 5), sample(1, 1), sample(0, 2), sample(2, 1)])
+            .for_each(|item| profile.feed(&item, &catalog()));
         assert_eq!((profile.total().samples, profile.total().time), (9, Nanos(90)));
-        let rows = profile.rows(&catalog());
+        let rows = ranked(profile.rows(&catalog()), aspects, &catalog(), |sums| sums.own.samples);
         rows.iter()
-            .map(|row| format!("{} {} {}", row.key.join(" "), row.own.samples, row.total.samples))
+            .map(|row| format!("{} {} {}", words(&row.key), row.sums.own.samples, row.sums.total.samples))
             .collect::<Vec<_>>()
     };
     assert_eq!(rows(&[Aspect::Method]), ["C.m2 6 6", "[unknown] 2 2", "C.m1 1 7"]);
@@ -93,13 +99,13 @@ fn phases_have_only_their_own_time_and_one_without_a_compilation_still_counts() 
         phase(7, 1, 0, 5, 90),
         end.at(Nanos(100)),
     ];
-    let mut profile = Compilations::new(&[Aspect::Compiler, Aspect::Phase]);
+    let aspects = [Aspect::Compiler, Aspect::Phase];
+    let mut profile = Compilations::new(&aspects);
     items(events).for_each(|item| profile.feed(&item, &catalog()));
-    let rows = profile
-        .rows()
+    let rows = ranked(profile.rows(), &aspects, &catalog(), |sums| sums.time)
         .into_iter()
-        .map(|(key, row)| format!("{} {} {} {}", key.join(" "), row.time.0, row.count, row.failed));
+        .map(|Row { key, sums: row }| format!("{} {} {} {}", words(&key), row.time.0, row.count, row.failed));
     assert_eq!(rows.collect::<Vec<_>>(), ["m4 m1 50 1 1", "m4 m2 35 1 1", "m4 [other] 15 1 1", "[unknown] m3 3 1 0"]);
-    let calls = profile.inlining(&catalog());
-    assert_eq!((calls.len(), &*calls[0].compiler, &*calls[0].callee, &*calls[0].reason), (1, "m4", "C.m2", "m3"));
+    let calls: Vec<_> = profile.decisions().map(|(it, count)| (it.compiler, it.callee, it.reason, count)).collect();
+    assert_eq!(calls, [(compiler, call.callee, call.reason, 1)]);
 }

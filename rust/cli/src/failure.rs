@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use crate::text::printable;
+use evtrace_analysis::Error;
+use evtrace_text::printable;
 
 pub enum Failure {
     /// Something could not be read or run.
@@ -19,6 +20,15 @@ pub enum Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Output(error)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Output(error) => Self::Output(error),
+            unreadable => Self::Input(unreadable.to_string()),
+        }
     }
 }
 

@@ -3,20 +3,16 @@
 #![forbid(unsafe_code)]
 
 mod args;
-mod columns;
 mod diff;
 mod export;
 mod failure;
 mod html;
-mod info;
 mod output;
-mod print;
 mod progress;
+mod reading;
 mod record;
 mod report;
 mod terminal;
-mod text;
-mod traces;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -31,12 +27,12 @@ fn main() -> ExitCode {
     let out = &mut BufWriter::new(io::stdout().lock());
     let result = match command {
         Command::Record(args) => record::run(&args),
-        Command::Report(args) => report::run(&args, out),
+        Command::Report(args) => report::run(args, out),
         Command::Html(args) => html::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
         Command::Export(args) => export::run(&args, out),
-        Command::Print(args) => print::run(&args, out),
-        Command::Info(args) => info::run(&args, out),
+        Command::Print(args) => report::print(&args, out),
+        Command::Info(input) => report::info(&input, out),
         Command::Completions { shell } => write_completions(shell, out),
     };
     result.and_then(|()| Ok(out.flush()?)).map_or_else(Failure::report, |()| ExitCode::SUCCESS)

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use evtrace_format::{Catalog, OpenError};
-use tempfile::NamedTempFile;
+use evtrace_analysis::{Error, is_trace};
+use evtrace_export::draft_of;
 
 use crate::failure::Failure;
 
@@ -13,25 +13,29 @@ pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Lets `write` fill the file at `path`, where `-` is `stdout`. If it fails, what was there stays.
+/// Lets `write` fill the file at `path`, where `-` is `stdout`. If it fails, what was there stays. No trace
+/// is written to, whether or not it is among the `traces` that are read.
 pub fn write_to(
     path: &Path,
     traces: &[PathBuf],
     stdout: &mut dyn Write,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Result<(), Failure> {
-    if is_stdout(path) {
-        return write(stdout);
-    }
+    // The shell may have opened a trace as standard output.
+    let (file, name) = match is_stdout(path) {
+        true => (Path::new("/dev/stdout"), "standard output".into()),
+        false => (path, path.display().to_string()),
+    };
     // A link is written through, not replaced.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    if target.is_file() && is_trace(&target, traces) {
-        return Err(Failure::Usage(format!("{} is a trace; give -o another name", path.display())));
+    let target = fs::canonicalize(file).unwrap_or_else(|_| file.into());
+    let is_input = |trace: &PathBuf| fs::canonicalize(trace).is_ok_and(|trace| trace == target);
+    if target.is_file() && (is_trace(file) || traces.iter().any(is_input)) {
+        return Err(Failure::Usage(format!("{name} is a trace; give -o another name")));
     }
-    write_file(&target, write).map_err(|failure| naming(path, failure))
+    if is_stdout(path) { Ok(write(stdout)?) } else { write_file(&target, write).map_err(|error| naming(path, error)) }
 }
 
-fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Failure>) -> Result<(), Failure> {
+fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Error>) -> Result<(), Error> {
     let fill = |file: &File| {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         write(&mut out).and_then(|()| Ok(out.flush()?))
@@ -50,26 +54,12 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Fail
     Ok(draft.into_temp_path().persist(path).map_err(io::Error::from)?)
 }
 
-fn is_trace(file: &Path, traces: &[PathBuf]) -> bool {
-    let opened =
-        File::open(file).map_err(OpenError::Io).and_then(|file| evtrace_analysis::open(file, &mut Catalog::default()));
-    traces.iter().any(|trace| fs::canonicalize(trace).is_ok_and(|trace| trace == file))
-        || matches!(opened, Ok(_) | Err(OpenError::Version(_)))
-}
-
-/// A hidden file beside `path`, which is removed unless it is renamed.
-pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made here, since those of the crate are for their owner's eyes only.
-    tempfile::Builder::new().prefix(".evtrace-").suffix(".tmp").make_in(folder, |draft| File::create_new(draft))
-}
-
 /// Makes a failure to write say where.
-pub fn naming(path: &Path, failure: Failure) -> Failure {
-    match failure {
-        Failure::Output(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+pub fn naming(path: &Path, error: Error) -> Failure {
+    match error {
+        Error::Output(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Failure::Input(format!("cannot write {}: {error}", path.display()))
         }
-        other => other,
+        other => other.into(),
     }
 }

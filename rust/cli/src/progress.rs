@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::time::{Duration, Instant};
 
-use crate::text::bytes;
+use evtrace_text::bytes;
 
 /// A trace that is read sooner than this shows no progress.
 const QUIET: Duration = Duration::from_millis(500);

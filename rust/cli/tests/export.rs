@@ -3,13 +3,10 @@
 mod common;
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use common::scene::{BACK, FRONT, Scene, chain};
 use common::{ODD_NAME, evtrace};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 fn export(args: &str, scene: &Scene) -> String {
@@ -83,23 +80,6 @@ fn a_failed_export_leaves_the_old_file_and_no_other() {
         let outcome = evtrace(&args, &chain().bytes());
         assert!(outcome.status == 1 && outcome.stderr.contains("/no/such.evt"), "{}", outcome.stderr);
         assert_eq!((fs::read(&output).unwrap(), fs::read_dir(&folder).unwrap().count()), (b"old".into(), 1));
-    }
-}
-
-#[test]
-fn a_trace_is_never_overwritten() {
-    let (trace, other, folder) = (chain().file(), chain().file(), tempfile::tempdir().unwrap());
-    let [gzipped, damaged, link] = ["trace.gz", "damaged", "link"].map(|name| folder.path().join(name));
-    let mut gzip = GzEncoder::new(Vec::new(), Compression::fast());
-    gzip.write_all(&chain().bytes()).unwrap();
-    fs::write(&gzipped, gzip.finish().unwrap()).unwrap();
-    fs::write(&damaged, "EVTRAC").unwrap();
-    symlink(&damaged, &link).unwrap();
-    for (input, output) in [(&*trace, &*trace), (&*trace, &*other), (&*trace, &*gzipped), (&*damaged, &*link)] {
-        let before = fs::read(output).unwrap();
-        let outcome = evtrace(&format!("export {} --format folded -o {}", input.display(), output.display()), &[]);
-        assert!(outcome.status == 2 && outcome.stderr.contains("is a trace"), "{}", outcome.stderr);
-        assert_eq!(fs::read(output).unwrap(), before);
     }
 }
 

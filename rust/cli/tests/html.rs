@@ -69,7 +69,7 @@ fn every_aspect_has_the_sums_of_the_report() {
         let data = data(args);
         for (event, measure, field) in measures {
             let aspects = data["cubes"][event]["aspects"].as_object().unwrap();
-            for (aspect, _) in Aspect::ALL.into_iter().filter(|(name, _)| aspects.contains_key(*name)) {
+            for aspect in Aspect::ALL.iter().map(|aspect| aspect.name()).filter(|name| aspects.contains_key(*name)) {
                 let expected = sums_in_report(args, event, aspect, field);
                 assert!(!expected.is_empty(), "{args:?} {event} {aspect} {measure}");
                 assert_eq!(sums_on_page(&data, event, aspect, measure), expected, "{args:?} {event} {aspect}");

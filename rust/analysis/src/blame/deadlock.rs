@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use evtrace_format::{Catalog, LockId, ThreadId};
 use foldhash::HashMap;
 
-use super::{DeadlockLink, OpenWait};
+use super::{Link, OpenWait};
 
 /// `owners` has the thread that holds each lock exclusively.
 pub(super) fn cycles<'a>(
     waits: impl Iterator<Item = &'a OpenWait>,
     owners: &HashMap<LockId, ThreadId>,
     catalog: &Catalog,
-) -> Vec<Vec<DeadlockLink>> {
+) -> Vec<Vec<Link>> {
     // A thread that was renamed has several ids in the trace.
     let java_id = |thread: ThreadId| catalog.thread(thread).map(|thread| thread.java_id);
     let mut blocked_by = BTreeMap::new();
@@ -20,8 +20,7 @@ pub(super) fn cycles<'a>(
         let (waiter, owner) = (java_id(wait.thread), owners.get(&wait.lock).and_then(|&owner| java_id(owner)));
         // A waiter that owns the lock has only just won it.
         if let Some((waiter, owner)) = waiter.zip(owner).filter(|(waiter, owner)| waiter != owner) {
-            blocked_by
-                .insert(waiter, (owner, DeadlockLink { thread: wait.thread, stack: wait.stack, lock: wait.lock }));
+            blocked_by.insert(waiter, (owner, wait.waiter()));
         }
     }
     let mut cycles = Vec::new();

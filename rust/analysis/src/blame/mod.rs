@@ -19,23 +19,13 @@ use division::{Division, Explained};
 use evtrace_format::{Body, Catalog, Cause, Event, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
 use foldhash::HashMap;
 use locks::Locks;
-pub use observer::{Blocked, DeadlockLink, Held, Link, Observer, Owner, Paused, Share};
+pub use observer::{Blocked, Held, Link, Observer, Owner, Paused, Share};
 use output::{Output, Sieve, Stages};
 use portion::Portion;
 use roots::Roots;
 
-use crate::Filter;
 use crate::filter::{ALL_TIME, Matcher};
-
-/// Which waits to look at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Source {
-    /// Blocking on locks. The owner is the thread that held the lock.
-    Locks,
-    /// Waits for work. The owner is the thread that ended the wait.
-    Waits,
-}
+use crate::{Filter, Source};
 
 /// How finely waits are divided. Each level includes those before it, and costs more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,18 +80,12 @@ pub struct Blame {
 }
 
 impl Blame {
-    /// Without `owner_threads`, the owners of locks are told apart by stack alone. That is much
-    /// faster where thousands of threads take turns.
-    pub fn new(source: Source, owner_threads: bool) -> Self {
-        Self::with(source, if owner_threads { Detail::Threads } else { Detail::Stacks }, &Filter::default())
-    }
-
     /// Its observer sees only the time that passes `filter`. Holds are filtered by lock and time alone, and
     /// deadlocks not at all. Chains also lead through the waits that do not pass.
     pub fn with(source: Source, detail: Detail, filter: &Filter) -> Self {
-        let detail = if filter.owners.is_empty() { detail } else { detail.max(Detail::Threads) };
+        let detail = if filter.owners.is_none() { detail } else { detail.max(Detail::Threads) };
         let roots = (detail == Detail::Chains && source == Source::Locks).then(Box::default);
-        let sieve = filter.has_patterns().then(|| Box::new(Sieve::new(Matcher::new(filter))));
+        let sieve = filter.has_tests().then(|| Box::new(Sieve::new(Matcher::new(filter))));
         let (stages, locks) = (Stages { window: ALL_TIME, roots, sieve }, Locks::new(detail));
         let (recording_start, groups, division) = Default::default();
         Self { source, detail, filter: filter.clone(), stages, recording_start, locks, groups, division }

@@ -5,6 +5,8 @@ use std::ops::Range;
 use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, StackId, TextId, ThreadId};
 
 use super::division::Division;
+use crate::charge::owner_label;
+use crate::{Aspect, Label};
 
 /// To whom some time is charged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -100,7 +102,7 @@ impl Blocked<'_> {
     }
 }
 
-/// A thread in a chain. It holds the lock that the one before it waits for, and is blocked itself.
+/// A blocked thread in a chain or a deadlock. It holds the lock that the one before it waits for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Link {
@@ -110,6 +112,13 @@ pub struct Link {
     pub stack: StackId,
     /// What it waits for.
     pub lock: LockId,
+}
+
+impl Link {
+    /// Its label for an aspect of a waiter.
+    pub fn label(self, aspect: Aspect, catalog: &Catalog) -> Label {
+        owner_label(Owner::Thread(self.thread, self.stack), self.lock, aspect, catalog).unwrap_or(Label::Unknown)
+    }
 }
 
 /// A safepoint in which threads were blocked.
@@ -138,18 +147,6 @@ pub struct Held {
     pub at_least: bool,
 }
 
-/// A thread in a deadlock. It is blocked on a lock that the next thread in the cycle holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct DeadlockLink {
-    /// The thread.
-    pub thread: ThreadId,
-    /// Its stack.
-    pub stack: StackId,
-    /// The lock.
-    pub lock: LockId,
-}
-
 /// Receives the results of [`Blame`](super::Blame).
 pub trait Observer {
     /// A wait is fully explained. Waits do not come in the order of their times.
@@ -162,5 +159,29 @@ pub trait Observer {
     fn paused(&mut self, _pause: &Paused, _catalog: &Catalog) {}
 
     /// A recording ended with these threads in a deadlock.
-    fn deadlock(&mut self, _cycle: &[DeadlockLink], _catalog: &Catalog) {}
+    fn deadlock(&mut self, _cycle: &[Link], _catalog: &Catalog) {}
+}
+
+/// Both see everything.
+impl<A: Observer, B: Observer> Observer for (A, B) {
+    #[inline]
+    fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
+        self.0.blocked(wait, catalog);
+        self.1.blocked(wait, catalog);
+    }
+
+    fn held(&mut self, hold: &Held, catalog: &Catalog) {
+        self.0.held(hold, catalog);
+        self.1.held(hold, catalog);
+    }
+
+    fn paused(&mut self, pause: &Paused, catalog: &Catalog) {
+        self.0.paused(pause, catalog);
+        self.1.paused(pause, catalog);
+    }
+
+    fn deadlock(&mut self, cycle: &[Link], catalog: &Catalog) {
+        self.0.deadlock(cycle, catalog);
+        self.1.deadlock(cycle, catalog);
+    }
 }

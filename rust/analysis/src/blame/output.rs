@@ -17,7 +17,7 @@ pub(super) struct Stages {
     pub sieve: Option<Box<Sieve>>,
 }
 
-/// Applies the filter's patterns.
+/// Applies the filter's tests.
 pub(super) struct Sieve {
     matcher: Matcher,
     /// Scratch space for one wait.
@@ -57,7 +57,7 @@ impl Output<'_> {
         (from < to || (from, to) == (start, end)).then_some((from, to))
     }
 
-    /// Whether all of a wait passes the patterns, whoever its owners are.
+    /// Whether all of a wait passes the tests, whoever its owners are.
     pub fn passes_whole(&mut self, Link { thread, stack, lock }: Link) -> bool {
         let (Some(Sieve { matcher, .. }), catalog) = (self.stages.sieve.as_deref_mut(), self.catalog) else {
             return true;

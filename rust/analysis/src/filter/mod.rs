@@ -1,15 +1,16 @@
 //! Narrows an analysis to a time range, and to some threads, locks and code.
 
 mod matcher;
-mod pattern;
 mod selection;
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use evtrace_format::{ChunkInfo, Nanos};
+use evtrace_format::{Catalog, ChunkInfo, Nanos};
 pub(crate) use matcher::Matcher;
-pub use pattern::Pattern;
 pub use selection::Selection;
+
+use crate::{Aspect, Label, Source};
 
 /// A point in time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,22 +32,26 @@ impl Moment {
     }
 }
 
-/// What to look at. Each list that is not empty must have a pattern that matches. The default lets all pass.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+/// Whether a label passes. It is not asked about one that is unknown, which never does.
+pub type Test = Rc<dyn Fn(&Label, &Catalog) -> bool>;
+
+/// What to look at. The default lets all pass.
+#[derive(Clone, Default)]
 pub struct Filter {
     /// The first instant that counts.
     pub from: Option<Moment>,
     /// The first instant that no longer does.
     pub to: Option<Moment>,
     /// The name of the waiting, allocating or running thread.
-    pub threads: Vec<Pattern>,
+    pub threads: Option<Test>,
     /// The name of the owner.
-    pub owners: Vec<Pattern>,
+    pub owners: Option<Test>,
     /// The class of the lock.
-    pub lock_classes: Vec<Pattern>,
-    /// Any frame, in the waiter's stack or in the owner's.
-    pub frames: Vec<Pattern>,
+    pub lock_classes: Option<Test>,
+    /// Any line, in the waiter's stack or in the owner's.
+    pub frames: Option<Test>,
+    /// How the user put all this, for outputs to quote.
+    pub description: Option<String>,
 }
 
 /// The time range of a filter that has none.
@@ -59,8 +64,23 @@ impl Filter {
         self.from.map_or(ALL_TIME.start, time)..self.to.map_or(ALL_TIME.end, time)
     }
 
-    /// Whether it has any pattern.
-    pub(crate) fn has_patterns(&self) -> bool {
-        [&self.threads, &self.owners, &self.lock_classes, &self.frames].iter().any(|patterns| !patterns.is_empty())
+    /// An aspect that it tests, but that the source lacks. None of that source's events could pass.
+    pub fn misfit(&self, source: Source) -> Option<Aspect> {
+        self.tested().find(|aspect| !aspect.fits(source))
+    }
+
+    /// Whether it lets all pass.
+    pub fn is_empty(&self) -> bool {
+        self.from.or(self.to).is_none() && !self.has_tests()
+    }
+
+    pub(crate) fn has_tests(&self) -> bool {
+        self.tested().next().is_some()
+    }
+
+    fn tested(&self) -> impl Iterator<Item = Aspect> {
+        let tests = [&self.threads, &self.owners, &self.lock_classes, &self.frames];
+        let aspects = [Aspect::Thread, Aspect::Owner, Aspect::LockClass, Aspect::Method];
+        tests.into_iter().zip(aspects).filter_map(|(test, aspect)| test.as_ref().map(|_| aspect))
     }
 }

@@ -31,7 +31,7 @@ impl Selection {
         Self { filter: filter.clone(), matcher: Matcher::new(filter), window: ALL_TIME, waits, unfinished }
     }
 
-    /// Whether an item lies in the time range, and has a field for each list of patterns that matches it.
+    /// Whether an item lies in the time range, and has a field that passes each of the tests.
     /// The start and end of a recording always pass, and a loss does so in the time range.
     pub fn admits(&mut self, item: &Item, catalog: &Catalog) -> bool {
         match item {

@@ -4,6 +4,7 @@
 
 use evtrace_analysis::{Aspect, Blame, Detail, Filter, Observer, Source, Table};
 use evtrace_format::*;
+use evtrace_text::{Name, ranked};
 
 /// Thread `n` is called `t<n>` and always has the stack `C.m<n>`. There are as many locks.
 pub fn catalog() -> Catalog {
@@ -62,6 +63,11 @@ pub fn rows(aspects: &[Aspect], events: &[Event]) -> Vec<String> {
 pub fn filtered_rows(aspects: &[Aspect], filter: &Filter, events: &[Event]) -> Vec<String> {
     let mut table = Table::new(aspects);
     run_with(table.detail(), filter, events, &mut table);
-    assert_eq!(table.rows().iter().map(|row| row.time.0).sum::<u64>(), table.total().0);
-    table.rows().iter().map(|row| format!("{} {}", row.key.join(" "), row.time.0)).collect()
+    assert_eq!(table.rows().iter().map(|row| row.sums.time.0).sum::<u64>(), table.total().0);
+    let rows = ranked(table.rows(), aspects, &catalog(), |sums| sums.time);
+    rows.iter().map(|row| format!("{} {}", words(&row.key), row.sums.time.0)).collect()
+}
+
+pub fn words(key: &[Name]) -> String {
+    key.iter().map(Name::as_ref).collect::<Vec<_>>().join(" ")
 }

@@ -3,11 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use evtrace_analysis::{Filter, Moment, Pattern};
-use evtrace_format::Nanos;
+use evtrace_analysis::{Filter, Moment};
+use evtrace_format::units;
+use evtrace_text::Pattern;
 
-use super::Event;
-use super::quantity::{self, TIME_UNITS};
 use crate::failure::Failure;
 
 #[derive(Args)]
@@ -22,7 +21,7 @@ pub struct Input {
 /// Each has its own heading, since one for the struct would take in the arguments that follow it.
 const HEADING: &str = "Filters (a PATTERN is part of a name; * is any text, ^ the start, $ the end; repeat for either)";
 
-#[derive(Args, Clone, Default)]
+#[derive(Args)]
 pub struct Filters {
     /// Only from this time on: after the recording's start, as 1.5s, or a date, as 2026-01-31T09:30:00Z
     #[arg(long, value_name = "TIME", value_parser = time, help_heading = HEADING)]
@@ -32,16 +31,16 @@ pub struct Filters {
     to: Option<Time>,
     /// Only the waits or samples of these threads
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
-    thread: Vec<String>,
+    thread: Vec<Pattern>,
     /// Only the time for which these threads are to blame
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
-    owner: Vec<String>,
+    owner: Vec<Pattern>,
     /// Only locks of these classes
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
-    lock_class: Vec<String>,
+    lock_class: Vec<Pattern>,
     /// Only the time with such a frame, as Cache.get or Cache.java:42, in the waiter's stack or the owner's
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
-    frame: Vec<String>,
+    frame: Vec<Pattern>,
 }
 
 #[derive(Clone)]
@@ -51,19 +50,19 @@ struct Time {
 }
 
 fn time(given: &str) -> Result<Time, String> {
-    let offset = quantity::parse(given, TIME_UNITS).or_else(|| quantity::parse(&format!("{given}s"), TIME_UNITS));
+    let offset =
+        units::time(given).or_else(|| given.trim().parse::<f64>().ok().and_then(|_| units::time(&format!("{given}s"))));
     let wall = || Some(Moment::Wall(given.parse::<jiff::Timestamp>().ok()?.as_nanosecond()));
-    let moment = offset.map(|nanos| Moment::Offset(Nanos(nanos.round() as u64))).or_else(wall);
+    let moment = offset.map(Moment::Offset).or_else(wall);
     let expected = "give a time in ns, us, ms, s, m or h, as 1.5s, or a date with its zone, as 2026-01-31T09:30:00Z";
     Ok(Time { moment: moment.ok_or(expected)?, given: given.into() })
 }
 
 impl Filters {
     pub fn filter(&self) -> Result<Filter, Failure> {
-        let mut filter = Filter::default();
-        [filter.from, filter.to] = [&self.from, &self.to].map(|time| time.as_ref().map(|time| time.moment));
-        [filter.threads, filter.owners, filter.lock_classes, filter.frames] =
-            self.patterns().map(|(_, texts)| texts.iter().map(|text| Pattern::new(text)).collect());
+        let [from, to] = [&self.from, &self.to].map(|time| time.as_ref().map(|time| time.moment));
+        let [threads, owners, lock_classes, frames] = self.patterns().map(|(_, patterns)| Pattern::any(patterns));
+        let filter = Filter { from, to, threads, owners, lock_classes, frames, description: self.describe() };
         let is_empty = match filter.from.zip(filter.to) {
             Some((Moment::Offset(from), Moment::Offset(to))) => from >= to,
             Some((Moment::Wall(from), Moment::Wall(to))) => from >= to,
@@ -73,28 +72,15 @@ impl Filters {
     }
 
     /// As on the command line, if there are any.
-    pub fn describe(&self) -> Option<String> {
-        let times = [("--from", &self.from), ("--to", &self.to)];
-        let times = times.into_iter().filter_map(|(flag, time)| Some((flag, &time.as_ref()?.given)));
-        let patterns = self.patterns().into_iter().flat_map(|(flag, texts)| texts.iter().map(move |text| (flag, text)));
-        let all: Vec<_> = times.chain(patterns).map(|(flag, value)| format!("{flag} {value}")).collect();
-        (!all.is_empty()).then(|| all.join(" "))
+    fn describe(&self) -> Option<String> {
+        let times = [("--from", &self.from), ("--to", &self.to)].into_iter();
+        let times = times.filter_map(|(flag, time)| Some(format!("{flag} {}", time.as_ref()?.given)));
+        let patterns =
+            self.patterns().into_iter().flat_map(|(flag, all)| all.iter().map(move |each| format!("{flag} {each}")));
+        Some(Vec::from_iter(times.chain(patterns)).join(" ")).filter(|all| !all.is_empty())
     }
 
-    /// Refuses a filter that no event of this source could pass.
-    pub fn check(&self, event: Event) -> Result<(), Failure> {
-        let misfits: &[&str] = match event {
-            Event::Locks | Event::Waits => &[],
-            Event::Alloc | Event::Methods => &["--owner", "--lock-class"],
-            Event::Compiler => &["--thread", "--owner", "--lock-class"],
-        };
-        match self.patterns().into_iter().find(|(flag, texts)| !texts.is_empty() && misfits.contains(flag)) {
-            Some((flag, _)) => Err(Failure::Usage(format!("{flag} does not apply to --event {}", event.name()))),
-            None => Ok(()),
-        }
-    }
-
-    fn patterns(&self) -> [(&'static str, &[String]); 4] {
+    pub(super) fn patterns(&self) -> [(&'static str, &[Pattern]); 4] {
         [
             ("--thread", &self.thread),
             ("--owner", &self.owner),

@@ -1,23 +1,22 @@
-//! The command line.
+//! The command line, and the values that several commands take. Each command's module has its own arguments.
 
-mod diff;
-mod event;
-mod export;
-mod html;
 mod input;
-mod quantity;
 mod record;
+mod unmatched;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
 use clap_complete::Shell;
-pub use diff::{DiffArgs, Limit};
-pub use event::Event;
-use evtrace_analysis::Aspect;
-pub use export::*;
-pub use html::*;
+use evtrace_analysis::{Aspect, Source};
+use evtrace_report::Format;
 pub use input::{Filters, Input};
 pub use record::RecordArgs;
+
+use crate::diff::DiffArgs;
+use crate::export::ExportArgs;
+use crate::failure::Failure;
+use crate::html::HtmlArgs;
+use crate::report::{PrintArgs, ReportArgs};
 
 /// Records lock contention in the JVM, and names the code that caused it.
 #[derive(Parser)]
@@ -56,7 +55,7 @@ pub enum Command {
     Print(PrintArgs),
     /// Describe traces, and count their events
     #[command(after_help = "Examples:\n  evtrace info app.evt\n  evtrace info hosts/*.evt --thread http-")]
-    Info(InfoArgs),
+    Info(Input),
     /// Write the script that completes these commands in a shell
     #[command(after_help = "Examples:\n  source <(evtrace completions bash)\n  \
         evtrace completions fish > ~/.config/fish/completions/evtrace.fish")]
@@ -67,67 +66,44 @@ pub enum Command {
     },
 }
 
-#[derive(Args)]
-pub struct ReportArgs {
-    #[command(flatten)]
-    pub input: Input,
-    /// What to report on
-    #[arg(long, value_enum, ignore_case = true, default_value_t = Event::Locks)]
-    pub event: Event,
-    /// Make one table, with a row for each combination of these aspects
-    #[arg(long, value_name = "ASPECT,...", value_delimiter = ',', ignore_case = true, value_parser = aspect())]
-    pub by: Vec<Aspect>,
-    /// List the worst chains, in which a thread waits for an owner that is blocked itself
-    #[arg(long, conflicts_with_all = ["by", "inlining"])]
-    pub chains: bool,
-    /// With --event compiler: list the decisions on calls from or to the methods whose names contain this
-    #[arg(long, value_name = "METHOD", conflicts_with = "by")]
-    pub inlining: Option<String>,
-    /// Show only the largest N rows [default: up to 5 locks or chains, or 20 rows in a table; all in JSON and CSV]
-    #[arg(long, value_name = "N")]
-    pub top: Option<usize>,
-    /// The form of the output
-    #[arg(long, value_enum, ignore_case = true, default_value_t = ReportFormat::Table)]
-    pub format: ReportFormat,
-}
-
-impl ReportArgs {
-    pub fn aspects(&self) -> &[Aspect] {
-        if self.by.is_empty() { self.event.default_aspects() } else { &self.by }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum ReportFormat {
-    Table,
-    Json,
-    Csv,
-}
-
-#[derive(Args)]
-pub struct PrintArgs {
-    #[command(flatten)]
-    pub input: Input,
-    /// The form of the output
-    #[arg(long, value_enum, ignore_case = true, default_value_t = PrintFormat::Text)]
-    pub format: PrintFormat,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum PrintFormat {
-    Text,
-    Jsonl,
-}
-
-#[derive(Args)]
-pub struct InfoArgs {
-    #[command(flatten)]
-    pub input: Input,
-}
-
-fn aspect() -> impl TypedValueParser<Value = Aspect> {
-    PossibleValuesParser::new(Aspect::ALL.map(|(name, _)| name)).try_map(|given: String| {
-        let known = Aspect::ALL.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(&given));
-        known.map(|(_, aspect)| aspect).ok_or("not an aspect")
+/// Takes one of some values, each of which has a name and perhaps a line of help.
+pub fn choice<T: Copy + Send + Sync + 'static>(
+    choices: impl IntoIterator<Item = (T, &'static str, &'static str)>,
+) -> impl TypedValueParser<Value = T> {
+    let choices = Vec::from_iter(choices);
+    let names =
+        choices.iter().map(|&(_, name, help)| PossibleValue::new(name).help((!help.is_empty()).then_some(help)));
+    PossibleValuesParser::new(names).try_map(move |given: String| {
+        choices
+            .iter()
+            .find(|(_, name, _)| name.eq_ignore_ascii_case(&given))
+            .map(|choice| choice.0)
+            .ok_or("not a choice")
     })
+}
+
+pub fn aspect() -> impl TypedValueParser<Value = Aspect> {
+    choice(Aspect::ALL.iter().map(|&aspect| (aspect, aspect.name(), "")))
+}
+
+pub fn format() -> impl TypedValueParser<Value = Format> {
+    choice([(Format::Table, "table", ""), (Format::Json, "json", ""), (Format::Csv, "csv", "")])
+}
+
+pub fn source() -> impl TypedValueParser<Value = Source> {
+    let help = |source: Source| match source {
+        Source::Locks => "Blocking on locks, those of the JVM itself included",
+        Source::Waits => "Waits for work",
+        Source::Alloc => "Allocations, and what of them lives",
+        Source::Methods => "The methods that ran",
+        Source::Compiler => "Just-in-time compilations",
+    };
+    choice(Source::ALL.map(|source| (source, source.name(), help(source))))
+}
+
+/// Refuses an aspect that the source does not have.
+pub fn check_aspects(source: Source, aspects: &[Aspect]) -> Result<(), Failure> {
+    let Some(misfit) = aspects.iter().find(|aspect| !aspect.fits(source)) else { return Ok(()) };
+    let (event, misfit, known) = (source.name(), misfit.name(), Vec::from_iter(source.aspects().map(Aspect::name)));
+    Err(Failure::Usage(format!("--event {event} has no aspect {misfit}; its aspects are {}", known.join(", "))))
 }

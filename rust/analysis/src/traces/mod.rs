@@ -1,0 +1,113 @@
+//! Reads a list of traces through a filter.
+
+mod coverage;
+mod file;
+
+use std::io;
+use std::path::PathBuf;
+
+pub use coverage::Coverage;
+use evtrace_format::{Catalog, Event, Item};
+pub use file::{Error, Files, Opener, is_trace, open};
+
+use crate::{Blame, Blocked, Detail, Filter, Observer, Selection, Source};
+
+/// The input of every analysis.
+#[derive(Clone, Copy)]
+pub struct Traces<'a> {
+    /// Each is read once, in this order.
+    pub paths: &'a [PathBuf],
+    /// What of them counts.
+    pub filter: &'a Filter,
+    /// What the paths stand for, such as [`Files`].
+    pub opener: &'a dyn Opener,
+}
+
+/// Receives what passes the filter: waits as an [`Observer`], and the events themselves.
+pub trait Visitor: Observer {
+    /// Gets what [`Selection::select`] gives. A recording's start comes before its waits, and its end after them.
+    fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()>;
+}
+
+impl Traces<'_> {
+    /// Shows `observer` the waits of one source. That is faster than [`Self::visit`].
+    pub fn waits(
+        &self,
+        source: Source,
+        detail: Detail,
+        catalog: &mut Catalog,
+        observer: &mut dyn Observer,
+    ) -> Result<Coverage, Error> {
+        let mut blame = Blame::with(source, detail, self.filter);
+        self.read_all(catalog, |item, events, catalog| {
+            blame.feed(item, catalog, observer);
+            blame.feed_events(events, catalog, observer);
+            Ok(())
+        })
+    }
+
+    /// Shows `visit` the items for a profile, which has no waits.
+    pub fn items(&self, catalog: &mut Catalog, visit: impl FnMut(&Item, &Catalog)) -> Result<Coverage, Error> {
+        self.visit(&[], Detail::Stacks, catalog, &mut Items(visit))
+    }
+
+    /// Shows `visitor` the items, and the waits of those of `sources` that have any.
+    pub fn visit(
+        &self,
+        sources: &[Source],
+        detail: Detail,
+        catalog: &mut Catalog,
+        visitor: &mut impl Visitor,
+    ) -> Result<Coverage, Error> {
+        let sources = sources.iter().filter(|source| source.has_waits());
+        let mut blames: Vec<_> = sources.map(|&source| Blame::with(source, detail, self.filter)).collect();
+        let mut selection = (!self.filter.is_empty()).then(|| Selection::new(self.filter));
+        let visit = one_by_one(|item, catalog| {
+            blames.iter_mut().for_each(|blame| blame.feed(item, catalog, visitor));
+            match &mut selection {
+                Some(selection) => selection.select(item, catalog, |item| visitor.item(item, catalog)),
+                None => visitor.item(item, catalog),
+            }
+        });
+        self.read_all(catalog, visit)
+    }
+
+    fn read_all(
+        &self,
+        catalog: &mut Catalog,
+        mut visit: impl FnMut(&Item, &[Event], &Catalog) -> io::Result<()>,
+    ) -> Result<Coverage, Error> {
+        let mut coverage = Coverage::new(self.filter);
+        for path in self.paths {
+            let summary = self.read_in_batches(path, catalog, |item, events, catalog| {
+                coverage.feed(item, self.filter);
+                visit(item, events, catalog)
+            })?;
+            coverage.add(&summary);
+        }
+        self.opener.analysed(&coverage, catalog);
+        Ok(coverage)
+    }
+}
+
+fn one_by_one(
+    mut visit: impl FnMut(&Item, &Catalog) -> io::Result<()>,
+) -> impl FnMut(&Item, &[Event], &Catalog) -> io::Result<()> {
+    move |item, events, catalog| {
+        visit(item, catalog)?;
+        events.iter().try_for_each(|&event| visit(&Item::Event(event), catalog))
+    }
+}
+
+struct Items<F>(F);
+
+impl<F> Observer for Items<F> {
+    fn blocked(&mut self, _: &Blocked, _: &Catalog) {}
+}
+
+impl<F: FnMut(&Item, &Catalog)> Visitor for Items<F> {
+    fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
+        self.0(item, catalog);
+        Ok(())
+    }
+}

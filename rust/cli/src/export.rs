@@ -1,0 +1,123 @@
+//! `evtrace export`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::builder::TypedValueParser;
+use clap::{Args, ValueEnum};
+use evtrace_analysis::{Aspect, Error, Source};
+use evtrace_export::dataset::{self, Outcome};
+use evtrace_export::{folded, jsonl, perfetto, pprof};
+
+use crate::args::{self, Input};
+use crate::failure::{Failure, tell};
+use crate::output;
+use crate::reading::Reader;
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  evtrace export app.evt --format folded -o owners.folded\n  \
+    evtrace export app.evt --format pprof --side waiter -o waiters.pb.gz\n  \
+    evtrace export app.evt --format pprof --event alloc -o heap.pb.gz\n  \
+    evtrace export app.evt --format perfetto --from 2s --to 3s -o app.pftrace\n  \
+    evtrace export app.evt --format jsonl -o - | head\n  \
+    evtrace export *.evt --format parquet -o fleet")]
+pub struct ExportArgs {
+    /// The form of the output
+    #[arg(long, value_enum, ignore_case = true)]
+    format: ExportFormat,
+    /// The file to write, where - is standard output; for Parquet, the folder of the dataset to add to
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+    /// What to export [default: locks; a Parquet dataset has a table for each]
+    #[arg(long, ignore_case = true, value_parser = args::source())]
+    event: Option<Source>,
+    /// Whose stacks go into folded and pprof; the other formats have both sides [default: owner]
+    #[arg(long, ignore_case = true, value_parser = side())]
+    side: Option<Aspect>,
+    /// The value of the column `host` in Parquet and JSON Lines [default: this machine's name]
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
+    #[command(flatten)]
+    input: Input,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum ExportFormat {
+    /// A line for each stack, for flame graphs
+    Folded,
+    /// A profile for `go tool pprof`
+    Pprof,
+    /// A timeline for Perfetto
+    Perfetto,
+    /// A dataset for DuckDB, Spark and the like
+    Parquet,
+    /// A JSON object on each line
+    Jsonl,
+}
+
+fn side() -> impl TypedValueParser<Value = Aspect> {
+    args::choice([
+        (Aspect::OwnerStack, "owner", "Where the lock's holder let go"),
+        (Aspect::Stack, "waiter", "Where the blocked thread waited"),
+        (Aspect::OwnerActivity, "owner-activity", "What the holder was doing"),
+        (Aspect::RootOwnerStack, "root-owner", "Where the holder at the end of the chain let go"),
+    ])
+}
+
+pub fn run(args: &ExportArgs, stdout: &mut dyn Write) -> Result<(), Failure> {
+    let (Input { traces: paths, filters }, source) = (&args.input, args.event.unwrap_or(Source::Locks));
+    if let Some(problem) = misuse(args, source) {
+        return Err(Failure::Usage(problem.into()));
+    }
+    let reader = Reader::new(filters, (args.format != ExportFormat::Parquet).then_some(source))?;
+    let stack = args.side.unwrap_or(if source.has_waits() { Aspect::OwnerStack } else { Aspect::Stack });
+    let host = args.host.clone().unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
+    let traces = &reader.traces(paths);
+    let write: &dyn Fn(&mut dyn Write) -> Result<(), Error> = match args.format {
+        ExportFormat::Parquet => return add_to_dataset(&reader, paths, &host, &args.output),
+        ExportFormat::Folded => &|out| folded::write(traces, source, stack, out),
+        ExportFormat::Pprof => &|out| pprof::write(traces, source, stack, out),
+        ExportFormat::Perfetto => &|out| perfetto::write(traces, source, out),
+        ExportFormat::Jsonl => &|out| jsonl::write(traces, source, &host, out),
+    };
+    output::write_to(&args.output, paths, stdout, write)
+}
+
+fn misuse(args: &ExportArgs, source: Source) -> Option<&'static str> {
+    use ExportFormat::{Folded, Parquet, Perfetto, Pprof};
+    let to_stdout = output::is_stdout(&args.output);
+    Some(match (args.format, source) {
+        _ if args.output.as_os_str().is_empty() => "-o needs a name",
+        (Parquet, _) if to_stdout => "a Parquet dataset is a folder, so it cannot go to standard output",
+        (Parquet, _) if args.event.is_some() => "a Parquet dataset has a table for each event; leave out --event",
+        (Pprof | Perfetto, _) if to_stdout && io::stdout().is_terminal() => {
+            "this format is binary, and standard output is a terminal; give -o a file"
+        }
+        (Folded | Pprof | Perfetto, Source::Compiler) => "compilations go into jsonl and parquet only",
+        (Perfetto, _) if !source.has_waits() => "perfetto takes locks and waits; for samples, use pprof or folded",
+        _ if args.side.is_some() && !source.has_waits() => "--side is for --event locks and waits",
+        _ => return None,
+    })
+}
+
+fn add_to_dataset(reader: &Reader, paths: &[PathBuf], host: &str, root: &Path) -> Result<(), Failure> {
+    if root.exists() && !root.is_dir() {
+        return Err(Failure::Usage(format!("{} is no folder, as a Parquet dataset must be", root.display())));
+    }
+    // Each on its own, so that its rows do not depend on what it is exported with.
+    for path in paths.chunks(1) {
+        for outcome in dataset::add(&reader.traces(path), host, root).map_err(|error| output::naming(root, error))? {
+            let news = match outcome {
+                Outcome::Added => continue,
+                Outcome::Replaced => "replaced an earlier export of this recording",
+                Outcome::Known => "the dataset has all of this recording already",
+                Outcome::Overlaps(later) => {
+                    let advice = format!("remove the files {later}.parquet, and export in order");
+                    return Err(Failure::Input(format!("this dump overlaps a later one in the dataset; {advice}")));
+                }
+            };
+            tell(&format!("{}: {news}", path[0].display()));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! What grew and what shrank between two runs, per second of tracing.
+
+mod data;
+mod gate;
+mod labels;
+mod side;
+mod table;
+
+use std::collections::BTreeSet;
+use std::io;
+
+use evtrace_analysis::{Aspect, Source};
+pub use gate::Limit;
+pub use side::Side;
+
+use crate::sheet::Unit;
+use crate::{Format, Screen};
+
+/// Nanoseconds or bytes, per second.
+#[derive(Clone, Copy)]
+struct Rates {
+    before: u64,
+    after: u64,
+}
+
+impl Rates {
+    fn change(self) -> i128 {
+        i128::from(self.after) - i128::from(self.before)
+    }
+
+    /// There is none for what is new.
+    fn percent(self) -> Option<f64> {
+        (self.before > 0).then(|| 100.0 * self.change() as f64 / self.before as f64)
+    }
+}
+
+type Row = (Vec<String>, Rates);
+
+/// Two runs, row by row.
+pub struct Comparison<'a> {
+    source: Source,
+    aspects: &'a [Aspect],
+    before: Side,
+    after: Side,
+    /// From the one that grew most to the one that shrank most.
+    rows: Vec<Row>,
+}
+
+impl<'a> Comparison<'a> {
+    /// Both sides were read with this source and these aspects.
+    pub fn new(source: Source, aspects: &'a [Aspect], before: Side, after: Side) -> Self {
+        let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
+        let row = |key: &Vec<String>| (key.clone(), Rates { before: before.rate_of(key), after: after.rate_of(key) });
+        let mut rows: Vec<_> = keys.into_iter().map(row).collect();
+        rows.sort_by_key(|(_, rates)| -rates.change());
+        Self { source, aspects, before, after, rows }
+    }
+
+    /// Writes the `top` rows that grew most and the `top` that shrank most. JSON says whether it exceeds the `limits`.
+    pub fn write(&self, format: Format, top: Option<usize>, limits: &[Limit], out: &mut Screen) -> io::Result<()> {
+        match format {
+            Format::Table => table::write(self, top.unwrap_or(10), out),
+            Format::Json => data::write_json(self, self.regression(limits).is_some(), top, out),
+            Format::Csv => data::write_csv(self, top, out),
+        }
+    }
+
+    fn total(&self) -> Rates {
+        Rates { before: self.before.rate(), after: self.after.rate() }
+    }
+
+    fn unit(&self) -> Unit {
+        if self.source == Source::Alloc { Unit::Bytes } else { Unit::Time }
+    }
+
+    /// The `top` rows that grew most and the `top` that shrank most or, without it, all rows.
+    fn top_rows(&self, top: Option<usize>) -> impl Iterator<Item = &Row> {
+        self.rows.iter().enumerate().filter_map(move |(index, row)| {
+            let is_in = |top: usize| match row.1.change() {
+                0 => false,
+                1.. => index < top,
+                _ => self.rows.len() - index <= top,
+            };
+            top.is_none_or(is_in).then_some(row)
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! What every report on waits says beside its rows.
+
+use evtrace_analysis::{Blocked, Coverage, Link, Observer, Paused, Source, Table};
+use evtrace_format::{Catalog, Nanos};
+
+use super::Hang;
+
+/// The waits of one source as a whole.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Which waits.
+    pub source: Source,
+    /// What the traces cover.
+    pub coverage: Coverage,
+    /// How many waits there are.
+    pub waits: u64,
+    /// Their time.
+    pub total: Nanos,
+    /// The part of that whose owner is estimated from samples.
+    pub sampled: Nanos,
+    /// The part that fell in the collector's pauses.
+    pub in_gc_pauses: Nanos,
+    /// The part that fell in other safepoints.
+    pub in_other_pauses: Nanos,
+    /// No filter leaves any of these out.
+    pub hangs: Vec<Hang>,
+}
+
+/// How much waiting there was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Grade {
+    /// None is in the trace, but some may be missing from it.
+    Unknown,
+    /// No thread was blocked.
+    None,
+    /// Threads were blocked for less than 1% of the time traced.
+    Slight,
+    /// Anything else.
+    Notable,
+}
+
+impl Summary {
+    pub(crate) fn new(source: Source) -> Self {
+        let (coverage, waits, total, sampled, in_gc_pauses, in_other_pauses, hangs) = Default::default();
+        Self { source, coverage, waits, total, sampled, in_gc_pauses, in_other_pauses, hangs }
+    }
+
+    /// `table` has seen the same waits.
+    pub(crate) fn complete(self, table: &Table, coverage: Coverage) -> Self {
+        Self { coverage, total: table.total(), sampled: table.sampled(), ..self }
+    }
+
+    /// Only a whole trace can show that there was little contention, or none.
+    pub fn grade(&self) -> Grade {
+        let (coverage, is_zero) = (&self.coverage, self.total == Nanos::ZERO);
+        let is_partial = coverage.dropped_events > 0 || coverage.truncated || coverage.filters.is_some();
+        match self.source {
+            _ if !coverage.has(self.source) || (is_partial && is_zero) => Grade::Unknown,
+            Source::Locks if is_zero => Grade::None,
+            Source::Locks if self.total.0 < coverage.duration.0 / 100 && !is_partial => Grade::Slight,
+            _ => Grade::Notable,
+        }
+    }
+}
+
+impl Observer for Summary {
+    #[inline]
+    fn blocked(&mut self, wait: &Blocked, _: &Catalog) {
+        self.waits += u64::from(wait.shares_with_time().next().is_some());
+    }
+
+    fn paused(&mut self, pause: &Paused, _: &Catalog) {
+        *if pause.gc { &mut self.in_gc_pauses } else { &mut self.in_other_pauses } += pause.blocked;
+    }
+
+    fn deadlock(&mut self, cycle: &[Link], catalog: &Catalog) {
+        self.hangs.push(Hang::deadlock(cycle, catalog));
+    }
+}

@@ -1,0 +1,116 @@
+//! The findings in words, which each form sets in its own way.
+
+use std::fmt;
+
+use evtrace_analysis::{Label, Source, Spread};
+use evtrace_text::{Name, count, duration, number, percent};
+
+use super::{Contention, Hang, Stuck, Summary, Waiters};
+
+/// A part of a [`Sentence`].
+#[derive(Clone, Debug)]
+pub enum Word {
+    /// Our own words.
+    Plain(String),
+    /// The figure that matters.
+    Figure(String),
+    /// A name, which comes from the traced program.
+    Name(Name),
+}
+
+/// Words, which have their own spaces.
+#[derive(Clone, Debug, Default)]
+pub struct Sentence(pub Vec<Word>);
+
+impl Sentence {
+    fn and(mut self, word: Word) -> Self {
+        self.0.push(word);
+        self
+    }
+
+    fn text(self, text: impl Into<String>) -> Self {
+        self.and(Word::Plain(text.into()))
+    }
+
+    fn name(self, name: &Name) -> Self {
+        self.and(Word::Name(name.clone()))
+    }
+}
+
+impl fmt::Display for Sentence {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.iter().try_for_each(|word| match word {
+            Word::Plain(text) | Word::Figure(text) => out.write_str(text),
+            Word::Name(name) => out.write_str(&name.text),
+        })
+    }
+}
+
+pub fn spread(spread: Spread) -> String {
+    format!("p50 {}, p99 {}, max {}", duration(spread.p50), duration(spread.p99), duration(spread.max))
+}
+
+impl Summary {
+    /// How much of the time fell in safepoints, if that is more than a thousandth. `whole` is the word for that time.
+    pub fn pauses(&self, whole: &str) -> Option<String> {
+        let [gc, other] = [self.in_gc_pauses, self.in_other_pauses].map(|time| percent(time, self.total));
+        let words = format!("{gc} of {whole} fell in garbage collection pauses, and {other} in other safepoints.");
+        ((self.in_gc_pauses + self.in_other_pauses).0 > self.total.0 / 1000).then_some(words)
+    }
+}
+
+impl Hang {
+    /// What it is.
+    pub fn title(&self) -> String {
+        let Self::Deadlock(cycle) = self;
+        format!("Deadlock of {}", count(cycle.len() as u64, "thread"))
+    }
+
+    /// What each thread does, and where.
+    pub fn steps(&self) -> impl Iterator<Item = (Sentence, &Name)> {
+        let Self::Deadlock(cycle) = self;
+        cycle.iter().map(|Stuck { thread, lock, owner, line, .. }| {
+            let waits = Sentence::default().name(thread).text(" waits for ").name(lock);
+            (waits.text(", which ").name(owner).text(" holds"), line)
+        })
+    }
+}
+
+impl Contention {
+    /// Who made whom wait, if the [waiters](Self::waiters) are known.
+    pub fn verdict(&self, source: Source) -> Option<Sentence> {
+        let (waiters, start) = (self.waiters.as_ref()?, Sentence::default());
+        let sentence = match &self.culprit {
+            Some(culprit) if source == Source::Locks => waiters.waited(start.name(culprit).text(" held it while ")),
+            Some(waker) => waiters.waited(start).text(". The main waker is ").name(waker),
+            None => waiters.waited(start),
+        };
+        Some(sentence.text("."))
+    }
+
+    /// What else a reader should know before acting on the verdict.
+    pub fn remarks(&self) -> Vec<Sentence> {
+        let unowned = self.unowned.iter().map(|(name, time)| match (&name.label, percent(*time, self.waited.time)) {
+            (Label::Handoff, share) => format!(
+                "For {share} of the time the lock was free, and the next thread not yet running: \
+                 a sign of too few cores, or of a fair lock."
+            ),
+            (_, share) => format!("For {share} of the time, the trace does not tell who held the lock."),
+        });
+        unowned.map(|remark| Sentence::default().text(remark)).collect()
+    }
+}
+
+impl Waiters {
+    /// Goes on as in `8 worker threads waited 2.00 s in Cache.get`.
+    fn waited(&self, start: Sentence) -> Sentence {
+        let who = match (self.count, &self.name) {
+            (1, Some(thread)) => start.name(thread),
+            (many, Some(group)) => start.text(number(many) + " ").name(group).text(" threads"),
+            (many, None) => start.text(count(many, "thread")),
+        };
+        let waited = who.text(" waited ").and(Word::Figure(duration(self.time)));
+        let Some((method, has_others)) = &self.place else { return waited };
+        waited.text(if *has_others { ", most of all in " } else { " in " }).name(method)
+    }
+}

@@ -1,0 +1,147 @@
+//! Takes all that the page needs from one pass over the traces.
+
+use std::io;
+use std::ops::Range;
+
+use evtrace_analysis::{Blocked, Coverage, Filter, Held, Label, Link, Observer, Paused, Source, Visitor};
+use evtrace_format::{Body, Catalog, Cause, ChunkInfo, Event, Item, Nanos};
+use evtrace_text::{printable, spell, wall_time};
+
+use super::compilations::Compiling;
+use super::cube::{Cube, width_for};
+use super::document::{Document, Facts, Recording};
+use super::findings::{self, MOST_LOCKS};
+use super::labels::Labels;
+use super::samples::Samples;
+use super::waits::Waits;
+
+/// The page lists this many recordings, and counts the others.
+const MOST_RECORDINGS: usize = 100;
+
+/// On the page, all recordings begin together, as they do for `--from`.
+pub struct Collector {
+    filter: Filter,
+    /// The part of the current recording that passes the filter. It begins with the first slice.
+    window: Range<Nanos>,
+    /// Where the longest recording ends on the page.
+    end: Nanos,
+    losses: Vec<Range<Nanos>>,
+    facts: Facts,
+    labels: Labels,
+    locks: Waits,
+    waits: Waits,
+    samples: Samples,
+    compiling: Compiling,
+}
+
+impl Collector {
+    pub fn new(filter: &Filter) -> Self {
+        let (window, end, losses, facts, labels, samples, compiling) = Default::default();
+        let (locks, waits) = (Waits::new(Source::Locks), Waits::new(Source::Waits));
+        Self { filter: filter.clone(), window, end, losses, facts, labels, locks, waits, samples, compiling }
+    }
+
+    fn start_recording(&mut self, info: &ChunkInfo, catalog: &Catalog) {
+        let (window, facts) = (self.filter.window(info), &mut self.facts);
+        self.window = window.start.max(info.start)..window.end;
+        // A time of day lies at another offset in each recording. The axis then counts from that time.
+        let origin = (self.window.start - info.start).0;
+        facts.origin_ns = if facts.recording_count == 0 || facts.origin_ns == origin { origin } else { 0 };
+        facts.recording_count += 1;
+        facts.older_discarded |= info.sequence > 0;
+        if facts.recordings.len() < MOST_RECORDINGS {
+            facts.recordings.push(Recording {
+                program: printable(&info.program),
+                process: printable(&spell(&Label::Process(catalog.current_process()), catalog)),
+                jvm: printable(&info.jvm),
+                settings: printable(&info.settings),
+                start: wall_time(info.start, info.wall_offset),
+            });
+        }
+    }
+
+    fn event(&mut self, event: &Event, catalog: &Catalog) {
+        let (time, labels) = (event.time - self.window.start, &mut self.labels);
+        match event.body {
+            Body::Allocation(_) | Body::Collected(_) | Body::MethodSample(_) => {
+                self.samples.feed(&event.body, time, labels, catalog);
+            }
+            Body::Loss(loss) if event.time + loss.span >= self.window.start => {
+                self.losses.push(time..event.time + loss.span + Nanos(1) - self.window.start);
+            }
+            _ => self.compiling.feed(event, time, labels, catalog),
+        }
+    }
+
+    /// It has the sources that were recorded, and to which the filters apply.
+    pub fn finish(self, coverage: &Coverage, catalog: &Catalog) -> Document {
+        let surveys = [self.locks.survey, self.waits.survey];
+        let findings = surveys.map(|survey| survey.finish(coverage.clone(), Some(MOST_LOCKS), catalog));
+        let cubes = [
+            (self.locks.cube, Source::Locks),
+            (self.waits.cube, Source::Waits),
+            (self.samples.allocations.cube, Source::Alloc),
+            (self.samples.methods.cube, Source::Methods),
+            (self.compiling.times, Source::Compiler),
+            (self.compiling.decisions, Source::Compiler),
+        ];
+        let is_shown = |(cube, source): &(Cube, _)| {
+            !cube.cells.is_empty() || coverage.has(*source) && self.filter.misfit(*source).is_none()
+        };
+        let mut cubes: Vec<_> = cubes.into_iter().filter(is_shown).map(|(cube, _)| cube).collect();
+
+        let end = cubes.iter().map(Cube::reach).fold(self.end.max(Nanos(1)), Nanos::max);
+        cubes.iter_mut().for_each(|cube| cube.cover(end));
+        let (width, slices) = (width_for(end), end.0.div_ceil(width_for(end)));
+        let is_lossy = |&slice: &u64| {
+            self.losses.iter().any(|loss| (loss.start.0 / width..loss.end.0.div_ceil(width)).contains(&slice))
+        };
+        let facts = Facts {
+            filters: coverage.filters.as_deref().map(printable),
+            duration_ns: coverage.duration.0,
+            dropped_events: coverage.dropped_events,
+            truncated: coverage.truncated,
+            slice_ns: width,
+            slices,
+            lossy_slices: (0..slices).filter(is_lossy).collect(),
+            findings: findings.iter().map(|each| (each.summary.source.name(), findings::to_json(each))).collect(),
+            ..self.facts
+        };
+        Document { facts, cubes, labels: self.labels }
+    }
+}
+
+impl Visitor for Collector {
+    fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
+        match item {
+            Item::Start(info) => self.start_recording(info, catalog),
+            Item::Event(event) => self.event(event, catalog),
+            Item::End(time) => {
+                let end = self.window.end.min(*time) - self.window.start;
+                self.samples.end_recording(&mut self.labels, catalog);
+                self.compiling.end_recording(item, end, &mut self.labels, catalog);
+                self.end = self.end.max(end);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Observer for Collector {
+    fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
+        let waits = if wait.cause == Cause::Lock { &mut self.locks } else { &mut self.waits };
+        waits.add(wait, self.window.start, &mut self.labels, catalog);
+    }
+
+    fn held(&mut self, hold: &Held, catalog: &Catalog) {
+        self.locks.survey.held(hold, catalog);
+    }
+
+    fn paused(&mut self, pause: &Paused, catalog: &Catalog) {
+        self.locks.survey.paused(pause, catalog);
+    }
+
+    fn deadlock(&mut self, cycle: &[Link], catalog: &Catalog) {
+        self.locks.survey.deadlock(cycle, catalog);
+    }
+}

@@ -1,0 +1,192 @@
+//! Sums of one source of events, by all of its aspects and by slices of time, in bounded memory.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use evtrace_analysis::{Aspect, Numbering, Source, Whose};
+use evtrace_format::Nanos;
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::labels::{LabelId, number};
+
+const MOST_SLICES: u64 = 500;
+
+/// With more cells than this, half of them are merged away.
+const MOST_CELLS: usize = 1 << 20;
+
+/// The measure that counts the waits which reach into a slice from before.
+pub const CARRIED: &str = "carried";
+
+/// What the labels of a column are.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Text,
+    Stack,
+    Chain,
+    Length,
+}
+
+#[derive(Clone, Copy)]
+pub struct Column {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// Whether no merge has yet moved anything from one of its labels to another.
+    pub is_exact: bool,
+}
+
+impl Column {
+    pub fn new(name: &'static str, kind: Kind) -> Self {
+        Self { name, kind, is_exact: true }
+    }
+
+    pub fn of(aspect: Aspect) -> Self {
+        Self::new(aspect.name(), if aspect.is_stack() { Kind::Stack } else { Kind::Text })
+    }
+}
+
+/// The aspects of a source that the page offers, those that tell its events apart best first.
+pub fn aspects_of(source: Source) -> Vec<Aspect> {
+    // Only the holder of a lock has its activity sampled.
+    let mut aspects: Vec<_> =
+        source.aspects().filter(|it| source == Source::Locks || it.whose() != Whose::Activity).collect();
+    aspects.sort_by_key(|aspect| !matches!(aspect, Aspect::Class | Aspect::Compiler | Aspect::Tier));
+    aspects
+}
+
+/// A figure for each measure. The first is the main one.
+pub type Figures = [u64; 4];
+
+/// The sums of one row in one slice.
+#[derive(Clone, Copy, Default)]
+pub struct Cell {
+    pub figures: Figures,
+    /// The part of the first figure that has been through a merge.
+    pub merged: u64,
+}
+
+impl Cell {
+    #[inline]
+    pub fn add(&mut self, other: Self) {
+        self.figures.iter_mut().zip(other.figures).for_each(|(sum, figure)| *sum = sum.saturating_add(figure));
+        self.merged = self.merged.saturating_add(other.merged);
+    }
+}
+
+/// The trace's ids from which a row's labels follow, in an order that each source chooses.
+pub type Ids = [u32; 12];
+
+/// The number of a row, and that of a slice.
+pub type Place = (u32, u32);
+
+/// Times count from the start of the first slice.
+pub struct Cube {
+    pub name: &'static str,
+    pub columns: Vec<Column>,
+    pub measures: &'static [&'static str],
+    /// Each has a label for each column.
+    pub rows: Numbering<Rc<[LabelId]>>,
+    pub cells: HashMap<Place, Cell>,
+    /// The length of a slice: 1 or 2 times a power of ten, so that each divides the next.
+    pub width: u64,
+    pub is_thinned: bool,
+    row_of_ids: HashMap<Ids, u32>,
+}
+
+impl Cube {
+    pub fn new(
+        name: &'static str,
+        columns: impl IntoIterator<Item = Column>,
+        measures: &'static [&'static str],
+    ) -> Self {
+        let (columns, (rows, cells, row_of_ids)) = (columns.into_iter().collect(), Default::default());
+        Self { name, columns, measures, rows, cells, width: 1, is_thinned: false, row_of_ids }
+    }
+
+    /// The number of the row with these labels. It holds until the next row is asked for.
+    pub fn row(&mut self, labels: &[LabelId]) -> u32 {
+        self.make_room();
+        number(&mut self.rows, labels)
+    }
+
+    /// Like [`Self::row`], but asks for the labels only if the ids are new.
+    #[inline]
+    pub fn row_of(&mut self, ids: Ids, labels: impl FnOnce() -> Vec<LabelId>) -> u32 {
+        self.make_room();
+        self.row_of_ids.get(&ids).copied().unwrap_or_else(|| {
+            let row = self.row(&labels());
+            self.row_of_ids.insert(ids, row);
+            row
+        })
+    }
+
+    #[inline]
+    fn make_room(&mut self) {
+        if self.cells.len() > MOST_CELLS {
+            self.thin(MOST_CELLS / 2);
+        } else if self.row_of_ids.len() > MOST_CELLS {
+            self.row_of_ids.clear();
+        }
+    }
+
+    /// Keeps only these cells, and the rows that they have.
+    pub fn replace_cells(&mut self, cells: Vec<(Place, Cell)>) {
+        let old = std::mem::take(&mut self.rows);
+        self.row_of_ids.clear();
+        self.cells.clear();
+        for ((row, slice), cell) in cells {
+            let labels = &old[row as usize];
+            self.cells.insert((self.rows.insert_full(Rc::clone(labels)).0 as u32, slice), cell);
+        }
+    }
+
+    /// A time within the last slice that has a cell.
+    pub fn reach(&self) -> Nanos {
+        Nanos(self.cells.keys().map(|&(_, slice)| u64::from(slice) * self.width + 1).max().unwrap_or(0))
+    }
+
+    /// Widens the slices until they reach to `end`.
+    #[inline]
+    pub fn cover(&mut self, end: Nanos) {
+        if end.0 > self.width.saturating_mul(MOST_SLICES) {
+            self.widen(width_for(end));
+        }
+    }
+
+    fn widen(&mut self, width: u64) {
+        let factor = width / std::mem::replace(&mut self.width, width);
+        let carried = self.measures.iter().position(|&measure| measure == CARRIED);
+        for ((row, slice), mut cell) in std::mem::take(&mut self.cells) {
+            if let Some(carried) = carried.filter(|_| u64::from(slice) % factor > 0) {
+                cell.figures[carried] = 0;
+            }
+            self.cells.entry((row, (u64::from(slice) / factor) as u32)).or_default().add(cell);
+        }
+    }
+
+    /// The slices that a range of time touches, each with its part of the range.
+    #[inline]
+    pub fn slices(&mut self, Range { start, end }: Range<Nanos>) -> impl Iterator<Item = (u32, u64)> + use<> {
+        self.cover(end);
+        let width = self.width;
+        let part = move |slice: u64| end.0.min((slice + 1).saturating_mul(width)) - start.0.max(slice * width);
+        (start.0 / width..end.0.div_ceil(width)).map(move |slice| (slice as u32, part(slice)))
+    }
+
+    #[inline]
+    pub fn add(&mut self, place: Place, figures: Figures) {
+        self.cells.entry(place).or_default().add(Cell { figures, merged: 0 });
+    }
+
+    pub fn add_at(&mut self, row: u32, time: Nanos, figures: Figures) {
+        self.cover(time + Nanos(1));
+        self.add((row, (time.0 / self.width) as u32), figures);
+    }
+}
+
+/// The length of the slices for a range of time that ends at `end`.
+pub fn width_for(end: Nanos) -> u64 {
+    let mut widths = (0..19).flat_map(|power| [1, 2].map(|digit| digit * 10u64.pow(power)));
+    widths.find(|width| width.saturating_mul(MOST_SLICES) >= end.0).unwrap_or(u64::MAX)
+}

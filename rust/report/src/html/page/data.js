@@ -1,0 +1,93 @@
+// The data that `evtrace html` has put into the page. `../document.rs` writes it.
+
+/**
+ * Sums by aspects and by time. A row is one combination of labels, and has a cell for each slice of
+ * time in which it occurs. The cells of a row follow each other.
+ * @typedef {object} Cube
+ * @property {Record<string, {kind: "text" | "stack" | "chain" | "length", labels: number[]}>} aspects A label per row.
+ * @property {number[]} cells How many cells each row has.
+ * @property {number[]} steps For each cell, the slices since the one before it in its row, or since the start.
+ * @property {Record<string, number[]>} measures A figure per cell.
+ * @property {{share: number, exact: string[]} | null} thinned How much was merged by sampling, if anything.
+ */
+
+/**
+ * @typedef {object} Recording
+ * @property {string} program
+ * @property {string} process
+ * @property {string} jvm
+ * @property {string} settings
+ * @property {string} start
+ */
+
+/**
+ * @typedef {{aspect: string, text: string}} Name
+ * @typedef {(string | Name | {figure: string})[]} Sentence
+ * @typedef {[count: number, time: number]} Rest
+ * @typedef {{name: Name, time: number, notes: {word: string, name: Name, time: number | null}[]}} Line
+ * @typedef {{title: string, aspect: string, lines: Line[], rest: Rest}} Side
+ * @typedef {{name: Name, kind: Name, time: number, waits: string, verdict: Sentence, remarks: Sentence[],
+ *   chained: number | null, sides: Side[]}} Contention
+ * @typedef {{title: string, steps: [Sentence, Name][]}} Hang
+ * @typedef {{grade: string, total: number, pauses: string | null, hangs: Hang[], hang_count: number,
+ *   contention: Contention[], notable: number, rest: Rest}} Findings
+ */
+
+/**
+ * @typedef {object} Page
+ * @property {string} version
+ * @property {Recording[]} recordings The first few.
+ * @property {number} recording_count
+ * @property {boolean} older_discarded
+ * @property {string | null} filters Those of the command line.
+ * @property {number} duration_ns
+ * @property {number} dropped_events
+ * @property {boolean} truncated
+ * @property {Record<string, Findings>} findings By source. `../findings.rs` writes them.
+ * @property {number} origin_ns Where the first slice begins.
+ * @property {number} slice_ns
+ * @property {number} slices
+ * @property {number[]} lossy_slices Those in which events were lost.
+ * @property {number[]} lengths_ns Where each class of lengths begins.
+ * @property {string[]} texts
+ * @property {{up: number[], text: number[], line: number[]}} nodes The tree of all stacks and chains.
+ * @property {Record<string, Cube>} cubes
+ */
+
+/** @returns {Promise<Page>} */
+async function unpack() {
+  const packed = atob(document.getElementById("data")?.textContent ?? "");
+  const bytes = new Uint8Array(packed.length);
+  for (let index = 0; index < packed.length; index++) bytes[index] = packed.charCodeAt(index);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+export const page = await unpack();
+
+/**
+ * The nodes from this one up to its root: for a stack, the innermost frame first.
+ * @param {number} node
+ */
+export function ancestry(node) {
+  const nodes = [node];
+  while (page.nodes.up[node] > 0) nodes.push((node -= page.nodes.up[node]));
+  return nodes;
+}
+
+/**
+ * The texts on the way from a root to this node, or the other way round.
+ * @param {number} node
+ * @param {boolean} [inverted]
+ */
+export function pathOf(node, inverted = false) {
+  const path = ancestry(node).map((each) => page.nodes.text[each]);
+  return inverted ? path : path.reverse();
+}
+
+/**
+ * When a slice begins.
+ * @param {number} slice
+ */
+export function timeOf(slice) {
+  return page.origin_ns + slice * page.slice_ns;
+}

@@ -1,0 +1,75 @@
+//! Puts the samples of allocations and of methods into cubes.
+
+use evtrace_analysis::{Allocated, Counted, Sampled, Source, Survivors};
+use evtrace_format::{Allocation, Body, Catalog, Nanos, StackId, TextId, ThreadId};
+
+use super::cube::{Column, Cube, Figures, Kind, aspects_of};
+use super::labels::{Aspects, Labels};
+
+/// What can become of an object.
+const STATES: [&str; 3] = ["collected", "live", "untracked"];
+
+/// What the labels of a sample follow from. An object's state is an index into [`STATES`].
+type Sample = (ThreadId, StackId, TextId, Option<u32>);
+
+pub struct Profile {
+    pub cube: Cube,
+    aspects: Aspects,
+}
+
+pub struct Samples {
+    pub allocations: Profile,
+    pub methods: Profile,
+    survivors: Survivors,
+}
+
+impl Default for Samples {
+    fn default() -> Self {
+        let state = Some(Column::new("state", Kind::Text));
+        Self {
+            allocations: Profile::new(Source::Alloc, state, &["bytes", "live", "milli_objects", "samples"]),
+            methods: Profile::new(Source::Methods, None, &["time", "samples"]),
+            survivors: Survivors::default(),
+        }
+    }
+}
+
+impl Samples {
+    pub fn feed(&mut self, body: &Body, time: Nanos, labels: &mut Labels, catalog: &Catalog) {
+        if let Body::MethodSample(ran) = body {
+            let (sample, sums) = ((ran.thread, ran.stack, TextId::UNKNOWN, None), Sampled::of(ran));
+            self.methods.add(sample, time, [sums.time.0, sums.samples, 0, 0], labels, catalog);
+        } else if let Some(object) = self.survivors.feed(time, body) {
+            self.settle(object, false, labels, catalog);
+        }
+    }
+
+    pub fn end_recording(&mut self, labels: &mut Labels, catalog: &Catalog) {
+        self.survivors.finish().into_iter().for_each(|object| self.settle(object, true, labels, catalog));
+    }
+
+    fn settle(&mut self, (time, object): (Nanos, Allocation), lives: bool, labels: &mut Labels, catalog: &Catalog) {
+        let state = if object.object == 0 { 2 } else { lives.into() };
+        let Allocated { bytes, live_bytes, objects, .. } = Allocated::of(&object, lives);
+        let figures = [bytes, live_bytes, (objects * 1000.0).round() as u64, 1];
+        self.allocations.add((object.thread, object.stack, object.class, Some(state)), time, figures, labels, catalog);
+    }
+}
+
+impl Profile {
+    fn new(source: Source, more: Option<Column>, measures: &'static [&'static str]) -> Self {
+        let aspects = aspects_of(source);
+        let cube = Cube::new(source.name(), aspects.iter().copied().map(Column::of).chain(more), measures);
+        Self { cube, aspects: Aspects::new(&aspects) }
+    }
+
+    fn add(&mut self, sample: Sample, time: Nanos, figures: Figures, labels: &mut Labels, catalog: &Catalog) {
+        let ((thread, stack, class, state), process) = (sample, catalog.current_process());
+        let ids = [thread.0, stack.0, class.0, process.0, state.unwrap_or(0), 0, 0, 0, 0, 0, 0, 0];
+        let row = self.cube.row_of(ids, || {
+            let state = state.map(|state| labels.text(STATES[state as usize]));
+            self.aspects.row(Counted::sample(thread, stack, class), labels, catalog).chain(state).collect()
+        });
+        self.cube.add_at(row, time, figures);
+    }
+}

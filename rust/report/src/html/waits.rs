@@ -1,0 +1,125 @@
+//! Puts the waits for locks, or those for work, into a cube.
+
+use evtrace_analysis::{Blocked, Counted, Detail, Observer, Owner, Source};
+use evtrace_format::{Catalog, Nanos};
+use foldhash::HashMap;
+
+use super::cube::{CARRIED, Column, Cube, Kind, aspects_of};
+use super::labels::{Aspects, LabelId, Labels};
+use crate::findings::Survey;
+
+/// Where each class of the waits' lengths begins: 0, 1, 2, 5, 10, 20 and so on, up to some days.
+pub const LENGTHS: [u64; 46] = {
+    let (mut lengths, mut class) = ([0; 46], 1);
+    while class < lengths.len() {
+        lengths[class] = [1, 2, 5][(class - 1) % 3] * 10u64.pow((class as u32 - 1) / 3);
+        class += 1;
+    }
+    lengths
+};
+
+/// Shares of one wait that are alike, and lie in one slice.
+struct Part {
+    /// The index of the first.
+    share: usize,
+    /// The owner and the root, each with its stack, then the activity and the chain.
+    ids: [u32; 6],
+    slice: u32,
+    time: u64,
+    sampled: u64,
+}
+
+pub struct Waits {
+    pub cube: Cube,
+    pub survey: Survey,
+    aspects: Aspects,
+    has_chains: bool,
+    chains: HashMap<Vec<[u32; 3]>, LabelId>,
+    no_chain: Option<LabelId>,
+    /// Scratch space for one wait.
+    parts: Vec<Part>,
+}
+
+impl Waits {
+    pub fn new(source: Source) -> Self {
+        let (has_chains, aspects) = (source == Source::Locks, aspects_of(source));
+        let columns = aspects.iter().copied().map(Column::of).chain([Column::new("wait-length", Kind::Length)]);
+        let columns = columns.chain(has_chains.then(|| Column::new("chain", Kind::Chain)));
+        let cube = Cube::new(source.name(), columns, &["time", "waits", CARRIED, "sampled"]);
+        let (survey, (chains, no_chain, parts)) = (Survey::new(source, Detail::Chains), Default::default());
+        Self { cube, survey, aspects: Aspects::new(&aspects), has_chains, chains, no_chain, parts }
+    }
+
+    /// `zero` is when the first slice begins.
+    pub fn add(&mut self, wait: &Blocked, zero: Nanos, labels: &mut Labels, catalog: &Catalog) {
+        self.survey.blocked(wait, catalog);
+        self.cube.cover(wait.end - zero);
+        let length = LENGTHS.partition_point(|&from| from <= (wait.end - wait.start).0) as u32 - 1;
+        self.divide(wait, zero, labels, catalog);
+        let mut latest_slice = None;
+        for &Part { share, ids: [owner, owner_stack, root, root_stack, activity, chain], slice, time, sampled } in
+            &self.parts
+        {
+            let (lock, thread, stack, cause) = (wait.lock.0, wait.thread.0, wait.stack.0, wait.cause as u32);
+            let process = catalog.current_process().0;
+            let ids =
+                [lock, thread, stack, cause, owner, owner_stack, root, root_stack, activity, process, length, chain];
+            let row = self.cube.row_of(ids, || {
+                let own = self.aspects.row(Counted::share(wait, share), labels, catalog);
+                own.chain([length]).chain(self.has_chains.then_some(chain)).collect()
+            });
+            let before = latest_slice.replace(slice);
+            let (begins, is_carried) = (before.is_none(), before.is_some_and(|before| before != slice));
+            self.cube.add((row, slice), [time, begins.into(), is_carried.into(), sampled]);
+        }
+    }
+
+    /// Leaves a wait's parts in `self.parts`.
+    fn divide(&mut self, wait: &Blocked, zero: Nanos, labels: &mut Labels, catalog: &Catalog) {
+        self.parts.clear();
+        for (index, share) in wait.shares_with_time() {
+            let ([owner, owner_stack], [root, root_stack]) = (owner_ids(share.owner), owner_ids(wait.root(index)));
+            let ids = [
+                owner,
+                owner_stack,
+                root,
+                root_stack,
+                wait.activity(index).0,
+                self.chain(wait, index, labels, catalog),
+            ];
+            let start = wait.interval(index).start - zero;
+            for (slice, time) in self.cube.slices(start..start + share.time) {
+                let sampled = if share.sampled { time } else { 0 };
+                // On a hot lock, thousands of shares in a row go in turn to one sample and to the handoff.
+                match self.parts.iter_mut().rev().take(2).find(|part| part.ids == ids && part.slice == slice) {
+                    Some(part) => (part.time, part.sampled) = (part.time + time, part.sampled + sampled),
+                    None => self.parts.push(Part { share: index, ids, slice, time, sampled }),
+                }
+            }
+        }
+    }
+
+    /// A share's chain as a path of threads, lines and locks.
+    #[inline]
+    fn chain(&mut self, wait: &Blocked, share: usize, labels: &mut Labels, catalog: &Catalog) -> LabelId {
+        if wait.chain(share).is_empty() {
+            return *self.no_chain.get_or_insert_with(|| labels.path([], catalog));
+        }
+        let links = wait.chain(share).iter().map(|link| [link.thread.0, link.stack.0, link.lock.0]);
+        let [root, root_stack] = owner_ids(wait.root(share));
+        let ids = links.chain([[wait.thread.0, wait.stack.0, wait.lock.0], [root, root_stack, 0]]).collect();
+        *self
+            .chains
+            .entry(ids)
+            .or_insert_with(|| labels.path(wait.steps(share, catalog).into_iter().map(|label| (label, 0)), catalog))
+    }
+}
+
+#[inline]
+fn owner_ids(owner: Owner) -> [u32; 2] {
+    match owner {
+        Owner::Thread(thread, stack) => [thread.0, stack.0],
+        Owner::Handoff => [u32::MAX; 2],
+        Owner::Nobody => [u32::MAX - 1; 2],
+    }
+}

@@ -1,0 +1,60 @@
+//! What was allocated, and what of it lives.
+
+use std::io::{self, Write};
+
+use evtrace_analysis::{Allocated, Allocations, Aspect, Coverage, Error, Traces};
+use evtrace_format::{Catalog, Nanos};
+use evtrace_text::{bytes, count, duration, percent};
+use serde_json::json;
+
+use crate::sheet::{Column, Sheet, Unit};
+use crate::{Report, Screen};
+
+pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
+    let aspects = if report.is_overview() { &[Aspect::Class, Aspect::Line, Aspect::Caller] } else { report.aspects() };
+    let (mut profile, catalog) = (Allocations::new(aspects), &mut Catalog::default());
+    let coverage = traces.items(catalog, |item, catalog| profile.feed(item, catalog))?;
+
+    let total @ Allocated { bytes, samples, live_bytes, untracked_bytes, .. } = profile.total();
+    let untracked = if untracked_bytes > 0 { "Untracked" } else { "" };
+    let columns = vec![
+        Column::new("bytes", "Allocated", Unit::Bytes, |row: &Allocated| row.bytes).with_share_of(bytes),
+        Column::new("objects", "Objects", Unit::Count, |row| row.objects.round() as u64),
+        Column::new("samples", "Samples", Unit::Count, |row| row.samples),
+        Column::new("live_bytes", "Live", Unit::Bytes, |row| row.live_bytes),
+        Column::new("untracked_bytes", untracked, Unit::Bytes, |row| row.untracked_bytes),
+    ];
+    let mut sheet = Sheet::new(aspects, columns, profile.rows(), catalog);
+    if !report.is_overview() {
+        let totals = json!({
+            "total_bytes": bytes, "total_samples": samples, "live_bytes": live_bytes, "untracked_bytes": untracked_bytes
+        });
+        return Ok(sheet.write(report, (totals, &coverage), |out| write_headline(total, &coverage, out), out)?);
+    }
+    write_headline(total, &coverage, out)?;
+    sheet.write_table(report.top.unwrap_or(10), out)?;
+    sheet.rows.retain(|row| row.sums.live_bytes > 0);
+    sheet.rows.sort_by_key(|row| std::cmp::Reverse(row.sums.live_bytes));
+    if !sheet.rows.is_empty() {
+        writeln!(out, "\nMost live, where a leak would show:")?;
+    }
+    Ok(sheet.write_table(report.top.unwrap_or(5), out)?)
+}
+
+fn write_headline(total: Allocated, coverage: &Coverage, out: &mut Screen) -> io::Result<()> {
+    let (traced, samples) = (duration(coverage.duration), count(total.samples, "sample"));
+    if total.samples == 0 {
+        writeln!(out, "The trace has no samples of allocations.")?;
+    } else {
+        writeln!(out, "About {} were allocated during {traced} of tracing, by {samples}.", bytes(total.bytes))?;
+        writeln!(out, "Of that, {} had not been collected at the end.", bytes(total.live_bytes))?;
+    }
+    if total.untracked_bytes > 0 {
+        let share = percent(Nanos(total.untracked_bytes), Nanos(total.bytes));
+        writeln!(
+            out,
+            "For {share}, the tracer had no room to tell live from collected; raise memory= or alloc-interval=."
+        )?;
+    }
+    out.write_caveats(coverage, "samples are missing, and collected objects may count as live")
+}

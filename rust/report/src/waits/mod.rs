@@ -1,0 +1,83 @@
+//! The reports on blocking on locks, and on waits for work.
+
+pub mod chains;
+pub mod overview;
+pub mod table;
+
+use std::io::{self, Write};
+
+use evtrace_analysis::{Source, Waited};
+use evtrace_format::Nanos;
+use evtrace_text::{count, duration, percent, printable};
+use serde_json::{Value, json};
+
+use crate::Screen;
+use crate::findings::{Grade, Hang, Rest, Stuck, Summary};
+use crate::screen::BAD;
+use crate::sheet::{Column, Unit};
+
+fn columns(summary: &Summary) -> Vec<Column<Waited>> {
+    let heading = if summary.source == Source::Locks { "Blocked" } else { "Waited" };
+    vec![
+        Column::new("blocked_ns", heading, Unit::Time, |row: &Waited| row.time.0).with_share_of(summary.total.0),
+        Column::new("count", "Waits", Unit::Count, |row| row.waits.count),
+        Column::new("p50_ns", "p50", Unit::Time, |row: &Waited| row.waits.p50.0).optional(),
+        Column::new("p99_ns", "p99", Unit::Time, |row: &Waited| row.waits.p99.0).optional(),
+        Column::new("max_ns", "Max", Unit::Time, |row: &Waited| row.waits.max.0).optional(),
+    ]
+}
+
+/// Says what hangs, how much waiting there was, and how far the figures can be trusted.
+fn write_headline(summary: &Summary, out: &mut Screen) -> io::Result<()> {
+    for hang in &summary.hangs {
+        writeln!(out, "{}", out.paint(BAD, &format!("{}:", hang.title())))?;
+        for (step, place) in hang.steps() {
+            writeln!(out, "  {}\n      at {}", printable(&step.to_string()), printable(&place.text))?;
+        }
+        writeln!(out)?;
+    }
+    let (traced, total) = (duration(summary.coverage.duration), summary.total);
+    let amount = format!("{} in {}, during {traced} of tracing", duration(total), count(summary.waits, "wait"));
+    match summary.grade() {
+        Grade::Unknown => writeln!(out, "The trace has no such waits."),
+        Grade::None => writeln!(out, "No contention: no thread was blocked during {traced} of tracing."),
+        Grade::Slight => writeln!(out, "No contention to speak of: threads were blocked for {amount}."),
+        Grade::Notable if summary.source == Source::Locks => writeln!(out, "Threads were blocked for {amount}."),
+        Grade::Notable => writeln!(out, "Threads waited for {amount}."),
+    }?;
+    if summary.sampled > Nanos::ZERO {
+        writeln!(out, "For {} of that time, the owner is estimated from samples.", percent(summary.sampled, total))?;
+    }
+    summary.pauses("it").iter().try_for_each(|pauses| writeln!(out, "{pauses}"))?;
+    out.write_caveats(&summary.coverage, "waits are missing and more owners are [unknown]")
+}
+
+/// Accounts for the things that are not shown.
+fn write_rest(rest: Rest, thing: &str, total: Nanos, out: &mut Screen) -> io::Result<()> {
+    if rest.count == 0 {
+        return Ok(());
+    }
+    let (things, time, share) = (count(rest.count, thing), duration(rest.time), percent(rest.time, total));
+    writeln!(out, "\nNot shown: {things}, with {time} ({share}). See --top.")
+}
+
+/// What a report in JSON has before its rows, with one field of its own.
+fn json_head(summary: &Summary, field: &str, value: Value) -> Value {
+    let Summary { coverage, hangs, .. } = summary;
+    let mut head = json!({
+        "total_ns": summary.total.0,
+        "dropped_events": coverage.dropped_events,
+        "truncated": coverage.truncated,
+        "sampled_ns": summary.sampled.0,
+        "duration_ns": coverage.duration.0,
+        "gc_pause_ns": summary.in_gc_pauses.0,
+        "other_pause_ns": summary.in_other_pauses.0,
+    });
+    coverage.filters.iter().for_each(|filters| head["filters"] = json!(filters));
+    head[field] = value;
+    let link = |Stuck { thread, lock, owner, line, stack }: &Stuck| {
+        Value::from_iter([thread, lock, owner, line, stack].map(|name| (name.aspect.name(), name.as_ref())))
+    };
+    head["deadlocks"] = hangs.iter().map(|Hang::Deadlock(cycle)| Value::from_iter(cycle.iter().map(link))).collect();
+    head
+}

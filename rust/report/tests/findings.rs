@@ -1,0 +1,41 @@
+//! The rules by which findings are picked, through the library's own interface.
+
+use evtrace_analysis::{Files, Filter, Label, Source, Traces};
+use evtrace_format::Nanos;
+use evtrace_report::findings::{Findings, Grade};
+
+const RECORDED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../cli/tests/fixtures/version-1.0.evt");
+
+fn findings(top: Option<usize>) -> Findings {
+    let traces = Traces { paths: &[RECORDED.into()], filter: &Filter::default(), opener: &Files };
+    Findings::read(&traces, Source::Locks, top).unwrap()
+}
+
+fn sum(times: impl Iterator<Item = Nanos>) -> Nanos {
+    Nanos(times.map(|time| time.0).sum())
+}
+
+#[test]
+fn what_is_listed_and_the_rest_add_up() {
+    for top in [None, Some(0), Some(1), Some(usize::MAX)] {
+        let Findings { summary, contention, rest, .. } = findings(top);
+        assert_eq!(summary.grade(), Grade::Notable);
+        assert_eq!(sum(contention.iter().map(|lock| lock.waited.time)) + rest.time, summary.total);
+        assert!(contention.is_sorted_by(|worse, next| worse.waited.time >= next.waited.time));
+        for (lock, side) in contention.iter().flat_map(|lock| lock.sides.iter().map(move |side| (lock, side))) {
+            assert_eq!(sum(side.lines.iter().map(|line| line.row.sums.time)) + side.rest.time, lock.waited.time);
+        }
+    }
+}
+
+#[test]
+fn a_culprit_is_a_method_even_where_the_handoff_has_more_time() {
+    let contention = findings(Some(usize::MAX)).contention;
+    let handed_off: Vec<_> =
+        contention.iter().filter(|lock| lock.unowned.is_some() && lock.culprit.is_some()).collect();
+    assert!(!handed_off.is_empty());
+    for lock in handed_off {
+        assert!(matches!(lock.culprit.as_ref().unwrap().label, Label::Method(..)), "{lock:?}");
+        assert_eq!(lock.unowned.as_ref().unwrap().0.label, lock.sides[0].lines[0].row.key[0].label);
+    }
+}
