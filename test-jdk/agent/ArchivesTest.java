@@ -41,9 +41,9 @@ public class ArchivesTest {
         writing.add(1, "-Xlog:disable");
         Tool.Result writer = Attached.with("writer.evt", writing);
         Check.equal(OUTPUT, writer.out());
-        Check.contains(writer.err(), "archives its classes");
         Attached.checkWoven("writer.evt", "Trained.underMonitor", "Trained.underLock");
         serves("-XX:SharedArchiveFile=" + archive, "-Xshare:on");
+        Check.contains(writer.err(), "archives its classes");
     }
 
     private static void training() throws Exception {

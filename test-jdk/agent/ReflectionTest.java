@@ -10,7 +10,8 @@ public class ReflectionTest {
             "-sourcepath", programs.toString(), "-cp", "named", programs.resolve("Reflected.java").toString()};
         Check.equal(0, ToolProvider.findFirst("javac").orElseThrow().run(System.out, System.err, options));
 
-        List<String> command = Tool.command("java", "-cp", "named", "--add-opens=java.base/java.lang=ALL-UNNAMED", "Reflected");
+        List<String> command =
+                Tool.command("java", "-Xcheck:jni", "-cp", "named", "--add-opens=java.base/java.lang=ALL-UNNAMED", "Reflected");
         String plain = Attached.without(command).out();
         List.of("[customer, true, 0,", "[task, true, 16,", "loaded: null", "Reflected.local(int)").forEach(part -> Check.contains(plain, part));
         Check.equal(plain, Attached.with("reflected.evt", command).out());

@@ -44,6 +44,8 @@ pub(crate) fn are_dropped(class: Ref, bytes: &[u8]) -> bool {
 /// The class file with the names that the class has now. `None` if they cannot be had.
 pub(crate) fn restore(jni: Jni, class: Ref, bytes: &[u8]) -> Option<Vec<u8>> {
     let (reflection, mut methods) = (REFLECTION.get()?.as_ref()?, HashMap::default());
+    // With `-Xcheck:jni`, HotSpot 17 would count the references of all outer frames against this one, and warn.
+    jni.reserve(64)?;
     while let Some((signature, parameters)) =
         jni.in_frame(1 << 9, |jni| reflection.describe(jni, class, methods.len() as i32)).flatten()
     {

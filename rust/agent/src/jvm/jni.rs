@@ -106,6 +106,12 @@ impl<'a> Jni<'a> {
         Some(result)
     }
 
+    /// Makes room for more local references in this frame.
+    pub fn reserve(self, references: i32) -> Option<()> {
+        call!(self, EnsureLocalCapacity, references);
+        self.succeeded()
+    }
+
     /// Loads and initialises a class of the JDK.
     pub fn find_class(self, name: &CStr) -> Option<Ref<'a>> {
         self.local(call!(self, FindClass, name.as_ptr()))
