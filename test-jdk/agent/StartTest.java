@@ -18,7 +18,7 @@ public class StartTest {
         Check.equal(3, Tested.run("events=all,file=all.evt", Duels.class).status());
         Check.contains(Tool.run("evtrace", "info", "all.evt").succeeded().out(), "events=locks+waits+alloc+methods+compiler,");
 
-        List<String> command = new ArrayList<>(Tool.command("evtrace", "record", "-o", "a,%p.evt", "--"));
+        List<String> command = new ArrayList<>(Tool.command("evtrace", "record", "-o", "a,%%p.evt", "--"));
         command.addAll(Tool.command("java", Duels.class));
         Tool.Result recorded = new Tool(command).finish();
         Check.equal(List.of(3, "done\n"), List.of(recorded.status(), recorded.out()));

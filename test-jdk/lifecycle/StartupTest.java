@@ -114,7 +114,7 @@ public class StartupTest {
     }
 
     private static void record() throws Exception {
-        List<String> command = new ArrayList<>(Tool.command("evtrace", "record", "-o", "a,%p.evt", "--events", "locks,waits", "--"));
+        List<String> command = new ArrayList<>(Tool.command("evtrace", "record", "-o", "a,%%p.evt", "--events", "locks,waits", "--"));
         command.addAll(Tool.command("java", "-XX:EventTracingConfiguration=stackdepth=9", Contender.class, "exit"));
         Tool.Result result = new Tool(command).finish();
         Check.equal(List.of(3, "contended\n"), List.of(result.status(), result.out()));

@@ -11,16 +11,16 @@ use evtrace_runtime::{BROKEN, Command, TraceManager};
 use crate::jvm::jvm;
 use crate::{lifecycle, sources, tracer};
 
-/// Runs a command, and says whether it succeeded.
-pub(crate) fn run(options: &str) -> Result<bool, String> {
+/// Runs a command. A refusal that has been answered in a file is no failure: the JVM would complain of it in the
+/// program's output, and OpenJ9 would never call the agent again.
+pub(crate) fn run(options: &str) -> Result<(), String> {
     let Some(path) = options.strip_prefix('@') else {
-        return answer(options).inspect(|text| tracer::tell(text)).map(|_| true);
+        return answer(options).map(|text| tracer::tell(&text));
     };
     let failed = |error: std::io::Error| format!("cannot use {path} for a command and its answer: {error}");
     let answer = answer(fs::read_to_string(path).map_err(failed)?.trim_end_matches('\n'));
-    let text = answer.as_ref().map_or_else(|reason| format!("error: {reason}\n"), |text| format!("{text}\n"));
-    fs::write(path, text).map_err(failed)?;
-    Ok(answer.is_ok())
+    let text = answer.map_or_else(|reason| format!("error: {reason}\n"), |text| format!("{text}\n"));
+    fs::write(path, text).map_err(failed)
 }
 
 fn answer(options: &str) -> Result<String, String> {

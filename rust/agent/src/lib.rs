@@ -75,8 +75,7 @@ pub unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _
 pub unsafe extern "C" fn Agent_OnAttach(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> jint {
     // SAFETY: the caller vouches for the arguments.
     match unsafe { enter(vm, options, attach::run) } {
-        Ok(true) => JNI_OK,
-        Ok(false) => JNI_ERR,
+        Ok(()) => JNI_OK,
         Err(reason) => {
             tracer::tell(&reason);
             JNI_ERR

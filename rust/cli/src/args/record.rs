@@ -10,7 +10,7 @@ use clap::Args;
 #[command(after_help = "Examples:\n  evtrace record -o app.evt -- java -jar app.jar\n  \
     evtrace record --pid 4711 --duration 30s --events locks,alloc")]
 pub struct RecordArgs {
-    /// The trace to write [default: evtrace-PID.evt]
+    /// The trace to write; %p is the JVM's pid, %t the time, and %% a % [default: evtrace-%p.evt]
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<String>,
     /// What to record: locks, waits, vm-locks, alloc, methods, compiler or all, joined by + or commas [default: locks]

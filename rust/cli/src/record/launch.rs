@@ -1,9 +1,15 @@
 //! Runs a Java program with tracing on: the JVM's own if it has that, and otherwise the agent's.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::{File, TryLockError};
+use std::io;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 
+use evtrace_format::files;
+
+use super::output;
 use crate::args::RecordArgs;
 use crate::failure::{Failure, tell};
 
@@ -56,11 +62,17 @@ fn prepare(args: &RecordArgs) -> Result<Command, Failure> {
     // The JVM takes only the last configuration, so the command's own is merged into ours.
     let own = |arg: &OsString| arg.to_str()?.strip_prefix(CONFIGURATION).map(String::from);
     let mut settings: Vec<String> = java_args.iter().filter_map(own).collect();
-    settings.extend(super::settings(args, args.output.as_deref())?);
     let default_file = settings.iter().all(|list| !list.to_lowercase().contains("file"));
+    let file = args.output.as_deref().or(default_file.then_some(output::DEFAULT)).map(free_name).transpose()?;
+    settings.extend(super::events(args));
+    if let Some(file) = file.as_ref().filter(|_| args.output.is_some()) {
+        let setting = output::setting(file);
+        settings.push(setting.ok_or(Failure::Usage("the output's name may not have both kinds of quote".into()))?);
+    }
     let settings = settings.join(",");
 
     let tracer = choose(java, args)?;
+    // With a manual start, the probe opens no file.
     if let Some(objection) = tracer.objection(java, &format!("{settings},start=manual"))? {
         return Err(Failure::Usage(objection));
     }
@@ -68,7 +80,7 @@ fn prepare(args: &RecordArgs) -> Result<Command, Failure> {
         Tracer::Flag => format!("tracing with the JVM's own {ENABLE}"),
         Tracer::Agent(library) => format!("tracing with the agent {}", library.display()),
     });
-    if let Some(file) = args.output.clone().or(default_file.then(|| format!("evtrace-{}.evt", process::id()))) {
+    if let Some(file) = file {
         tell(&format!("recording to {file}; see the result with: evtrace report {file}"));
     }
     let mut command = Command::new(java);
@@ -76,21 +88,32 @@ fn prepare(args: &RecordArgs) -> Result<Command, Failure> {
     Ok(command)
 }
 
+/// The name that the JVM will be able to take, since it keeps our pid. An earlier trace is left for it to move.
+fn free_name(pattern: &str) -> Result<String, Failure> {
+    let name = output::name(pattern, process::id())?;
+    let failed = |error: io::Error| Failure::Input(format!("{}: {error}", output::failure(&name)));
+    let path = Path::new(&name);
+    files::check(path).map_err(failed)?;
+    let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+    if !(path.is_file() && File::open(path).is_ok_and(is_locked)) {
+        return Ok(name);
+    }
+    let claim = files::claim_or_add_pid(path, true, process::id()).map_err(failed)?;
+    let other = claim.path.display().to_string();
+    claim.abandon().map_err(failed)?;
+    tell(&format!("another recording is writing {name}"));
+    Ok(other)
+}
+
 /// OpenJ9 ignores flags that it does not know. So a JVM shows that it has ours by objecting to a wrong key.
 fn choose(java: &OsStr, args: &RecordArgs) -> Result<Tracer, Failure> {
     if args.agent.is_none() && Tracer::Flag.objection(java, "no-such-key")?.is_some() {
         return Ok(Tracer::Flag);
     }
-    super::agent(args, &java.to_string_lossy()).map(Tracer::Agent)
+    super::agent(args, &java.to_string_lossy()).map(Tracer::Agent).map_err(Failure::Input)
 }
 
-#[cfg(unix)]
 fn become_command(mut command: Command) -> Failure {
-    let error = std::os::unix::process::CommandExt::exec(&mut command);
+    let error = command.exec();
     Failure::Input(format!("cannot run {}: {error}", command.get_program().display()))
-}
-
-#[cfg(not(unix))]
-fn become_command(_: Command) -> Failure {
-    Failure::Input("recording works only on Linux".into())
 }
