@@ -1,11 +1,10 @@
 //! Estimates from the samples of allocations what was allocated, and how much of it lives.
 
-use evtrace_format::{Allocation, Body, Catalog, Item, Nanos, TextId};
+use evtrace_format::{Allocation, Body, Catalog, Item, Nanos};
 use foldhash::HashMap;
 
-use crate::aspect::{Needs, Subject, What};
-use crate::keys::{Facts, Keys, keep_if};
-use crate::{Aspect, Label, Row, Whose};
+use crate::keys::{Keys, keep_if};
+use crate::{Aspect, Counted, Row};
 
 /// Estimates for the objects that have one key.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -23,63 +22,31 @@ pub struct Allocated {
     pub untracked_bytes: u64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Sample {
-    pub subject: Subject,
-    pub class: TextId,
-}
-
-impl Facts for Sample {
-    fn narrow(self, needs: Needs) -> Self {
-        let class = keep_if(needs.has(Whose::Own, What::Class), self.class);
-        Self { subject: self.subject.narrow(needs, Whose::Own), class }
-    }
-
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
-        match aspect.what() {
-            What::Class => Some(Label::Class(catalog.text(self.class)?.into())),
-            what => self.subject.label_of_sample(what, catalog),
-        }
-    }
-}
-
 /// Sums the samples of allocations by a list of aspects.
 pub struct Allocations {
-    keys: Keys<Sample>,
+    keys: Keys<Counted>,
     sums: Vec<Allocated>,
-    /// The row and the weight of each sample that is not known to have been collected.
-    live: HashMap<u32, (usize, u64)>,
+    survivors: Survivors,
 }
 
 impl Allocations {
     /// An empty profile.
     pub fn new(aspects: &[Aspect]) -> Self {
-        Self { keys: Keys::new(aspects), sums: Vec::new(), live: HashMap::default() }
+        Self { keys: Keys::new(aspects), sums: Vec::new(), survivors: Survivors::default() }
     }
 
     /// Takes the next item of a trace.
     pub fn feed(&mut self, item: &Item, catalog: &Catalog) {
+        let mut add = |(_, sample): (Nanos, Allocation), lives: bool| {
+            let counted = Counted::sample(sample.thread, sample.stack, sample.class);
+            self.keys.row(counted, &mut self.sums, catalog).1.add(&Allocated::of(&sample, lives));
+        };
         match item {
-            Item::Event(event) => match &event.body {
-                Body::Allocation(sample) => self.allocated(sample, catalog),
-                Body::Collected(collected) => _ = self.live.remove(&collected.object),
-                _ => {}
-            },
-            Item::End(_) => {
-                for (_, (row, bytes)) in self.live.drain() {
-                    self.sums[row].live_bytes = self.sums[row].live_bytes.saturating_add(bytes);
-                }
+            Item::Event(event) => {
+                self.survivors.feed(event.time, &event.body).into_iter().for_each(|dead| add(dead, false))
             }
+            Item::End(_) => self.survivors.finish().into_iter().for_each(|live| add(live, true)),
             Item::Start(_) => {}
-        }
-    }
-
-    fn allocated(&mut self, sample: &Allocation, catalog: &Catalog) {
-        let facts = Sample { subject: Subject::of(sample.thread, sample.stack), class: sample.class };
-        let ((row, sums), estimate) = (self.keys.row(facts, &mut self.sums, catalog), Allocated::of(sample, false));
-        sums.add(&estimate);
-        if sample.object != 0 {
-            self.live.insert(sample.object, (row, estimate.bytes));
         }
     }
 
@@ -126,6 +93,7 @@ pub struct Survivors(HashMap<u32, (Nanos, Allocation)>);
 
 impl Survivors {
     /// Takes any event. Gives the sample that it shows to be collected, or that is not tracked.
+    #[inline]
     pub fn feed(&mut self, time: Nanos, body: &Body) -> Option<(Nanos, Allocation)> {
         match *body {
             Body::Allocation(sample) if sample.object == 0 => Some((time, sample)),

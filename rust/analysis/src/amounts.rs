@@ -16,11 +16,8 @@ pub struct Amounts {
 }
 
 fn convert<S>(rows: Vec<Row<S>>, figures: impl Fn(S) -> (u64, u64, u64)) -> Vec<Row<Amounts>> {
-    let row = |Row { key, sums }| {
-        let (amount, count, live) = figures(sums);
-        Row { key, sums: Amounts { amount, count, live } }
-    };
-    rows.into_iter().map(row).collect()
+    let amounts = |(amount, count, live)| Amounts { amount, count, live };
+    rows.into_iter().map(|Row { key, sums }| Row { key, sums: amounts(figures(sums)) }).collect()
 }
 
 impl Traces<'_> {

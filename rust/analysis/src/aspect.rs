@@ -5,6 +5,7 @@ use evtrace_format::{Catalog, Frame, LockId, StackId, ThreadId};
 use crate::keys::keep_if;
 use crate::{Label, Source, frames};
 
+/// Each line has an aspect and its name, whom it describes, what it says of them, and its sources.
 macro_rules! aspects {
     ($($(#[$doc:meta])* $aspect:ident $name:literal: $whose:ident $what:ident in $($source:ident)|*,)*) => {
         /// One part of a row's key. `docs/reports.md` has an example of each.
@@ -19,8 +20,8 @@ macro_rules! aspects {
             pub const ALL: &[Self] = &[$(Self::$aspect),*];
         }
 
-        const ASPECTS: &[(&str, Whose, What, &[Source])] =
-            &[$(($name, Whose::$whose, What::$what, &[$(Source::$source),*])),*];
+        const ASPECTS: &[(&str, Whose, Aspect, &[Source])] =
+            &[$(($name, Whose::$whose, Aspect::$what, &[$(Source::$source),*])),*];
     };
 }
 
@@ -56,7 +57,7 @@ aspects! {
     /// The owner's stack while it held the lock, by samples.
     OwnerActivity "owner-activity": Activity Stack in Locks | Waits,
     /// The innermost line of that stack that is not part of the JDK, and what it called in the JDK.
-    OwnerActivityLine "owner-activity-line": Activity Deed in Locks | Waits,
+    OwnerActivityLine "owner-activity-line": Activity OwnerActivityLine in Locks | Waits,
     /// The name of the thread at the end of the chain: the owner or, while that was blocked itself, its root owner.
     RootOwner "root-owner": Root Thread in Locks,
     /// The method in which that thread released its lock.
@@ -88,71 +89,6 @@ pub enum Whose {
     Root,
 }
 
-/// What an aspect says of them.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum What {
-    Lock,
-    LockClass,
-    Kind,
-    Thread,
-    ThreadGroup,
-    Method,
-    Line,
-    Caller,
-    Deed,
-    Stack,
-    Class,
-    Compiler,
-    Tier,
-    Phase,
-    Process,
-}
-
-impl What {
-    /// The facts that its labels depend on. Which frames are the lock's own depends on the lock.
-    fn needs(self) -> &'static [Self] {
-        match self {
-            Self::LockClass | Self::Kind => &[Self::Lock],
-            Self::ThreadGroup => &[Self::Thread],
-            Self::Method | Self::Line => &[Self::Lock, Self::Method],
-            Self::Caller => &[Self::Lock, Self::Stack],
-            Self::Deed => &[Self::Stack],
-            _ => &[],
-        }
-    }
-
-    /// `frames` are those of the subject's stack that count. `None` is unknown.
-    pub fn label(self, Subject { lock, thread, stack }: Subject, frames: &[Frame], catalog: &Catalog) -> Option<Label> {
-        let is_own = |frame: &Frame| !frames::is_in_jdk(catalog, *frame);
-        Some(match self {
-            Self::Lock => Label::lock(lock, catalog),
-            Self::LockClass => Label::lock_class(lock, catalog),
-            Self::Kind => {
-                catalog.lock(lock).map(|it| if it.is_vm_lock() { Label::VmMutex } else { Label::Kind(it.kind) })?
-            }
-            Self::Thread => Label::thread(thread, catalog),
-            Self::ThreadGroup => Label::thread_group(thread, catalog),
-            Self::Method => Label::method(frames.first()?.method, catalog),
-            Self::Line => Label::line(*frames.first()?, catalog),
-            Self::Caller => frames
-                .get(1..)?
-                .iter()
-                .copied()
-                .find(is_own)
-                .map_or(Label::NoCaller, |frame| Label::line(frame, catalog)),
-            Self::Deed => {
-                let own = frames.iter().position(is_own).unwrap_or(0);
-                match (Label::line(*frames.get(own)?, catalog), own.checked_sub(1)) {
-                    (Label::Line(line), Some(callee)) => Label::Call(line, frames[callee].method),
-                    (line, _) => line,
-                }
-            }
-            Self::Stack => Label::stack(stack, catalog),
-            Self::Class | Self::Compiler | Self::Tier | Self::Phase | Self::Process => return None,
-        })
-    }
-}
-
 impl Aspect {
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
@@ -164,13 +100,25 @@ impl Aspect {
         ASPECTS[self as usize].1
     }
 
-    pub(crate) fn what(self) -> What {
+    /// The aspect that says the same of the event itself, if there is one.
+    pub(crate) fn what(self) -> Self {
         ASPECTS[self as usize].2
+    }
+
+    /// What else its labels depend on. Which frames are the lock's own depends on the lock.
+    fn facts(self) -> &'static [Self] {
+        match self.what() {
+            Self::LockClass | Self::Kind => &[Self::Lock],
+            Self::ThreadGroup => &[Self::Thread],
+            Self::Method | Self::Line => &[Self::Lock, Self::Method],
+            Self::Caller => &[Self::Lock, Self::Stack],
+            _ => &[],
+        }
     }
 
     /// Whether its labels are whole stacks.
     pub fn is_stack(self) -> bool {
-        self.what() == What::Stack
+        self.what() == Aspect::Stack
     }
 
     /// Whether the events of a source can be grouped by it.
@@ -179,23 +127,22 @@ impl Aspect {
     }
 }
 
-/// The facts that the labels of some aspects depend on: a bit for each pair of [`Whose`] and [`What`].
+/// The facts that the labels of some aspects depend on: a bit for each pair of [`Whose`] and [`Aspect::what`].
 #[derive(Clone, Copy)]
-pub(crate) struct Needs([u32; 4]);
+pub(crate) struct Needs([u64; 4]);
 
 impl Needs {
     pub fn of(aspects: &[Aspect]) -> Self {
         let mut needs = [0; 4];
         for aspect in aspects {
-            for what in aspect.what().needs().iter().chain([&aspect.what()]) {
-                needs[aspect.whose() as usize] |= 1 << *what as u32;
-            }
+            let facts = aspect.facts().iter().fold(1 << aspect.what() as u32, |bits, &fact| bits | 1 << fact as u32);
+            needs[aspect.whose() as usize] |= facts;
         }
         Self(needs)
     }
 
     #[inline]
-    pub fn has(self, whose: Whose, what: What) -> bool {
+    pub fn has(self, whose: Whose, what: Aspect) -> bool {
         self.0[whose as usize] & 1 << what as u32 != 0
     }
 
@@ -206,7 +153,7 @@ impl Needs {
 
     #[inline]
     pub fn has_process(self) -> bool {
-        self.has(Whose::Own, What::Process)
+        self.has(Whose::Own, Aspect::Process)
     }
 
     /// Whether one wait can be in several rows.
@@ -234,19 +181,41 @@ impl Subject {
     #[inline]
     pub fn narrow(self, needs: Needs, whose: Whose) -> Self {
         Self {
-            lock: keep_if(needs.has(whose, What::Lock), self.lock),
-            thread: keep_if(needs.has(whose, What::Thread), self.thread),
-            stack: keep_if(needs.has(whose, What::Stack) || needs.has(whose, What::Method), self.stack),
+            lock: keep_if(needs.has(whose, Aspect::Lock), self.lock),
+            thread: keep_if(needs.has(whose, Aspect::Thread), self.thread),
+            stack: keep_if(needs.has(whose, Aspect::Stack) || needs.has(whose, Aspect::Method), self.stack),
         }
     }
 
-    /// The label of a waiter or an owner, for which the lock's own frames do not count.
-    pub fn label(self, what: What, catalog: &Catalog) -> Option<Label> {
-        what.label(self, frames::locking(catalog, self.stack, self.lock), catalog)
-    }
-
-    /// The label of a sample, in which every frame counts.
-    pub fn label_of_sample(self, what: What, catalog: &Catalog) -> Option<Label> {
-        what.label(self, frames::all(catalog, self.stack), catalog)
+    /// `frames` are those of its stack that count. `None` is unknown.
+    pub fn label(self, aspect: Aspect, frames: &[Frame], catalog: &Catalog) -> Option<Label> {
+        let Self { lock, thread, stack } = self;
+        let is_own = |frame: &Frame| !frames::is_in_jdk(catalog, *frame);
+        Some(match aspect.what() {
+            Aspect::Lock => Label::lock(lock, catalog),
+            Aspect::LockClass => Label::lock_class(lock, catalog),
+            Aspect::Kind => {
+                catalog.lock(lock).map(|it| if it.is_vm_lock() { Label::VmMutex } else { Label::Kind(it.kind) })?
+            }
+            Aspect::Thread => Label::thread(thread, catalog),
+            Aspect::ThreadGroup => Label::thread_group(thread, catalog),
+            Aspect::Method => Label::method(frames.first()?.method, catalog),
+            Aspect::Line => Label::line(*frames.first()?, catalog),
+            Aspect::Caller => frames
+                .get(1..)?
+                .iter()
+                .copied()
+                .find(is_own)
+                .map_or(Label::NoCaller, |frame| Label::line(frame, catalog)),
+            Aspect::OwnerActivityLine => {
+                let own = frames.iter().position(is_own).unwrap_or(0);
+                match (Label::line(*frames.get(own)?, catalog), own.checked_sub(1)) {
+                    (Label::Line(line), Some(callee)) => Label::Call(line, frames[callee].method),
+                    (line, _) => line,
+                }
+            }
+            Aspect::Stack => Label::stack(stack, catalog),
+            _ => return None,
+        })
     }
 }

@@ -3,7 +3,6 @@
 use evtrace_format::{Catalog, LockId, Nanos};
 use foldhash::HashMap;
 
-use crate::charge::owner_label;
 use crate::tally::Tally;
 use crate::{Aspect, Blocked, Label, Link, Numbering, Observer, Owner, Row, Waited};
 
@@ -12,7 +11,7 @@ type StepIds = (Owner, LockId, bool);
 
 fn step((thread, lock, waits): StepIds, catalog: &Catalog) -> Vec<Label> {
     let aspects = &Chains::STEP[..2 + usize::from(waits)];
-    aspects.iter().map(|&aspect| owner_label(thread, lock, aspect, catalog).unwrap_or(Label::Unknown)).collect()
+    aspects.iter().map(|&aspect| thread.label(lock, aspect, catalog)).collect()
 }
 
 impl Blocked<'_> {
@@ -67,7 +66,7 @@ impl Observer for Chains {
             let Some(steps) = wait.step_ids(index) else { continue };
             let number =
                 |ids| *self.number_of_ids.entry(ids).or_insert_with(|| self.steps.insert_full(step(ids, catalog)).0);
-            self.tally.add(self.keys.insert_full(steps.map(number).collect()).0, share);
+            self.tally.add(self.keys.insert_full(steps.map(number).collect()).0, share.time);
         }
         self.tally.end_wait();
     }

@@ -3,7 +3,7 @@
 use evtrace_format::{Body, Catalog, Compilation, Inlining, Item, MethodId, Nanos, TextId};
 use foldhash::HashMap;
 
-use crate::aspect::{Needs, What};
+use crate::aspect::Needs;
 use crate::keys::{Facts, Keys, keep_if};
 use crate::{Aspect, Label, Row, Whose};
 
@@ -51,21 +51,21 @@ struct Part {
 
 impl Facts for Part {
     fn narrow(self, needs: Needs) -> Self {
-        let has = |what: What| needs.has(Whose::Own, what);
+        let has = |what: Aspect| needs.has(Whose::Own, what);
         Self {
-            compiler: keep_if(has(What::Compiler), self.compiler),
-            tier: keep_if(has(What::Tier), self.tier),
-            method: keep_if(has(What::Method), self.method),
-            phase: keep_if(has(What::Phase), self.phase),
+            compiler: keep_if(has(Aspect::Compiler), self.compiler),
+            tier: keep_if(has(Aspect::Tier), self.tier),
+            method: keep_if(has(Aspect::Method), self.method),
+            phase: keep_if(has(Aspect::Phase), self.phase),
         }
     }
 
     fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
-        match aspect.what() {
-            What::Compiler => Some(Label::name(self.compiler, catalog)),
-            What::Tier => (self.tier > 0).then_some(Label::Tier(self.tier)),
-            What::Method => Some(Label::method(self.method, catalog)),
-            What::Phase => Some(self.phase.map_or(Label::NoPhase, |phase| Label::name(phase, catalog))),
+        match aspect {
+            Aspect::Compiler => Some(Label::name(self.compiler, catalog)),
+            Aspect::Tier => (self.tier > 0).then_some(Label::Tier(self.tier)),
+            Aspect::Method => Some(Label::method(self.method, catalog)),
+            Aspect::Phase => Some(self.phase.map_or(Label::NoPhase, |phase| Label::name(phase, catalog))),
             _ => None,
         }
     }

@@ -1,54 +1,12 @@
 //! The keys of reports, for those who keep their own rows.
 
-use evtrace_format::{Catalog, StackId, TextId, ThreadId};
+use evtrace_format::Catalog;
 
-use crate::allocations::Sample;
-use crate::aspect::{Needs, Subject};
-use crate::charge::RootedCharge;
-use crate::keys::{Facts, Keys};
-use crate::{Aspect, Blocked, Label};
+use crate::keys::Keys;
+use crate::{Aspect, Counted, Label};
 
 /// Thousands of threads that wait for each other make millions of keys. Beyond this many, they are forgotten.
 const MOST_KEYS: usize = 1 << 18;
-
-/// Something that has a key.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Counted(Either);
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Either {
-    Share(RootedCharge),
-    Sample(Sample),
-}
-
-impl Counted {
-    /// The share of a wait with this index.
-    pub fn share(wait: &Blocked, share: usize) -> Self {
-        Self(Either::Share(RootedCharge::of(wait, share)))
-    }
-
-    /// A sample. For one of a method, `class` is unknown.
-    pub fn sample(thread: ThreadId, stack: StackId, class: TextId) -> Self {
-        Self(Either::Sample(Sample { subject: Subject::of(thread, stack), class }))
-    }
-}
-
-impl Facts for Counted {
-    #[inline]
-    fn narrow(self, needs: Needs) -> Self {
-        Self(match self.0 {
-            Either::Share(share) => Either::Share(share.narrow(needs)),
-            Either::Sample(sample) => Either::Sample(sample.narrow(needs)),
-        })
-    }
-
-    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
-        match self.0 {
-            Either::Share(share) => share.label(aspect, catalog),
-            Either::Sample(sample) => sample.label(aspect, catalog),
-        }
-    }
-}
 
 /// Numbers the keys that reports would have, and has each distinct label turned into a `T` once.
 pub struct Labeler<T> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use evtrace_format::{Body, Catalog, Frame, Item, MethodSample, Nanos, ProcessId};
 use foldhash::HashMap;
 
-use crate::aspect::{Needs, Subject, What};
+use crate::aspect::{Needs, Subject};
 use crate::keys::{Facts, Keys, entry, keep_if};
 use crate::{Aspect, Label, Row, Whose, frames};
 
@@ -50,16 +50,15 @@ struct Place {
 
 impl Facts for Place {
     fn narrow(self, needs: Needs) -> Self {
-        let stack = keep_if(needs.has(Whose::Own, What::Stack), self.subject.stack);
-        let frame = keep_if(needs.has(Whose::Own, What::Method), self.frame);
+        let stack = keep_if(needs.has(Whose::Own, Aspect::Stack), self.subject.stack);
+        let frame = keep_if(needs.has(Whose::Own, Aspect::Method), self.frame);
         Self { subject: Subject { stack, ..self.subject.narrow(needs, Whose::Own) }, frame }
     }
 
     fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
-        match aspect.what() {
-            what @ (What::Method | What::Line) => what.label(self.subject, self.frame.as_slice(), catalog),
-            what => self.subject.label_of_sample(what, catalog),
-        }
+        let by_frame = matches!(aspect, Aspect::Method | Aspect::Line);
+        let frames = if by_frame { self.frame.as_slice() } else { frames::all(catalog, self.subject.stack) };
+        self.subject.label(aspect, frames, catalog)
     }
 }
 
@@ -99,7 +98,7 @@ impl Methods {
     /// call others.
     pub fn rows(&self, catalog: &Catalog) -> Vec<Row<Ran>> {
         let (mut keys, mut sums) = (Keys::new(&self.aspects), Vec::<Ran>::new());
-        let [by_frame, by_stack] = [What::Method, What::Stack].map(|what| self.needs.has(Whose::Own, what));
+        let [by_frame, by_stack] = [Aspect::Method, Aspect::Stack].map(|what| self.needs.has(Whose::Own, what));
         let depth = if by_frame && !by_stack { usize::MAX } else { 1 };
         let all = self.samples.iter().flat_map(|(&process, samples)| samples.iter().map(move |each| (process, each)));
         for (process, (&subject, &sampled)) in all {

@@ -2,21 +2,20 @@
 
 use std::hash::{Hash, Hasher};
 
-use evtrace_format::{Catalog, ProcessId};
+use evtrace_format::{Catalog, LockId, ProcessId, StackId, TextId, ThreadId};
 use foldhash::HashMap;
 
 use crate::aspect::Needs;
-use crate::charge::Charge;
 use crate::keys::{Facts, keep_if};
-use crate::{Blocked, Owner};
+use crate::{Blocked, Counted, Owner};
 
-/// A charge and its process in four words, which are narrowed, hashed and compared faster than its fields.
+/// A share and its process in four words, which are narrowed, hashed and compared faster than its fields.
 #[derive(Clone, Copy, Eq)]
 struct Packed([u64; 4]);
 
 impl Packed {
     #[inline]
-    fn new(Charge { waiter, cause, owner, activity }: Charge, process: ProcessId) -> Self {
+    fn new(Counted { own: waiter, cause, owner, activity, .. }: Counted, process: ProcessId) -> Self {
         let (owner_thread, owner_stack) = owner.ids();
         let sort = match owner {
             Owner::Handoff => 0,
@@ -28,7 +27,7 @@ impl Packed {
             pair(waiter.stack.0, waiter.lock.0),
             pair(waiter.thread.0, process.0),
             pair(owner_stack.0, owner_thread.0),
-            pair(activity.0, (cause as u32) << 2 | sort),
+            pair(activity.0, cause.map_or(0, |cause| cause as u32) << 2 | sort),
         ])
     }
 }
@@ -62,7 +61,10 @@ impl ShareMap {
     /// Nothing may be needed of the root owner.
     pub fn new(needs: Needs) -> Self {
         let process = keep_if(needs.has_process(), ProcessId(u32::MAX));
-        let Packed([a, b, c, d]) = Packed::new(Charge::ALL_BITS.narrow(needs), process);
+        let (lock, thread, stack) = (LockId(u32::MAX), ThreadId(u32::MAX), StackId(u32::MAX));
+        let mut all_bits = Counted::sample(thread, stack, TextId::UNKNOWN);
+        (all_bits.own.lock, all_bits.owner, all_bits.activity) = (lock, Owner::Thread(thread, stack), stack);
+        let Packed([a, b, c, d]) = Packed::new(all_bits.narrow(needs), process);
         // The cause and the sort of owner always count.
         Self { mask: Packed([a, b, c, d | u64::MAX << 32]), numbers: HashMap::default() }
     }
@@ -70,7 +72,7 @@ impl ShareMap {
     /// The number for the share with this index, which `first` gives if there is none yet.
     #[inline]
     pub fn number(&mut self, wait: &Blocked, share: usize, catalog: &Catalog, first: impl FnOnce() -> usize) -> usize {
-        let Packed(words) = Packed::new(Charge::of(wait, share), catalog.current_process());
+        let Packed(words) = Packed::new(Counted::rootless(wait, share), catalog.current_process());
         let key = Packed(std::array::from_fn(|word| words[word] & self.mask.0[word]));
         match self.numbers.get(&key) {
             Some(&number) => number,

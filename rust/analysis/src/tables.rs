@@ -4,15 +4,14 @@ use evtrace_format::{Catalog, Nanos};
 use foldhash::HashMap;
 
 use crate::aspect::Needs;
-use crate::charge::Charge;
-use crate::keys::{Keys, keep_if};
+use crate::keys::{Keys, entry};
 use crate::share_map::ShareMap;
-use crate::{Aspect, Blocked, Label, Numbering, Observer, Row, Table, Waited, Whose};
+use crate::{Aspect, Blocked, Counted, Label, Numbering, Observer, Row, Table, Waited, Whose};
 
 /// The shares that agree in every aspect.
 struct Cell<const N: usize> {
     /// That of the first of them.
-    charge: Charge,
+    counted: Counted,
     time: Nanos,
     /// Their row in each table.
     rows: [usize; N],
@@ -45,23 +44,23 @@ impl<const N: usize> Tables<N> {
         Self { tables: std::array::from_fn(table), by_owner, cell_of_share, cells, cells_of_group }
     }
 
-    /// The first table.
-    pub fn groups(&self) -> &Table {
-        &self.tables[0]
+    /// The rows of the first table.
+    pub fn groups(&self) -> Vec<Row<Waited>> {
+        self.tables[0].rows()
     }
 
     /// The rows into which a further table divides the group with this key.
     pub fn parts(&self, group: &[Label], table: usize) -> Vec<Row<Waited>> {
         let rows: Numbering<_> = self.cells_of(group).map(|cell| cell.rows[table]).collect();
         let table = &self.tables[table];
-        let row = |row| Row { key: table.key(row).split_off(group.len()), sums: table.tally.rows[row].waited() };
+        let row = |row| Row { key: table.keys.key(row).split_off(group.len()), sums: table.tally.rows[row].waited() };
         rows.into_iter().map(row).collect()
     }
 
     /// Divides a group by any of the aspects given. That gives times, but no figures for single waits.
     pub fn times(&self, group: &[Label], aspects: &[Aspect], catalog: &Catalog) -> Vec<Row<Nanos>> {
         let (mut keys, mut times) = (Keys::new(aspects), Vec::<Nanos>::new());
-        self.cells_of(group).for_each(|cell| *keys.row(cell.charge, &mut times, catalog).1 += cell.time);
+        self.cells_of(group).for_each(|cell| *keys.row(cell.counted, &mut times, catalog).1 += cell.time);
         keys.rows(times)
     }
 
@@ -73,25 +72,29 @@ impl<const N: usize> Tables<N> {
 impl<const N: usize> Observer for Tables<N> {
     #[inline]
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
-        let (mut time, mut sampled, mut last_cell) = (Nanos::ZERO, Nanos::ZERO, None);
+        let (mut time, mut last_cell) = (Nanos::ZERO, None);
         for (index, share) in wait.shares_with_time() {
             let number = self.cell_of_share.number(wait, index, catalog, || {
-                let rows = self.tables.each_mut().map(|table| table.row_of(wait, index, catalog));
-                self.cells_of_group.entry(self.tables[0].key(rows[0])).or_default().push(self.cells.len());
-                self.cells.push(Cell { charge: Charge::of(wait, index), time: Nanos::ZERO, rows });
+                let (counted, process) = (Counted::rootless(wait, index), catalog.current_process());
+                let rows = self.tables.each_mut().map(|table| table.keys.number(counted, process, catalog));
+                self.cells_of_group.entry(self.tables[0].keys.key(rows[0])).or_default().push(self.cells.len());
+                self.cells.push(Cell { counted, time: Nanos::ZERO, rows });
                 self.cells.len() - 1
             });
             let cell = &mut self.cells[number];
             cell.time += share.time;
             for table in (0..N).filter(|&table| self.by_owner[table]) {
-                self.tables[table].tally.add(cell.rows[table], share);
+                self.tables[table].tally.add(cell.rows[table], share.time);
             }
-            (time, sampled, last_cell) =
-                (time + share.time, sampled + keep_if(share.sampled, share.time), Some(number));
+            (time, last_cell) = (time + share.time, Some(number));
         }
         let Some(cell) = last_cell.map(|number| &self.cells[number]) else { return };
         for (index, Table { tally, .. }) in self.tables.iter_mut().enumerate() {
-            if self.by_owner[index] { tally.end_wait() } else { tally.add_wait(cell.rows[index], time, sampled) }
+            if self.by_owner[index] {
+                tally.end_wait()
+            } else {
+                entry(&mut tally.rows, cell.rows[index]).add_wait(time)
+            }
         }
     }
 }

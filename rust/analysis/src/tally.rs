@@ -2,8 +2,8 @@
 
 use evtrace_format::Nanos;
 
-use crate::keys::{entry, keep_if};
-use crate::{Distribution, Share, Spread};
+use crate::keys::entry;
+use crate::{Distribution, Spread};
 
 /// The waits that have one key.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,7 +29,7 @@ impl Sums {
     }
 
     #[inline]
-    fn add_wait(&mut self, time: Nanos) {
+    pub fn add_wait(&mut self, time: Nanos) {
         self.time += time;
         self.waits.add(time, 1);
     }
@@ -38,29 +38,19 @@ impl Sums {
 #[derive(Default)]
 pub(crate) struct Tally {
     pub rows: Vec<Sums>,
-    /// The time whose owner is estimated from samples.
-    pub sampled: Nanos,
     /// The rows that the wait being added has time in.
     touched: Vec<usize>,
 }
 
 impl Tally {
-    /// Adds a share, which must have some time, of the current wait.
+    /// Adds some time, which may not be zero, of the current wait.
     #[inline]
-    pub fn add(&mut self, row: usize, share: &Share) {
+    pub fn add(&mut self, row: usize, time: Nanos) {
         let sums = entry(&mut self.rows, row);
         if sums.current == Nanos::ZERO {
             self.touched.push(row);
         }
-        sums.current += share.time;
-        self.sampled += keep_if(share.sampled, share.time);
-    }
-
-    /// Adds a wait that lies in one row. `sampled` is a part of its `time`.
-    #[inline]
-    pub fn add_wait(&mut self, row: usize, time: Nanos, sampled: Nanos) {
-        entry(&mut self.rows, row).add_wait(time);
-        self.sampled += sampled;
+        sums.current += time;
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 mod common;
 
 use common::*;
-use evtrace_analysis::{Aspect, Blocked, Link, Observer, Paused};
+use evtrace_analysis::{Aspect, Observation, Observer};
 use evtrace_format::*;
 
 #[test]
@@ -53,8 +53,8 @@ fn an_unfinished_wait_without_a_known_owner_is_no_handoff() {
 fn only_a_cycle_of_untimed_waits_is_a_deadlock() {
     struct Cycles(Vec<Vec<u32>>);
     impl Observer for Cycles {
-        fn blocked(&mut self, _: &Blocked, _: &Catalog) {}
-        fn deadlock(&mut self, cycle: &[Link], _: &Catalog) {
+        fn observed(&mut self, observation: Observation, _: &Catalog) {
+            let Observation::Deadlock(cycle) = observation else { return };
             self.0.push(cycle.iter().map(|link| link.thread.0).collect());
         }
     }
@@ -108,9 +108,9 @@ fn a_hold_without_a_sample_borrows_only_from_one_of_its_place_and_length() {
 fn a_pause_counts_once_for_each_thread_that_is_blocked_in_it() {
     struct InPauses(u64);
     impl Observer for InPauses {
-        fn blocked(&mut self, _: &Blocked, _: &Catalog) {}
-        fn paused(&mut self, pause: &Paused, _: &Catalog) {
-            self.0 += pause.blocked.0;
+        fn observed(&mut self, observation: Observation, _: &Catalog) {
+            let Observation::Paused(_, blocked) = observation else { return };
+            self.0 += blocked.0;
         }
     }
     let pause = Pause { operation: TextId(0), duration: Nanos(100), gc: true }.at(Nanos(200));

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use evtrace_analysis::{Blocked, Coverage, Detail, Error, Observer, Source, Traces, Visitor};
+use evtrace_analysis::{Blocked, Coverage, Detail, Error, Observer, Source, Traces};
 use evtrace_format::{Catalog, Item};
 
 pub trait Stream {
@@ -12,7 +12,11 @@ pub trait Stream {
 }
 
 pub fn read(traces: &Traces, sources: &[Source], detail: Detail, stream: &mut impl Stream) -> Result<Coverage, Error> {
-    traces.visit(sources, detail, &mut Catalog::default(), &mut Latch { stream, written: Ok(()) })
+    let latch = &mut Latch { stream, written: Ok(()) };
+    traces.visit(sources, detail, &mut Catalog::default(), latch, |latch, item, catalog| {
+        std::mem::replace(&mut latch.written, Ok(()))?;
+        latch.stream.item(item, catalog)
+    })
 }
 
 /// An observer cannot fail, so its failure waits here for the next item. A recording's end is always one.
@@ -26,12 +30,5 @@ impl<S: Stream> Observer for Latch<'_, S> {
         if self.written.is_ok() {
             self.written = self.stream.wait(wait, catalog);
         }
-    }
-}
-
-impl<S: Stream> Visitor for Latch<'_, S> {
-    fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
-        std::mem::replace(&mut self.written, Ok(()))?;
-        self.stream.item(item, catalog)
     }
 }

@@ -1,22 +1,29 @@
 //! JSON and CSV, for programs to read.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
 
+/// An object with the fields of two others.
+pub fn joined(first: impl Serialize, second: impl Serialize) -> impl Serialize {
+    #[derive(Serialize)]
+    struct Joined<A, B> {
+        #[serde(flatten)]
+        first: A,
+        #[serde(flatten)]
+        second: B,
+    }
+    Joined { first, second }
+}
+
 /// An object with the fields of `head`, and then the rows.
-pub fn write_json(
-    head: &impl Serialize,
-    rows: impl Iterator<Item = impl Serialize>,
+pub fn write_json<R: Serialize>(
+    head: impl Serialize,
+    rows: impl Iterator<Item = R>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Json<H, R> {
-        #[serde(flatten)]
-        head: H,
-        rows: Vec<R>,
-    }
-    serde_json::to_writer(&mut *out, &Json { head, rows: rows.collect() })?;
+    serde_json::to_writer(&mut *out, &joined(head, BTreeMap::from([("rows", Vec::from_iter(rows))])))?;
     writeln!(out)
 }
 

@@ -1,10 +1,9 @@
 //! Numbers those who can be blamed, so that their times are summed in an array.
 
 use evtrace_format::{Nanos, StackId};
-use foldhash::HashMap;
 
 use super::Owner;
-use crate::keys::entry;
+use crate::keys::{Numbering, entry};
 
 /// Who is to blame for some time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,35 +26,24 @@ impl CulpritId {
     pub const UNSAMPLED: Self = Self(3);
 }
 
-pub(super) struct Culprits {
-    all: Vec<Culprit>,
-    ids: HashMap<Culprit, CulpritId>,
-}
+pub(super) struct Culprits(Numbering<Culprit>);
 
 impl Default for Culprits {
     fn default() -> Self {
-        let mut culprits = Self { all: Vec::new(), ids: HashMap::default() };
-        for (owner, sampled) in
-            [(Owner::Handoff, false), (Owner::Nobody, false), (Owner::UNKNOWN, false), (Owner::UNKNOWN, true)]
-        {
-            culprits.id(Culprit { owner, sampled, activity: StackId::UNKNOWN });
-        }
-        culprits
+        let fixed = [(Owner::Handoff, false), (Owner::Nobody, false), (Owner::UNKNOWN, false), (Owner::UNKNOWN, true)];
+        Self(fixed.map(|(owner, sampled)| Culprit { owner, sampled, activity: StackId::UNKNOWN }).into_iter().collect())
     }
 }
 
 impl Culprits {
     #[inline]
     pub fn id(&mut self, culprit: Culprit) -> CulpritId {
-        *self.ids.entry(culprit).or_insert_with(|| {
-            self.all.push(culprit);
-            CulpritId(self.all.len() as u32 - 1)
-        })
+        CulpritId(self.0.insert_full(culprit).0 as u32)
     }
 
     #[inline]
     pub fn get(&self, id: CulpritId) -> Culprit {
-        self.all[id.0 as usize]
+        self.0[id.0 as usize]
     }
 }
 

@@ -74,6 +74,13 @@ impl Division {
         }
     }
 
+    /// Becomes like one that has no roots yet.
+    pub fn copy(&mut self, other: &Self) {
+        self.shares.clone_from(&other.shares);
+        self.activities.clone_from(&other.activities);
+        self.portions.clone_from(&other.portions);
+    }
+
     /// Becomes those shares of `all` that are to be kept.
     pub fn pick(&mut self, all: &Self, mut keep: impl FnMut(&Share) -> bool) {
         self.clear();

@@ -13,7 +13,7 @@ use super::division::{Division, Explained};
 use super::open_waits::OpenWaits;
 use super::timeline::{EndedWait, Span};
 use super::timelines::Timelines;
-use super::{Detail, Held, OpenWait, Output, Owner, Paused, Share, deadlock};
+use super::{Detail, Held, Observation, OpenWait, Output, Owner, Share, deadlock};
 use crate::keys::entry;
 
 #[derive(Default)]
@@ -77,7 +77,7 @@ impl Locks {
     pub fn finish(mut self, time: Nanos, out: &mut Output) {
         self.pass_loss(Nanos(u64::MAX));
         for cycle in deadlock::cycles(self.open.iter().map(|(_, open)| open), &self.final_owners, out.catalog) {
-            out.observer.deadlock(&cycle, out.catalog);
+            out.observer.observed(Observation::Deadlock(&cycle), out.catalog);
         }
         for wait in self.open.iter().map(|(wait, _)| wait).collect::<Vec<_>>() {
             self.end(wait, time, Outcome::Unfinished);
@@ -94,11 +94,11 @@ impl Locks {
         open.chain(ended.map(|ended| (ended.wait.thread, ended.wait.start..ended.end)))
     }
 
-    fn pause(&self, Pause { operation, duration, gc }: Pause, time: Nanos, out: &mut Output) {
-        let Some((start, end)) = out.clip(time - duration, time) else { return };
+    fn pause(&self, pause: Pause, time: Nanos, out: &mut Output) {
+        let Some((start, end)) = out.clip(time - pause.duration, time) else { return };
         let waits = self.open.iter().filter(|(_, open)| out.passes_whole(open.waiter()));
         let blocked = waits.fold(Nanos::ZERO, |sum, (_, open)| sum + (end - open.start.max(start)));
-        out.observer.paused(&Paused { operation, gc, blocked }, out.catalog);
+        out.observer.observed(Observation::Paused(&pause, blocked), out.catalog);
     }
 
     #[inline]

@@ -19,7 +19,7 @@ use division::{Division, Explained};
 use evtrace_format::{Body, Catalog, Cause, Event, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
 use foldhash::HashMap;
 use locks::Locks;
-pub use observer::{Blocked, Held, Link, Observer, Owner, Paused, Share};
+pub use observer::{Blocked, Held, Link, Observation, Observer, Owner, Share};
 use output::{Output, Sieve, Stages};
 use portion::Portion;
 use roots::Roots;

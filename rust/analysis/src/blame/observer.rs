@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, StackId, TextId, ThreadId};
+use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, Pause, StackId, ThreadId};
 
 use super::division::Division;
-use crate::charge::owner_label;
-use crate::{Aspect, Label};
 
 /// To whom some time is charged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -114,25 +112,6 @@ pub struct Link {
     pub lock: LockId,
 }
 
-impl Link {
-    /// Its label for an aspect of a waiter.
-    pub fn label(self, aspect: Aspect, catalog: &Catalog) -> Label {
-        owner_label(Owner::Thread(self.thread, self.stack), self.lock, aspect, catalog).unwrap_or(Label::Unknown)
-    }
-}
-
-/// A safepoint in which threads were blocked.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Paused {
-    /// What the JVM did in it.
-    pub operation: TextId,
-    /// Whether it was the garbage collector's.
-    pub gc: bool,
-    /// The blocked time that fell in it. That is charged to the locks' owners all the same.
-    pub blocked: Nanos,
-}
-
 /// Holds of one length, during which some thread was blocked.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -147,20 +126,27 @@ pub struct Held {
     pub at_least: bool,
 }
 
+/// What [`Blame`](super::Blame) finds beside the waits.
+#[derive(Clone, Copy, Debug)]
+pub enum Observation<'a> {
+    /// A lock was held while a thread was blocked on it.
+    Held(&'a Held),
+    /// The JVM paused. The blocked time that fell in that is charged to the locks' owners all the same.
+    Paused(&'a Pause, Nanos),
+    /// A recording ended with these threads in a deadlock.
+    Deadlock(&'a [Link]),
+}
+
 /// Receives the results of [`Blame`](super::Blame).
 pub trait Observer {
     /// A wait is fully explained. Waits do not come in the order of their times.
-    fn blocked(&mut self, wait: &Blocked, catalog: &Catalog);
+    fn blocked(&mut self, _wait: &Blocked, _catalog: &Catalog) {}
 
-    /// A lock was held while a thread was blocked on it.
-    fn held(&mut self, _hold: &Held, _catalog: &Catalog) {}
-
-    /// The JVM paused while threads were blocked.
-    fn paused(&mut self, _pause: &Paused, _catalog: &Catalog) {}
-
-    /// A recording ended with these threads in a deadlock.
-    fn deadlock(&mut self, _cycle: &[Link], _catalog: &Catalog) {}
+    /// Anything else.
+    fn observed(&mut self, _observation: Observation, _catalog: &Catalog) {}
 }
+
+impl Observer for () {}
 
 /// Both see everything.
 impl<A: Observer, B: Observer> Observer for (A, B) {
@@ -170,18 +156,8 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
         self.1.blocked(wait, catalog);
     }
 
-    fn held(&mut self, hold: &Held, catalog: &Catalog) {
-        self.0.held(hold, catalog);
-        self.1.held(hold, catalog);
-    }
-
-    fn paused(&mut self, pause: &Paused, catalog: &Catalog) {
-        self.0.paused(pause, catalog);
-        self.1.paused(pause, catalog);
-    }
-
-    fn deadlock(&mut self, cycle: &[Link], catalog: &Catalog) {
-        self.0.deadlock(cycle, catalog);
-        self.1.deadlock(cycle, catalog);
+    fn observed(&mut self, observation: Observation, catalog: &Catalog) {
+        self.0.observed(observation, catalog);
+        self.1.observed(observation, catalog);
     }
 }

@@ -6,7 +6,7 @@ use evtrace_format::{Catalog, Nanos, ThreadId};
 
 use super::division::{Division, Explained};
 use super::roots::Roots;
-use super::{Held, Link, Observer};
+use super::{Held, Link, Observation, Observer};
 use crate::filter::Matcher;
 
 /// What lasts from one item to the next.
@@ -72,7 +72,7 @@ impl Output<'_> {
     pub fn held(&mut self, hold: &Held, time: Nanos) {
         let Stages { window, sieve, .. } = self.stages;
         if window.contains(&time) && sieve.as_mut().is_none_or(|sieve| sieve.matcher.lock(hold.lock, self.catalog)) {
-            self.observer.held(hold, self.catalog);
+            self.observer.observed(Observation::Held(hold), self.catalog);
         }
     }
 

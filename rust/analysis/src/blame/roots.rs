@@ -19,6 +19,9 @@ const BATCH: usize = 1 << 12;
 /// Beyond this many shares, waits are passed on though their roots are unknown.
 const MOST_HELD_BACK: usize = 1 << 20;
 
+/// The memory of a wait with at most this many shares is used again.
+const FEW_SHARES: usize = 64;
+
 /// The root of a longer chain is unknown.
 const LONGEST: usize = 64;
 
@@ -29,6 +32,8 @@ const MOST_LINKS: usize = 1 << 20;
 pub(super) struct Roots {
     pasts: Pasts,
     held_back: Vec<(Explained, Division)>,
+    /// Those of waits that were passed on, for their memory.
+    spare: Vec<Division>,
     shares: usize,
     /// The number of shares that the last release had to keep.
     kept: usize,
@@ -37,7 +42,9 @@ pub(super) struct Roots {
 impl Roots {
     pub fn add(&mut self, wait: &Explained, division: &Division, catalog: &Catalog) {
         self.pasts.add(wait.waiter, wait.start, division, catalog);
-        self.held_back.push((*wait, division.clone()));
+        let mut copy = self.spare.pop().unwrap_or_default();
+        copy.copy(division);
+        self.held_back.push((*wait, copy));
         self.shares += division.shares.len() + 1;
     }
 
@@ -63,7 +70,7 @@ impl Roots {
 
         let has_room = self.shares < MOST_HELD_BACK;
         self.shares = 0;
-        self.held_back.retain(|(wait, division)| {
+        self.held_back.retain_mut(|(wait, division)| {
             latest = latest.max(wait.end);
             let keep = !tracer.trace(wait.waiter.lock, division) && has_room;
             if keep {
@@ -71,6 +78,7 @@ impl Roots {
                 self.shares += division.shares.len() + 1;
             } else {
                 deliver(wait, &tracer.result);
+                self.spare.extend((division.shares.capacity() <= FEW_SHARES).then(|| std::mem::take(division)));
             }
             keep
         });

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use evtrace_format::{Item, Nanos, Summary};
+use evtrace_format::{Item, Nanos};
 
 use crate::{Filter, Source};
 
@@ -25,10 +25,6 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub(super) fn new(filter: &Filter) -> Self {
-        Self { filters: filter.description.clone(), ..Self::default() }
-    }
-
     pub(super) fn feed(&mut self, item: &Item, filter: &Filter) {
         match item {
             Item::Start(info) => {
@@ -44,11 +40,6 @@ impl Coverage {
             Item::End(end) => self.duration += self.window.end.min(*end) - self.window.start,
             Item::Event(_) => {}
         }
-    }
-
-    pub(super) fn add(&mut self, summary: &Summary) {
-        self.dropped_events += summary.dropped_events;
-        self.truncated |= summary.truncated();
     }
 
     /// Whether any of the traces was recorded with this source on.

@@ -10,7 +10,7 @@ pub use coverage::Coverage;
 use evtrace_format::{Catalog, Event, Item};
 pub use file::{Error, Files, Opener, is_trace, open};
 
-use crate::{Blame, Blocked, Detail, Filter, Observer, Selection, Source};
+use crate::{Blame, Detail, Filter, Observer, Selection, Source};
 
 /// The input of every analysis.
 #[derive(Clone, Copy)]
@@ -21,12 +21,6 @@ pub struct Traces<'a> {
     pub filter: &'a Filter,
     /// What the paths stand for, such as [`Files`].
     pub opener: &'a dyn Opener,
-}
-
-/// Receives what passes the filter: waits as an [`Observer`], and the events themselves.
-pub trait Visitor: Observer {
-    /// Gets what [`Selection::select`] gives. A recording's start comes before its waits, and its end after them.
-    fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()>;
 }
 
 impl Traces<'_> {
@@ -47,26 +41,31 @@ impl Traces<'_> {
     }
 
     /// Shows `visit` the items for a profile, which has no waits.
-    pub fn items(&self, catalog: &mut Catalog, visit: impl FnMut(&Item, &Catalog)) -> Result<Coverage, Error> {
-        self.visit(&[], Detail::Stacks, catalog, &mut Items(visit))
+    pub fn items(&self, catalog: &mut Catalog, mut visit: impl FnMut(&Item, &Catalog)) -> Result<Coverage, Error> {
+        self.visit(&[], Detail::Stacks, catalog, &mut (), |(), item, catalog| {
+            visit(item, catalog);
+            Ok(())
+        })
     }
 
-    /// Shows `visitor` the items, and the waits of those of `sources` that have any.
-    pub fn visit(
+    /// Shows `observer` the waits of those of `sources` that have any, and `visit` what [`Selection::select`] gives.
+    /// A recording's start comes before its waits, and its end after them.
+    pub fn visit<O: Observer>(
         &self,
         sources: &[Source],
         detail: Detail,
         catalog: &mut Catalog,
-        visitor: &mut impl Visitor,
+        observer: &mut O,
+        mut visit: impl FnMut(&mut O, &Item, &Catalog) -> io::Result<()>,
     ) -> Result<Coverage, Error> {
         let sources = sources.iter().filter(|source| source.has_waits());
         let mut blames: Vec<_> = sources.map(|&source| Blame::with(source, detail, self.filter)).collect();
         let mut selection = (!self.filter.is_empty()).then(|| Selection::new(self.filter));
         let visit = one_by_one(|item, catalog| {
-            blames.iter_mut().for_each(|blame| blame.feed(item, catalog, visitor));
+            blames.iter_mut().for_each(|blame| blame.feed(item, catalog, observer));
             match &mut selection {
-                Some(selection) => selection.select(item, catalog, |item| visitor.item(item, catalog)),
-                None => visitor.item(item, catalog),
+                Some(selection) => selection.select(item, catalog, |item| visit(observer, item, catalog)),
+                None => visit(observer, item, catalog),
             }
         });
         self.read_all(catalog, visit)
@@ -77,13 +76,15 @@ impl Traces<'_> {
         catalog: &mut Catalog,
         mut visit: impl FnMut(&Item, &[Event], &Catalog) -> io::Result<()>,
     ) -> Result<Coverage, Error> {
-        let mut coverage = Coverage::new(self.filter);
+        let mut coverage = Coverage::default();
+        coverage.filters.clone_from(&self.filter.description);
         for path in self.paths {
             let summary = self.read_in_batches(path, catalog, |item, events, catalog| {
                 coverage.feed(item, self.filter);
                 visit(item, events, catalog)
             })?;
-            coverage.add(&summary);
+            coverage.dropped_events += summary.dropped_events;
+            coverage.truncated |= summary.truncated();
         }
         self.opener.analysed(&coverage, catalog);
         Ok(coverage)
@@ -96,18 +97,5 @@ fn one_by_one(
     move |item, events, catalog| {
         visit(item, catalog)?;
         events.iter().try_for_each(|&event| visit(&Item::Event(event), catalog))
-    }
-}
-
-struct Items<F>(F);
-
-impl<F> Observer for Items<F> {
-    fn blocked(&mut self, _: &Blocked, _: &Catalog) {}
-}
-
-impl<F: FnMut(&Item, &Catalog)> Visitor for Items<F> {
-    fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
-        self.0(item, catalog);
-        Ok(())
     }
 }

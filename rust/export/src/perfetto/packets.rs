@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use evtrace_analysis::Numbering;
 use prost::Message;
 
 use super::messages::*;
@@ -35,19 +35,15 @@ pub fn whole(text: &str) -> String {
     text.replace('\0', "\u{fffd}")
 }
 
-#[derive(Default)]
-struct Texts(HashMap<Box<str>, u64>);
+type Texts = Numbering<Box<str>>;
 
-impl Texts {
-    /// A text that has no number yet is added to `new`.
-    fn iid(&mut self, text: &str, new: &mut Vec<Interned>) -> u64 {
-        self.0.get(text).copied().unwrap_or_else(|| {
-            let iid = self.0.len() as u64 + 1;
-            self.0.insert(text.into(), iid);
-            new.push(Interned { iid, text: whole(text) });
-            iid
-        })
-    }
+/// A text that has no number yet is added to `new`.
+fn iid(texts: &mut Texts, text: &str, new: &mut Vec<Interned>) -> u64 {
+    let index = texts.get_index_of(text).unwrap_or_else(|| {
+        new.push(Interned { iid: texts.len() as u64 + 1, text: whole(text) });
+        texts.insert_full(text.into()).0
+    });
+    index as u64 + 1
 }
 
 impl<'a> Packets<'a> {
@@ -81,13 +77,13 @@ impl<'a> Packets<'a> {
     fn captioned(&mut self, time: u64, event: TrackEvent, caption: &Caption) -> io::Result<()> {
         let mut new = InternedData::default();
         let annotation = |(name, value): &(&str, Rc<str>)| Annotation {
-            name_iid: self.detail_names.iid(name, &mut new.annotation_names),
-            value_iid: self.detail_values.iid(value, &mut new.annotation_values),
+            name_iid: iid(&mut self.detail_names, name, &mut new.annotation_names),
+            value_iid: iid(&mut self.detail_values, value, &mut new.annotation_values),
         };
         let event = TrackEvent {
             annotations: caption.details.iter().map(annotation).collect(),
-            category_iids: vec![self.categories.iid(caption.category, &mut new.categories)],
-            name_iid: self.names.iid(caption.name, &mut new.event_names),
+            category_iids: vec![iid(&mut self.categories, caption.category, &mut new.categories)],
+            name_iid: iid(&mut self.names, caption.name, &mut new.event_names),
             ..event
         };
         self.event(time, event, Some(new).filter(|new| new.encoded_len() > 0))

@@ -6,10 +6,9 @@ use std::io::Write;
 
 use evtrace_analysis::{self as analysis, Amounts, Aspect, Coverage, Error, Numbering, Row, Source, Traces};
 use evtrace_format::Catalog;
-use evtrace_text::{Name, count, printable, spell};
+use evtrace_text::{count, printable, spell};
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use foldhash::HashMap;
 use messages::{Function, Label, Line, Location, Mapping, Sample, ValueType};
 use prost::Message;
 
@@ -29,81 +28,56 @@ pub fn write(traces: &Traces, source: Source, stack: Aspect, out: &mut dyn Write
     };
     let mut labels = vec![Aspect::Process, Aspect::ThreadGroup, Aspect::Class, Aspect::LockClass];
     labels.retain(|aspect| aspect.fits(source));
-    let message = Builder::default().build(&Profile::read(traces, source, stack, &labels)?, measures);
+    let message = build(&Profile::read(traces, source, stack, &labels)?, measures);
     let mut gzip = GzEncoder::new(out, Compression::default());
     gzip.write_all(&message.encode_to_vec())?;
     gzip.finish()?;
     Ok(())
 }
 
-#[derive(Default)]
-struct Builder {
-    message: messages::Profile,
-    strings: Numbering<String>,
-    /// By name and file.
-    functions: HashMap<(i64, i64), u64>,
-    locations: HashMap<analysis::Label, u64>,
+fn build(Profile { rows, coverage, catalog }: &Profile, measures: &[(&str, &str)]) -> messages::Profile {
+    // The format wants the empty string first, and counts locations and functions from one.
+    let (mut strings, mut frames, mut functions) =
+        (Numbering::from_iter([String::new()]), Numbering::default(), Numbering::default());
+    let mut string = |text: &str| strings.insert_full(text.into()).0 as i64;
+    let types: Vec<_> =
+        measures.iter().map(|(name, unit)| ValueType { name: string(name), unit: string(unit) }).collect();
+    let (mut samples, mut locations) = (Vec::new(), Vec::new());
+    for Row { key, sums: Amounts { amount, count, live } } in rows {
+        let location = |frame: analysis::Label| {
+            let (id, is_new) = frames.insert_full(frame.clone());
+            if is_new {
+                let (name, file, line) = describe(&frame, catalog);
+                let function = functions.insert_full((string(&name), string(file))).0 as u64 + 1;
+                locations.push(Location { id: id as u64 + 1, mapping: MAPPING, lines: vec![Line { function, line }] });
+            }
+            id as u64 + 1
+        };
+        let locations = key[0].label.frames(catalog).into_iter().rev().map(location).collect();
+        let labels = key[1..].iter().map(|name| Label { key: string(name.aspect.name()), value: string(&name.text) });
+        let values = [*amount, *count, *live].map(signed)[..measures.len()].into();
+        samples.push(Sample { locations, values, labels: labels.collect() });
+    }
+    messages::Profile {
+        comments: caveats(coverage).map(|caveat| string(&caveat)).collect(),
+        mappings: vec![Mapping { id: MAPPING, has_functions: true, has_filenames: true, has_line_numbers: true }],
+        time_nanos: coverage.start.unwrap_or(0),
+        duration_nanos: signed(coverage.duration.0),
+        default_sample_type: types[0].name,
+        period_type: Some(types[0]),
+        sample_types: types,
+        samples,
+        locations,
+        functions: (1..).zip(functions).map(|(id, (name, file))| Function { id, name, file }).collect(),
+        strings: strings.into_iter().collect(),
+    }
 }
 
-impl Builder {
-    fn build(mut self, profile: &Profile, measures: &[(&str, &str)]) -> messages::Profile {
-        // The format wants this one first.
-        self.string("");
-        let types = measures.iter();
-        let sample_types: Vec<_> =
-            types.map(|(name, unit)| ValueType { name: self.string(name), unit: self.string(unit) }).collect();
-        let mut samples = Vec::new();
-        for Row { key, sums: Amounts { amount, count, live } } in &profile.rows {
-            let frames = key[0].label.frames(&profile.catalog).into_iter().rev();
-            let locations = frames.map(|frame| self.location(frame, &profile.catalog)).collect();
-            let label = |name: &Name| Label { key: self.string(name.aspect.name()), value: self.string(&name.text) };
-            let values = [*amount, *count, *live].map(signed)[..measures.len()].into();
-            samples.push(Sample { locations, values, labels: key[1..].iter().map(label).collect() });
-        }
-        messages::Profile {
-            comments: caveats(&profile.coverage).map(|caveat| self.string(&caveat)).collect(),
-            mappings: vec![Mapping { id: MAPPING, has_functions: true, has_filenames: true, has_line_numbers: true }],
-            time_nanos: profile.coverage.start.unwrap_or(0),
-            duration_nanos: signed(profile.coverage.duration.0),
-            default_sample_type: sample_types[0].name,
-            period_type: Some(sample_types[0]),
-            sample_types,
-            samples,
-            strings: self.strings.into_iter().collect(),
-            ..self.message
-        }
-    }
-
-    fn string(&mut self, text: &str) -> i64 {
-        self.strings.insert_full(text.into()).0 as i64
-    }
-
-    fn function(&mut self, name: &str, file: &str) -> u64 {
-        let (name, file) = (self.string(name), self.string(file));
-        let id = self.functions.len() as u64 + 1;
-        *self.functions.entry((name, file)).or_insert_with(|| {
-            self.message.functions.push(Function { id, name, file });
-            id
-        })
-    }
-
-    fn location(&mut self, call: analysis::Label, catalog: &Catalog) -> u64 {
-        if let Some(&id) = self.locations.get(&call) {
-            return id;
-        }
-        let line = match &call {
-            analysis::Label::Line(frame) => {
-                let name = spell(&analysis::Label::method(frame.method, catalog), catalog);
-                let file = catalog.method(frame.method).map_or("", |method| &method.file);
-                Line { function: self.function(&name, file), line: frame.line.into() }
-            }
-            placeholder => Line { function: self.function(&spell(placeholder, catalog), ""), line: 0 },
-        };
-        let id = self.locations.len() as u64 + 1;
-        self.message.locations.push(Location { id, mapping: MAPPING, lines: vec![line] });
-        self.locations.insert(call, id);
-        id
-    }
+/// A frame's function, file and line.
+fn describe<'a>(frame: &analysis::Label, catalog: &'a Catalog) -> (String, &'a str, i64) {
+    let analysis::Label::Line(frame) = frame else { return (spell(frame, catalog), "", 0) };
+    let file = catalog.method(frame.method).map_or("", |method| &method.file);
+    (spell(&analysis::Label::method(frame.method, catalog), catalog), file, frame.line.into())
 }
 
 /// What the profile leaves out. pprof shows these above its tables.

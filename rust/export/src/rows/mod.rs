@@ -1,7 +1,6 @@
 //! Turns traces into the rows of tables, as they are read.
 
 mod schema;
-mod waits;
 
 use std::io;
 use std::rc::Rc;
@@ -13,8 +12,8 @@ use evtrace_format::{
     Allocation, Body, Catalog, Cause, ChunkInfo, Compilation, Item, MethodSample, Nanos, StackId, TextId, ThreadId,
 };
 use evtrace_text::spell;
+use indexmap::IndexMap;
 pub use schema::{Cell, Table, Type};
-use waits::Splitter;
 
 use crate::since_1970;
 use crate::stream::{self, Stream};
@@ -83,10 +82,10 @@ impl Recording {
 
 /// Gives `sink` the rows of the tables of `sources`.
 pub fn read(traces: &Traces, sources: &[Source], host: &str, sink: &mut dyn Sink) -> Result<Coverage, Error> {
-    let (recording, known_until, waits, live, cells) = Default::default();
-    let (splitter, labels) = (Splitter::new(), Labeler::new(&Table::Of(Source::Methods).aspects()));
+    let (recording, known_until, waits, live, parts, cells) = Default::default();
+    let [shares, samples] = [Source::Locks, Source::Methods].map(|it| Labeler::new(&Table::Of(it).aspects()));
     let mut rows =
-        Rows { sources, host: host.into(), sink, recording, known_until, waits, splitter, labels, live, cells };
+        Rows { sources, host: host.into(), sink, recording, known_until, waits, shares, samples, live, parts, cells };
     stream::read(traces, sources, Detail::Chains, &mut rows)
 }
 
@@ -99,9 +98,11 @@ struct Rows<'a> {
     known_until: Option<Nanos>,
     /// How many waits for work the recording has had, and how many for locks.
     waits: [u64; 2],
-    splitter: Splitter,
-    labels: Labeler<Cell>,
+    shares: Labeler<Cell>,
+    samples: Labeler<Cell>,
     live: Survivors,
+    /// Scratch space for one wait: the time of each key, and the part of it that rests on samples.
+    parts: IndexMap<usize, [Nanos; 2], foldhash::fast::RandomState>,
     /// Scratch space for one row.
     cells: Vec<Cell>,
 }
@@ -181,8 +182,8 @@ impl Rows<'_> {
 
     fn add_labels(&mut self, thread: ThreadId, stack: StackId, catalog: &Catalog) {
         let key =
-            self.labels.number(Counted::sample(thread, stack, TextId::UNKNOWN), catalog, |label| text(label, catalog));
-        self.cells.extend(self.labels.key(key));
+            self.samples.number(Counted::sample(thread, stack, TextId::UNKNOWN), catalog, |label| text(label, catalog));
+        self.cells.extend(self.samples.key(key));
     }
 }
 
@@ -196,17 +197,29 @@ impl Stream for Rows<'_> {
         }
     }
 
+    /// A row for each owner, place and root that it waited behind.
     fn wait(&mut self, wait: &Blocked, catalog: &Catalog) -> io::Result<()> {
         let start = wait.start.max(self.known_until.unwrap_or_default());
-        let parts = self.splitter.split(wait, start, catalog);
+        self.parts.clear();
+        self.shares.trim();
+        for (index, share) in wait.shares_with_time() {
+            let time = share.time.min(wait.interval(index).end - start);
+            if time > Nanos::ZERO {
+                let key = self.shares.number(Counted::share(wait, index), catalog, |label| text(label, catalog));
+                let [all, sampled] = self.parts.entry(key).or_default();
+                (*all, *sampled) = (*all + time, *sampled + if share.sampled { time } else { Nanos::ZERO });
+            }
+        }
         let is_lock = wait.cause == Cause::Lock;
         let count = &mut self.waits[usize::from(is_lock)];
-        *count += u64::from(parts > 0);
+        *count += u64::from(!self.parts.is_empty());
         let (number, table) = (*count, if is_lock { Source::Locks } else { Source::Waits });
-        for part in 0..parts {
-            let outcome = self.splitter.outcome(wait);
-            self.start_row(start, [Cell::Integer(number), Cell::Integer((wait.end - start).0), outcome]);
-            self.cells.extend(self.splitter.cells(part));
+        let own = [Cell::Integer(number), Cell::Integer((wait.end - start).0), Cell::Text(wait.outcome.name().into())];
+        for (&key, times) in &self.parts {
+            self.cells.clear();
+            self.cells
+                .extend(self.recording.cells(start).chain(own.clone()).chain(times.map(|it| Cell::Integer(it.0))));
+            self.cells.extend(self.shares.key(key));
             self.sink.row(table, &self.cells)?;
         }
         Ok(())

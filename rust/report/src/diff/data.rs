@@ -1,43 +1,16 @@
 //! A comparison as JSON or CSV, for programs to read.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use evtrace_analysis::Source;
+use evtrace_analysis::{Coverage, Source};
 use serde::Serialize;
+use serde_json::json;
 
 use super::side::Side;
 use super::{Comparison, Rates};
-use crate::data;
+use crate::data::{self, joined};
 use crate::sheet::names;
-
-#[derive(Serialize)]
-struct JsonComparison<'a> {
-    event: &'static str,
-    unit: &'static str,
-    #[serde(flatten)]
-    total: JsonRates,
-    failed: bool,
-    before: JsonSide,
-    after: JsonSide,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    filters: Option<&'a str>,
-    by: Vec<&'static str>,
-}
-
-#[derive(Serialize)]
-struct JsonSide {
-    total: u64,
-    duration_ns: u64,
-    dropped_events: u64,
-    truncated: bool,
-}
-
-impl From<&Side> for JsonSide {
-    fn from(side: &Side) -> Self {
-        let (dropped_events, truncated) = (side.coverage.dropped_events, side.coverage.truncated);
-        Self { total: side.total(), duration_ns: side.coverage.duration.0, dropped_events, truncated }
-    }
-}
 
 #[derive(Serialize)]
 struct JsonRates {
@@ -54,25 +27,16 @@ impl From<Rates> for JsonRates {
     }
 }
 
-#[derive(Serialize)]
-struct JsonRow<'a> {
-    key: &'a [String],
-    #[serde(flatten)]
-    rates: JsonRates,
-}
-
 pub fn write_json(comparison: &Comparison, failed: bool, top: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
-    let json = JsonComparison {
-        event: comparison.source.name(),
-        unit: if comparison.source == Source::Alloc { "bytes" } else { "ns" },
-        total: comparison.total().into(),
-        failed,
-        before: (&comparison.before).into(),
-        after: (&comparison.after).into(),
-        filters: comparison.before.coverage.filters.as_deref(),
-        by: names(comparison.aspects),
-    };
-    data::write_json(&json, comparison.top_rows(top).map(|(key, rates)| JsonRow { key, rates: (*rates).into() }), out)
+    let Comparison { source, aspects, before, after, .. } = comparison;
+    let side = |side @ Side { coverage: Coverage { duration, dropped_events, truncated, .. }, .. }: &Side| json!({ "total": side.total(), "duration_ns": duration.0, "dropped_events": dropped_events, "truncated": truncated });
+    let event = json!({ "event": source.name(), "unit": if *source == Source::Alloc { "bytes" } else { "ns" } });
+    let mut sides = json!({ "failed": failed, "before": side(before), "after": side(after) });
+    before.coverage.filters.iter().for_each(|filters| sides["filters"] = json!(filters));
+    sides["by"] = json!(names(aspects));
+    let rows =
+        comparison.top_rows(top).map(|(key, rates)| joined(BTreeMap::from([("key", key)]), JsonRates::from(*rates)));
+    data::write_json(joined(joined(event, JsonRates::from(comparison.total())), sides), rows, out)
 }
 
 pub fn write_csv(comparison: &Comparison, top: Option<usize>, out: &mut dyn Write) -> io::Result<()> {

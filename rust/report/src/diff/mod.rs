@@ -6,7 +6,7 @@ mod labels;
 mod side;
 mod table;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io;
 
 use evtrace_analysis::{Aspect, Source};
@@ -17,7 +17,7 @@ use crate::sheet::Unit;
 use crate::{Format, Screen};
 
 /// Nanoseconds or bytes, per second.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Rates {
     before: u64,
     after: u64,
@@ -49,9 +49,13 @@ pub struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     /// Both sides were read with this source and these aspects.
     pub fn new(source: Source, aspects: &'a [Aspect], before: Side, after: Side) -> Self {
-        let keys: BTreeSet<_> = before.keys().chain(after.keys()).collect();
-        let row = |key: &Vec<String>| (key.clone(), Rates { before: before.rate_of(key), after: after.rate_of(key) });
-        let mut rows: Vec<_> = keys.into_iter().map(row).collect();
+        let mut rows = BTreeMap::<_, Rates>::new();
+        before
+            .amounts
+            .iter()
+            .for_each(|(key, &it)| rows.entry(key.clone()).or_default().before = before.per_second(it));
+        after.amounts.iter().for_each(|(key, &it)| rows.entry(key.clone()).or_default().after = after.per_second(it));
+        let mut rows = Vec::from_iter(rows);
         rows.sort_by_key(|(_, rates)| -rates.change());
         Self { source, aspects, before, after, rows }
     }
@@ -66,7 +70,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn total(&self) -> Rates {
-        Rates { before: self.before.rate(), after: self.after.rate() }
+        Rates { before: self.before.per_second(self.before.total()), after: self.after.per_second(self.after.total()) }
     }
 
     fn unit(&self) -> Unit {

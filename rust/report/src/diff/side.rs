@@ -12,7 +12,7 @@ pub struct Side {
     /// A side without time, or without the source, would look like a perfect fix.
     pub coverage: Coverage,
     /// Nanoseconds or bytes, by comparable labels.
-    amounts: BTreeMap<Vec<String>, u64>,
+    pub(super) amounts: BTreeMap<Vec<String>, u64>,
 }
 
 impl Side {
@@ -28,24 +28,11 @@ impl Side {
         Ok(Self { coverage, amounts })
     }
 
-    pub(super) fn keys(&self) -> impl Iterator<Item = &Vec<String>> {
-        self.amounts.keys()
-    }
-
     pub(super) fn total(&self) -> u64 {
         self.amounts.values().fold(0, |total, &amount| total.saturating_add(amount))
     }
 
-    /// The total, per second.
-    pub(super) fn rate(&self) -> u64 {
-        self.per_second(self.total())
-    }
-
-    pub(super) fn rate_of(&self, key: &[String]) -> u64 {
-        self.per_second(self.amounts.get(key).copied().unwrap_or(0))
-    }
-
-    fn per_second(&self, amount: u64) -> u64 {
+    pub(super) fn per_second(&self, amount: u64) -> u64 {
         (amount as f64 * 1e9 / self.coverage.duration.0 as f64).round() as u64
     }
 }

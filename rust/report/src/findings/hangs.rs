@@ -1,6 +1,6 @@
 //! The waits that will never end.
 
-use evtrace_analysis::{Aspect, Link};
+use evtrace_analysis::{Aspect, Link, Owner};
 use evtrace_format::Catalog;
 use evtrace_text::Name;
 
@@ -28,11 +28,13 @@ pub struct Stuck {
 
 impl Hang {
     pub(super) fn deadlock(cycle: &[Link], catalog: &Catalog) -> Self {
+        let name = |aspect: Aspect, link: &Link| {
+            Name::new(aspect, Owner::Thread(link.thread, link.stack).label(link.lock, aspect, catalog), catalog)
+        };
         let stuck = |(link, next): (&Link, &Link)| {
-            let [thread, lock, line, stack] = [Aspect::Thread, Aspect::Lock, Aspect::Line, Aspect::Stack]
-                .map(|aspect| Name::new(aspect, link.label(aspect, catalog), catalog));
-            let owner = Name::new(Aspect::Owner, next.label(Aspect::Thread, catalog), catalog);
-            Stuck { thread, lock, owner, line, stack }
+            let [thread, lock, line, stack] =
+                [Aspect::Thread, Aspect::Lock, Aspect::Line, Aspect::Stack].map(|it| name(it, link));
+            Stuck { thread, lock, owner: name(Aspect::Owner, next), line, stack }
         };
         Self::Deadlock(cycle.iter().zip(cycle.iter().cycle().skip(1)).map(stuck).collect())
     }

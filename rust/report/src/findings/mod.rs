@@ -104,8 +104,8 @@ pub struct Note {
     pub word: &'static str,
     /// The caller, or the activity.
     pub name: Name,
-    /// Its time, unless it has all of the line's.
-    pub time: Option<Nanos>,
+    /// Its time.
+    pub time: Nanos,
 }
 
 /// What a list leaves out.

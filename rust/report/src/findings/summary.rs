@@ -1,6 +1,6 @@
 //! What every report on waits says beside its rows.
 
-use evtrace_analysis::{Blocked, Coverage, Link, Observer, Paused, Source, Table};
+use evtrace_analysis::{Blocked, Coverage, Observation, Observer, Source};
 use evtrace_format::{Catalog, Nanos};
 
 use super::Hang;
@@ -46,11 +46,6 @@ impl Summary {
         Self { source, coverage, waits, total, sampled, in_gc_pauses, in_other_pauses, hangs }
     }
 
-    /// `table` has seen the same waits.
-    pub(crate) fn complete(self, table: &Table, coverage: Coverage) -> Self {
-        Self { coverage, total: table.total(), sampled: table.sampled(), ..self }
-    }
-
     /// Only a whole trace can show that there was little contention, or none.
     pub fn grade(&self) -> Grade {
         let (coverage, is_zero) = (&self.coverage, self.total == Nanos::ZERO);
@@ -67,14 +62,20 @@ impl Summary {
 impl Observer for Summary {
     #[inline]
     fn blocked(&mut self, wait: &Blocked, _: &Catalog) {
-        self.waits += u64::from(wait.shares_with_time().next().is_some());
+        let mut time = Nanos::ZERO;
+        for share in wait.shares {
+            time += share.time;
+            self.sampled += if share.sampled { share.time } else { Nanos::ZERO };
+        }
+        (self.waits, self.total) = (self.waits + u64::from(time > Nanos::ZERO), self.total + time);
     }
 
-    fn paused(&mut self, pause: &Paused, _: &Catalog) {
-        *if pause.gc { &mut self.in_gc_pauses } else { &mut self.in_other_pauses } += pause.blocked;
-    }
-
-    fn deadlock(&mut self, cycle: &[Link], catalog: &Catalog) {
-        self.hangs.push(Hang::deadlock(cycle, catalog));
+    fn observed(&mut self, observation: Observation, catalog: &Catalog) {
+        match observation {
+            Observation::Paused(pause, blocked) if pause.gc => self.in_gc_pauses += blocked,
+            Observation::Paused(_, blocked) => self.in_other_pauses += blocked,
+            Observation::Deadlock(cycle) => self.hangs.push(Hang::deadlock(cycle, catalog)),
+            Observation::Held(_) => {}
+        }
     }
 }

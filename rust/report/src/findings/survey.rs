@@ -1,7 +1,7 @@
 //! Collects what the findings need, and has the rules by which they are picked.
 
 use evtrace_analysis::{
-    Aspect, Blocked, Coverage, Detail, Distribution, Held, Label, Link, Observer, Paused, Row, Source, Tables, Waited,
+    Aspect, Blocked, Coverage, Detail, Distribution, Label, Observation, Observer, Row, Source, Tables, Waited,
 };
 use evtrace_format::{Catalog, Lock, LockId, Nanos};
 use evtrace_text::{Name, ranked};
@@ -53,23 +53,16 @@ impl Observer for Survey {
         }
     }
 
-    fn held(&mut self, hold: &Held, _: &Catalog) {
+    fn observed(&mut self, observation: Observation, catalog: &Catalog) {
+        let Observation::Held(hold) = observation else { return self.summary.observed(observation, catalog) };
         let holds = self.holds_of(hold.lock);
         holds.lengths.add(hold.duration, hold.count);
         holds.begun_unseen += u64::from(hold.at_least);
     }
-
-    fn paused(&mut self, pause: &Paused, catalog: &Catalog) {
-        self.summary.paused(pause, catalog);
-    }
-
-    fn deadlock(&mut self, cycle: &[Link], catalog: &Catalog) {
-        self.summary.deadlock(cycle, catalog);
-    }
 }
 
 impl Survey {
-    /// `detail` is that of the waits that it will get.
+    /// `detail` is that of the waits that it will get. With threads, it also finds who waited.
     pub fn new(source: Source, detail: Detail) -> Self {
         let mut further = vec![Aspect::OwnerMethod, Aspect::OwnerCaller, Aspect::OwnerActivityLine, Aspect::Caller];
         further.extend((detail >= Detail::Threads).then_some(Aspect::Thread));
@@ -88,20 +81,15 @@ impl Survey {
 
     /// Explains the `top` worst locks, or else the notable ones.
     pub fn finish(self, coverage: Coverage, top: Option<usize>, catalog: &Catalog) -> Findings {
-        let (table, total) = (self.code.groups(), self.code.groups().total());
-        let groups = ranked(table.rows(), &GROUP, catalog, |sums| sums.time);
+        let (groups, total) = (ranked(self.code.groups(), &GROUP, catalog, |sums| sums.time), self.summary.total);
         let notable = groups.iter().take(LOCKS).take_while(|group| group.sums.time.0 >= total.0 / 100).count().max(1);
         let holds = (0..).zip(&self.holds).filter_map(|(id, holds)| Some((LockId(id), holds.as_deref()?)));
         let holds = holds.filter(|(id, _)| id.is_known()).map(|(id, holds)| (Label::lock(id, catalog), holds));
         let (holds, top) = (HashMap::from_iter(holds), top.unwrap_or(notable));
         let explain = |group: &Row<_, Name>| self.explain(group, holds.get(&group.key[0].label).copied(), catalog);
         let contention = groups.iter().take(top).map(explain).collect();
-        Findings {
-            summary: self.summary.complete(table, coverage),
-            contention,
-            notable,
-            rest: Rest::after(top, &groups),
-        }
+        let (summary, rest) = (Summary { coverage, ..self.summary }, Rest::after(top, &groups));
+        Findings { summary, contention, notable, rest }
     }
 
     fn explain(&self, Row { key, sums }: &Row<Waited, Name>, holds: Option<&Holds>, catalog: &Catalog) -> Contention {
@@ -116,7 +104,8 @@ impl Survey {
             let owners = group.side(1, title, Aspect::OwnerLine, &notes);
             [owners, group.side(2, "Waiting code", Aspect::Line, &[("from", Aspect::Caller)])]
         };
-        let owners = group.times(if is_vm { Aspect::Owner } else { Aspect::OwnerMethod }, None);
+        let owners = group.times(&[if is_vm { Aspect::Owner } else { Aspect::OwnerMethod }]);
+        let owners: Vec<_> = owners.into_iter().map(|row| (row.key[0].clone(), row.sums)).collect();
         let culprit = owners.iter().map(|(name, _)| name).find(|name| !name.label.is_placeholder()).cloned();
         Contention {
             name: key[0].clone(),
@@ -140,46 +129,41 @@ struct Group<'a> {
 }
 
 impl Group<'_> {
-    /// The time of each label of an aspect, the largest first: of all the waits, or of the part that has a name.
-    fn times(&self, aspect: Aspect, within: Option<&Name>) -> Vec<(Name, Nanos)> {
-        let aspects: Vec<_> = [aspect].into_iter().chain(within.map(|name| name.aspect)).collect();
-        let mut rows = self.tables.times(&self.key, &aspects, self.catalog);
-        rows.retain(|row| row.key.get(1) == within.map(|name| &name.label));
-        let rows = ranked(rows, &aspects, self.catalog, |&time| time);
-        rows.into_iter().map(|mut row| (row.key.swap_remove(0), row.sums)).collect()
+    /// The times by some aspects, the largest first.
+    fn times(&self, aspects: &[Aspect]) -> Vec<Row<Nanos, Name>> {
+        ranked(self.tables.times(&self.key, aspects, self.catalog), aspects, self.catalog, |&time| time)
     }
 
     /// The largest rows of a table, each with its main labels for the aspects in `notes`.
     fn side(&self, table: usize, title: &'static str, aspect: Aspect, notes: &[(&'static str, Aspect)]) -> Side {
         let rows = ranked(self.tables.parts(&self.key, table), &[aspect], self.catalog, |sums| sums.time);
-        let line = |row: Row<Waited, Name>| {
-            let whole = row.sums.time;
-            let notes = notes.iter().flat_map(|&(word, aspect)| {
-                let parts = self.times(aspect, Some(&row.key[0])).into_iter();
-                let notable =
-                    parts.filter(move |(name, time)| !name.label.is_placeholder() && time.0 >= whole.0 / NEGLIGIBLE);
-                notable.take(NOTES_PER_LINE).map(move |(name, time)| Note {
-                    word,
-                    name,
-                    time: (time < whole).then_some(time),
-                })
-            });
-            Line { notes: notes.collect(), row }
-        };
         let rest = Rest::after(LINES_PER_SIDE, &rows);
-        Side { title, aspect, lines: rows.into_iter().take(LINES_PER_SIDE).map(line).collect(), rest }
+        let mut lines: Vec<_> =
+            rows.into_iter().take(LINES_PER_SIDE).map(|row| Line { row, notes: Vec::new() }).collect();
+        for &(word, note) in notes {
+            let parts = self.times(&[aspect, note]);
+            for Line { row, notes } in &mut lines {
+                let named =
+                    parts.iter().filter(|part| part.key[0] == row.key[0] && !part.key[1].label.is_placeholder());
+                let main = named.take(NOTES_PER_LINE).filter(|part| part.sums.0 >= row.sums.time.0 / NEGLIGIBLE);
+                notes.extend(main.map(|part| Note { word, name: part.key[1].clone(), time: part.sums }));
+            }
+        }
+        Side { title, aspect, lines, rest }
     }
 
-    fn waiters(&self, behind: Option<&Name>) -> Waiters {
-        let [threads, groups, places] =
-            [Aspect::Thread, Aspect::ThreadGroup, Aspect::Method].map(|by| self.times(by, behind));
-        let only = |names: &[(Name, Nanos)]| if let [(name, _)] = names { Some(name.clone()) } else { None };
-        let place = places.first().filter(|(name, _)| !name.label.is_placeholder());
+    /// Those who waited behind an owner, or else all.
+    fn waiters(&self, owner: Option<&Name>) -> Waiters {
+        let [threads, groups, places] = [Aspect::Thread, Aspect::ThreadGroup, Aspect::Method].map(|aspect| {
+            let rows = self.times(&Vec::from_iter([aspect].into_iter().chain(owner.map(|owner| owner.aspect))));
+            Vec::from_iter(rows.into_iter().filter(|row| row.key.get(1) == owner))
+        });
+        let place = places.first().map(|row| &row.key[0]).filter(|place| !place.label.is_placeholder());
         Waiters {
-            time: groups.iter().fold(Nanos::ZERO, |sum, &(_, time)| sum + time),
+            time: groups.iter().fold(Nanos::ZERO, |time, row| time + row.sums),
             count: threads.len() as u64,
-            name: only(&threads).or_else(|| only(&groups)),
-            place: place.map(|(name, _)| (name.clone(), places.len() > 1)),
+            name: [&threads, &groups].into_iter().find(|rows| rows.len() == 1).map(|rows| rows[0].key[0].clone()),
+            place: place.map(|place| (place.clone(), places.len() > 1)),
         }
     }
 }

@@ -3,13 +3,13 @@
 use std::io;
 use std::ops::Range;
 
-use evtrace_analysis::{Blocked, Coverage, Filter, Held, Label, Link, Observer, Paused, Source, Visitor};
+use evtrace_analysis::{Blocked, Coverage, Filter, Label, Observation, Observer, Source};
 use evtrace_format::{Body, Catalog, Cause, ChunkInfo, Event, Item, Nanos};
 use evtrace_text::{printable, spell, wall_time};
 
 use super::compilations::Compiling;
 use super::cube::{Cube, width_for};
-use super::document::{Document, Facts, Recording};
+use super::document::{Document, Facts};
 use super::findings::{self, MOST_LOCKS};
 use super::labels::Labels;
 use super::samples::Samples;
@@ -50,13 +50,13 @@ impl Collector {
         facts.recording_count += 1;
         facts.older_discarded |= info.sequence > 0;
         if facts.recordings.len() < MOST_RECORDINGS {
-            facts.recordings.push(Recording {
-                program: printable(&info.program),
-                process: printable(&spell(&Label::Process(catalog.current_process()), catalog)),
-                jvm: printable(&info.jvm),
-                settings: printable(&info.settings),
-                start: wall_time(info.start, info.wall_offset),
-            });
+            let process = spell(&Label::Process(catalog.current_process()), catalog);
+            let texts =
+                [("program", &info.program), ("process", &process), ("jvm", &info.jvm), ("settings", &info.settings)];
+            let start = ("start", wall_time(info.start, info.wall_offset));
+            facts
+                .recordings
+                .push(texts.map(|(name, text)| (name, printable(text))).into_iter().chain([start]).collect());
         }
     }
 
@@ -109,10 +109,8 @@ impl Collector {
         };
         Document { facts, cubes, labels: self.labels }
     }
-}
 
-impl Visitor for Collector {
-    fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
+    pub fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
         match item {
             Item::Start(info) => self.start_recording(info, catalog),
             Item::Event(event) => self.event(event, catalog),
@@ -133,15 +131,7 @@ impl Observer for Collector {
         waits.add(wait, self.window.start, &mut self.labels, catalog);
     }
 
-    fn held(&mut self, hold: &Held, catalog: &Catalog) {
-        self.locks.survey.held(hold, catalog);
-    }
-
-    fn paused(&mut self, pause: &Paused, catalog: &Catalog) {
-        self.locks.survey.paused(pause, catalog);
-    }
-
-    fn deadlock(&mut self, cycle: &[Link], catalog: &Catalog) {
-        self.locks.survey.deadlock(cycle, catalog);
+    fn observed(&mut self, observation: Observation, catalog: &Catalog) {
+        self.locks.survey.observed(observation, catalog);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use evtrace_analysis::{Compilations, Label, Row, Source};
+use evtrace_analysis::{Aspect, Compilations, Label, Row, Source};
 use evtrace_format::{Body, Catalog, CompilerPhase, Event, Inlining, Item, Nanos};
 use evtrace_text::{ranked, spell};
 use foldhash::HashMap;
@@ -14,17 +14,19 @@ use crate::profiles::compiler::{DECISION, spell_decision};
 pub struct Compiling {
     pub times: Cube,
     pub decisions: Cube,
+    aspects: Vec<Aspect>,
     /// A profile of its own for each compilation that has not ended.
     unfinished: HashMap<u32, Compilations>,
 }
 
 impl Default for Compiling {
     fn default() -> Self {
-        let columns = aspects_of(Source::Compiler).into_iter().map(Column::of);
+        let aspects = aspects_of(Source::Compiler);
         let decision = DECISION.into_iter().chain(["process"]).map(|name| Column::new(name, Kind::Text));
         Self {
-            times: Cube::new("compiler", columns, &["time", "count", "failed"]),
+            times: Cube::new("compiler", aspects.iter().copied().map(Column::of), &["time", "count", "failed"]),
             decisions: Cube::new("inlining", decision, &["count"]),
+            aspects,
             unfinished: HashMap::default(),
         }
     }
@@ -40,7 +42,7 @@ impl Compiling {
             Body::Compilation(end) => (end.compilation, Some(end.duration)),
             _ => return,
         };
-        let profile = self.unfinished.entry(id).or_insert_with(|| Compilations::new(&aspects_of(Source::Compiler)));
+        let profile = self.unfinished.entry(id).or_insert_with(|| Compilations::new(&self.aspects));
         profile.feed(&Item::Event(*event), catalog);
         if let Some((duration, profile)) = duration.and_then(|duration| Some((duration, self.unfinished.remove(&id)?)))
         {
@@ -62,7 +64,7 @@ impl Compiling {
         let (mut counts, last) = ([total.count, total.failed], end - Nanos(1));
         let start = during.start.min(last);
         // The longest phase counts the compilation.
-        for Row { key, sums: phase } in ranked(profile.rows(), &aspects_of(Source::Compiler), catalog, |it| it.time) {
+        for Row { key, sums: phase } in ranked(profile.rows(), &self.aspects, catalog, |it| it.time) {
             let row = self.times.row(&key.iter().map(|name| labels.text(&name.text)).collect::<Vec<_>>());
             let (mut passed, mut given) = (0, 0);
             for (slice, part) in self.times.slices(start..end) {

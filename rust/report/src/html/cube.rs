@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use evtrace_analysis::{Aspect, Numbering, Source, Whose};
-use evtrace_format::Nanos;
+use evtrace_analysis::{Aspect, Counted, Numbering, Source, Whose};
+use evtrace_format::{Nanos, ProcessId};
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -46,7 +46,7 @@ impl Column {
     }
 }
 
-/// The aspects of a source that the page offers, those that tell its events apart best first.
+/// The aspects of a source that the page offers. Those that only this source has come first.
 pub fn aspects_of(source: Source) -> Vec<Aspect> {
     // Only the holder of a lock has its activity sampled.
     let mut aspects: Vec<_> =
@@ -74,8 +74,8 @@ impl Cell {
     }
 }
 
-/// The trace's ids from which a row's labels follow, in an order that each source chooses.
-pub type Ids = [u32; 12];
+/// What a row's labels follow from: those of its aspects, and those of the further columns that a source has.
+pub type Ids = (Counted, ProcessId, [LabelId; 2]);
 
 /// The number of a row, and that of a slice.
 pub type Place = (u32, u32);

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use evtrace_text::printable;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::cube::{Cube, Kind};
+use super::cube::{Cell, Cube, Kind};
 use super::labels::{LabelId, Labels};
 use super::waits::LENGTHS;
 
@@ -17,19 +18,10 @@ const MOST_JSON: usize = 24_000_000;
 /// Each round of thinning aims this far below the limit, since sizes do not fall quite in step with the cells.
 const AIM: f64 = 0.9;
 
-#[derive(Serialize)]
-pub struct Recording {
-    pub program: String,
-    pub process: String,
-    pub jvm: String,
-    pub settings: String,
-    pub start: String,
-}
-
 /// What the page says of the traces as a whole.
 #[derive(Default, Serialize)]
 pub struct Facts {
-    pub recordings: Vec<Recording>,
+    pub recordings: Vec<Value>,
     pub recording_count: u64,
     pub older_discarded: bool,
     pub filters: Option<String>,
@@ -37,7 +29,7 @@ pub struct Facts {
     pub dropped_events: u64,
     pub truncated: bool,
     /// By the name of the source.
-    pub findings: serde_json::Value,
+    pub findings: Value,
     pub origin_ns: u64,
     pub slice_ns: u64,
     pub slices: u64,
@@ -51,13 +43,7 @@ pub struct Document {
 }
 
 /// An object whose keys keep their order.
-struct Object<T>(Vec<(&'static str, T)>);
-
-impl<T: Serialize> Serialize for Object<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
-    }
-}
+type Object<T> = indexmap::IndexMap<&'static str, T>;
 
 #[derive(Serialize)]
 struct JsonPage<'a> {
@@ -76,19 +62,13 @@ struct JsonCube {
     cells: Vec<usize>,
     steps: Vec<u32>,
     measures: Object<Vec<u64>>,
-    thinned: Option<JsonThinned>,
+    thinned: Option<Value>,
 }
 
 #[derive(Serialize)]
 struct JsonColumn {
     kind: Kind,
     labels: Vec<LabelId>,
-}
-
-#[derive(Serialize)]
-struct JsonThinned {
-    share: f64,
-    exact: Vec<&'static str>,
 }
 
 #[derive(Default, Serialize)]
@@ -122,7 +102,7 @@ impl Document {
 
     fn json(&self) -> JsonPage<'_> {
         let mut used = Used::new(&self.labels);
-        let cubes = Object(self.cubes.iter().map(|cube| (cube.name, json_cube(cube, &mut used))).collect());
+        let cubes = self.cubes.iter().map(|cube| (cube.name, json_cube(cube, &mut used))).collect();
         let (version, Used { texts, nodes, .. }) = (env!("CARGO_PKG_VERSION"), used);
         JsonPage { version, facts: &self.facts, lengths_ns: &LENGTHS, cubes, texts, nodes }
     }
@@ -130,27 +110,33 @@ impl Document {
 
 fn json_cube(cube: &Cube, used: &mut Used) -> JsonCube {
     // Rows that are alike compress better side by side.
-    let mut cells: Vec<_> =
-        cube.cells.iter().map(|(&(row, slice), cell)| (&*cube.rows[row as usize], slice, cell)).collect();
-    cells.sort_unstable_by_key(|&(labels, slice, _)| (labels, slice));
+    let (mut order, mut ranks) = (Vec::from_iter(0..cube.rows.len()), vec![0; cube.rows.len()]);
+    order.sort_unstable_by_key(|&row| &cube.rows[row]);
+    order.iter().enumerate().for_each(|(rank, &row)| ranks[row] = rank);
+    let mut cells: Vec<_> = cube.cells.iter().map(|(&(row, slice), cell)| (ranks[row as usize], slice, cell)).collect();
+    cells.sort_unstable_by_key(|&(rank, slice, _)| (rank, slice));
     let rows: Vec<_> = cells.chunk_by(|a, b| a.0 == b.0).collect();
 
     let aspects = cube.columns.iter().enumerate().map(|(index, column)| {
-        let labels = rows.iter().map(|row| used.label(column.kind, row[0].0[index])).collect();
-        (column.name, JsonColumn { kind: column.kind, labels })
+        let labels = rows.iter().map(|row| match (column.kind, cube.rows[order[row[0].0]][index]) {
+            (Kind::Text, text) => used.text(text),
+            (Kind::Stack | Kind::Chain, node) => used.node(node),
+            (Kind::Length, class) => class,
+        });
+        (column.name, JsonColumn { kind: column.kind, labels: labels.collect() })
     });
     let steps = rows.iter().flat_map(|row| [row[0].1].into_iter().chain(row.windows(2).map(|two| two[1].1 - two[0].1)));
     let figures = |index: usize| cells.iter().map(|(_, _, cell)| cell.figures[index]).collect();
-    let thinned = cube.is_thinned.then(|| JsonThinned {
-        share: cells.iter().map(|(_, _, cell)| cell.merged as f64).sum::<f64>()
-            / cells.iter().map(|(_, _, cell)| cell.figures[0] as f64).sum::<f64>().max(1.0),
-        exact: cube.columns.iter().filter(|column| column.is_exact).map(|column| column.name).collect(),
+    let thinned = cube.is_thinned.then(|| {
+        let sum = |figure: fn(&Cell) -> u64| cells.iter().map(|(_, _, cell)| figure(cell) as f64).sum::<f64>();
+        let exact: Vec<_> = cube.columns.iter().filter(|column| column.is_exact).map(|column| column.name).collect();
+        json!({ "share": sum(|cell| cell.merged) / sum(|cell| cell.figures[0]).max(1.0), "exact": exact })
     });
     JsonCube {
-        aspects: Object(aspects.collect()),
+        aspects: aspects.collect(),
         cells: rows.iter().map(|row| row.len()).collect(),
         steps: steps.collect(),
-        measures: Object(cube.measures.iter().enumerate().map(|(index, &name)| (name, figures(index))).collect()),
+        measures: cube.measures.iter().enumerate().map(|(index, &name)| (name, figures(index))).collect(),
         thinned,
     }
 }
@@ -168,14 +154,6 @@ impl<'a> Used<'a> {
     fn new(all: &'a Labels) -> Self {
         let (new_text, new_node) = (vec![None; all.texts.len()], vec![None; all.nodes.len()]);
         Self { all, new_text, new_node, texts: Vec::new(), nodes: JsonNodes::default() }
-    }
-
-    fn label(&mut self, kind: Kind, label: LabelId) -> LabelId {
-        match kind {
-            Kind::Text => self.text(label),
-            Kind::Stack | Kind::Chain => self.node(label),
-            Kind::Length => label,
-        }
     }
 
     fn text(&mut self, old: LabelId) -> LabelId {

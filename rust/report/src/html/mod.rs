@@ -24,7 +24,7 @@ use evtrace_format::Catalog;
 /// Reads the traces once, and writes their page.
 pub fn write(traces: &Traces, out: &mut dyn Write) -> Result<(), Error> {
     let (mut collector, mut catalog) = (Collector::new(traces.filter), Catalog::default());
-    let coverage = traces.visit(&Source::ALL, Detail::Chains, &mut catalog, &mut collector)?;
+    let coverage = traces.visit(&Source::ALL, Detail::Chains, &mut catalog, &mut collector, Collector::item)?;
     let document = collector.finish(&coverage, &catalog);
     drop(catalog);
     Ok(template::write(&document.pack(template::room())?, out)?)

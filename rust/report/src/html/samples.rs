@@ -1,7 +1,7 @@
 //! Puts the samples of allocations and of methods into cubes.
 
 use evtrace_analysis::{Allocated, Counted, Sampled, Source, Survivors};
-use evtrace_format::{Allocation, Body, Catalog, Nanos, StackId, TextId, ThreadId};
+use evtrace_format::{Allocation, Body, Catalog, Nanos, TextId};
 
 use super::cube::{Column, Cube, Figures, Kind, aspects_of};
 use super::labels::{Aspects, Labels};
@@ -9,8 +9,8 @@ use super::labels::{Aspects, Labels};
 /// What can become of an object.
 const STATES: [&str; 3] = ["collected", "live", "untracked"];
 
-/// What the labels of a sample follow from. An object's state is an index into [`STATES`].
-type Sample = (ThreadId, StackId, TextId, Option<u32>);
+/// With an object's state, as an index into [`STATES`].
+type Sample = (Counted, Option<u32>);
 
 pub struct Profile {
     pub cube: Cube,
@@ -37,7 +37,7 @@ impl Default for Samples {
 impl Samples {
     pub fn feed(&mut self, body: &Body, time: Nanos, labels: &mut Labels, catalog: &Catalog) {
         if let Body::MethodSample(ran) = body {
-            let (sample, sums) = ((ran.thread, ran.stack, TextId::UNKNOWN, None), Sampled::of(ran));
+            let (sample, sums) = ((Counted::sample(ran.thread, ran.stack, TextId::UNKNOWN), None), Sampled::of(ran));
             self.methods.add(sample, time, [sums.time.0, sums.samples, 0, 0], labels, catalog);
         } else if let Some(object) = self.survivors.feed(time, body) {
             self.settle(object, false, labels, catalog);
@@ -52,7 +52,8 @@ impl Samples {
         let state = if object.object == 0 { 2 } else { lives.into() };
         let Allocated { bytes, live_bytes, objects, .. } = Allocated::of(&object, lives);
         let figures = [bytes, live_bytes, (objects * 1000.0).round() as u64, 1];
-        self.allocations.add((object.thread, object.stack, object.class, Some(state)), time, figures, labels, catalog);
+        let counted = Counted::sample(object.thread, object.stack, object.class);
+        self.allocations.add((counted, Some(state)), time, figures, labels, catalog);
     }
 }
 
@@ -64,11 +65,10 @@ impl Profile {
     }
 
     fn add(&mut self, sample: Sample, time: Nanos, figures: Figures, labels: &mut Labels, catalog: &Catalog) {
-        let ((thread, stack, class, state), process) = (sample, catalog.current_process());
-        let ids = [thread.0, stack.0, class.0, process.0, state.unwrap_or(0), 0, 0, 0, 0, 0, 0, 0];
-        let row = self.cube.row_of(ids, || {
+        let (counted, state) = sample;
+        let row = self.cube.row_of((counted, catalog.current_process(), [state.unwrap_or(0), 0]), || {
             let state = state.map(|state| labels.text(STATES[state as usize]));
-            self.aspects.row(Counted::sample(thread, stack, class), labels, catalog).chain(state).collect()
+            self.aspects.row(counted, labels, catalog).chain(state).collect()
         });
         self.cube.add_at(row, time, figures);
     }

@@ -1,7 +1,7 @@
 //! Puts the waits for locks, or those for work, into a cube.
 
-use evtrace_analysis::{Blocked, Counted, Detail, Observer, Owner, Source};
-use evtrace_format::{Catalog, Nanos};
+use evtrace_analysis::{Blocked, Counted, Detail, Link, Observer, Owner, Source};
+use evtrace_format::{Catalog, LockId, Nanos, StackId, ThreadId};
 use foldhash::HashMap;
 
 use super::cube::{CARRIED, Column, Cube, Kind, aspects_of};
@@ -20,21 +20,22 @@ pub const LENGTHS: [u64; 46] = {
 
 /// Shares of one wait that are alike, and lie in one slice.
 struct Part {
-    /// The index of the first.
-    share: usize,
-    /// The owner and the root, each with its stack, then the activity and the chain.
-    ids: [u32; 6],
+    counted: Counted,
+    chain: LabelId,
     slice: u32,
     time: u64,
     sampled: u64,
 }
+
+/// The waiter of a chain, with its stack and lock, and the root.
+type Ends = (ThreadId, StackId, LockId, Owner);
 
 pub struct Waits {
     pub cube: Cube,
     pub survey: Survey,
     aspects: Aspects,
     has_chains: bool,
-    chains: HashMap<Vec<[u32; 3]>, LabelId>,
+    chains: HashMap<(Ends, Vec<Link>), LabelId>,
     no_chain: Option<LabelId>,
     /// Scratch space for one wait.
     parts: Vec<Part>,
@@ -57,15 +58,9 @@ impl Waits {
         let length = LENGTHS.partition_point(|&from| from <= (wait.end - wait.start).0) as u32 - 1;
         self.divide(wait, zero, labels, catalog);
         let mut latest_slice = None;
-        for &Part { share, ids: [owner, owner_stack, root, root_stack, activity, chain], slice, time, sampled } in
-            &self.parts
-        {
-            let (lock, thread, stack, cause) = (wait.lock.0, wait.thread.0, wait.stack.0, wait.cause as u32);
-            let process = catalog.current_process().0;
-            let ids =
-                [lock, thread, stack, cause, owner, owner_stack, root, root_stack, activity, process, length, chain];
-            let row = self.cube.row_of(ids, || {
-                let own = self.aspects.row(Counted::share(wait, share), labels, catalog);
+        for &Part { counted, chain, slice, time, sampled } in &self.parts {
+            let row = self.cube.row_of((counted, catalog.current_process(), [length, chain]), || {
+                let own = self.aspects.row(counted, labels, catalog);
                 own.chain([length]).chain(self.has_chains.then_some(chain)).collect()
             });
             let before = latest_slice.replace(slice);
@@ -78,22 +73,15 @@ impl Waits {
     fn divide(&mut self, wait: &Blocked, zero: Nanos, labels: &mut Labels, catalog: &Catalog) {
         self.parts.clear();
         for (index, share) in wait.shares_with_time() {
-            let ([owner, owner_stack], [root, root_stack]) = (owner_ids(share.owner), owner_ids(wait.root(index)));
-            let ids = [
-                owner,
-                owner_stack,
-                root,
-                root_stack,
-                wait.activity(index).0,
-                self.chain(wait, index, labels, catalog),
-            ];
+            let (counted, chain) = (Counted::share(wait, index), self.chain(wait, index, labels, catalog));
             let start = wait.interval(index).start - zero;
             for (slice, time) in self.cube.slices(start..start + share.time) {
                 let sampled = if share.sampled { time } else { 0 };
+                let is_alike = |part: &&mut Part| (part.counted, part.chain, part.slice) == (counted, chain, slice);
                 // On a hot lock, thousands of shares in a row go in turn to one sample and to the handoff.
-                match self.parts.iter_mut().rev().take(2).find(|part| part.ids == ids && part.slice == slice) {
+                match self.parts.iter_mut().rev().take(2).find(is_alike) {
                     Some(part) => (part.time, part.sampled) = (part.time + time, part.sampled + sampled),
-                    None => self.parts.push(Part { share: index, ids, slice, time, sampled }),
+                    None => self.parts.push(Part { counted, chain, slice, time, sampled }),
                 }
             }
         }
@@ -105,21 +93,8 @@ impl Waits {
         if wait.chain(share).is_empty() {
             return *self.no_chain.get_or_insert_with(|| labels.path([], catalog));
         }
-        let links = wait.chain(share).iter().map(|link| [link.thread.0, link.stack.0, link.lock.0]);
-        let [root, root_stack] = owner_ids(wait.root(share));
-        let ids = links.chain([[wait.thread.0, wait.stack.0, wait.lock.0], [root, root_stack, 0]]).collect();
-        *self
-            .chains
-            .entry(ids)
-            .or_insert_with(|| labels.path(wait.steps(share, catalog).into_iter().map(|label| (label, 0)), catalog))
-    }
-}
-
-#[inline]
-fn owner_ids(owner: Owner) -> [u32; 2] {
-    match owner {
-        Owner::Thread(thread, stack) => [thread.0, stack.0],
-        Owner::Handoff => [u32::MAX; 2],
-        Owner::Nobody => [u32::MAX - 1; 2],
+        let ends = (wait.thread, wait.stack, wait.lock, wait.root(share));
+        let path = || labels.path(wait.steps(share, catalog).into_iter().map(|label| (label, 0)), catalog);
+        *self.chains.entry((ends, wait.chain(share).into())).or_insert_with(path)
     }
 }

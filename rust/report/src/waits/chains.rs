@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use evtrace_analysis::{Chains, Detail, Error, Label, Row, Source, Table, Traces, Waited};
+use evtrace_analysis::{Chains, Detail, Error, Label, Row, Source, Traces, Waited};
 use evtrace_format::{Catalog, Nanos};
 use evtrace_text::{Name, count, duration, percent, ranked};
 use serde_json::{Value, json};
@@ -26,12 +26,10 @@ fn steps(chain: &Chain) -> impl Iterator<Item = (&Name, &Name, Option<&str>)> {
 }
 
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
-    let (mut all, catalog) =
-        ((Summary::new(Source::Locks), (Table::new(&[]), Chains::default())), &mut Catalog::default());
-    let coverage = traces.waits(Source::Locks, Detail::Chains, catalog, &mut all)?;
-    let (summary, (table, chains)) = all;
-    let (summary, rows) =
-        (summary.complete(&table, coverage), ranked(chains.rows(), &Chains::STEP, catalog, |it| it.time));
+    let (mut both, catalog) = ((Summary::new(Source::Locks), Chains::default()), &mut Catalog::default());
+    let coverage = traces.waits(Source::Locks, Detail::Chains, catalog, &mut both)?;
+    let (summary, chains) = (Summary { coverage, ..both.0 }, both.1);
+    let rows = ranked(chains.rows(), &Chains::STEP, catalog, |sums| sums.time);
     let (head, columns) = (json_head(&summary, "chained_ns", json!(chains.total().0)), columns(&summary));
     Ok(match report.format {
         Format::Table => write_text(&summary, chains.total(), &rows, report.top.unwrap_or(CHAINS), out),

@@ -32,7 +32,8 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
             for Line { row, notes } in lines {
                 table.row(figures.cells(row));
                 for Note { word, name, time } in notes {
-                    let share = time.map(|time| format!(": {}", percent(time, total))).unwrap_or_default();
+                    let share =
+                        if *time == row.sums.time { String::new() } else { format!(": {}", percent(*time, total)) };
                     table.note(&format!("  {word} {}{share}", name.text));
                 }
             }

@@ -12,7 +12,7 @@ use crate::{Format, Report, Screen};
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
     let (mut both, catalog) = ((Summary::new(report.source), Table::new(report.aspects())), &mut Catalog::default());
     let coverage = traces.waits(report.source, both.1.detail(), catalog, &mut both)?;
-    let summary = both.0.complete(&both.1, coverage);
+    let summary = Summary { coverage, ..both.0 };
     let sheet = Sheet::new(report.aspects(), columns(&summary), both.1.rows(), catalog);
     if report.format != Format::Table {
         return Ok(sheet.write_data(report, &json_head(&summary, "by", json!(sheet.by)), out)?);

@@ -24,7 +24,7 @@
  * @typedef {{aspect: string, text: string}} Name
  * @typedef {(string | Name | {figure: string})[]} Sentence
  * @typedef {[count: number, time: number]} Rest
- * @typedef {{name: Name, time: number, notes: {word: string, name: Name, time: number | null}[]}} Line
+ * @typedef {{name: Name, time: number, notes: {word: string, name: Name, time: number}[]}} Line
  * @typedef {{title: string, aspect: string, lines: Line[], rest: Rest}} Side
  * @typedef {{name: Name, kind: Name, time: number, waits: string, verdict: Sentence, remarks: Sentence[],
  *   chained: number | null, sides: Side[]}} Contention

@@ -36,7 +36,7 @@ function sideOfLock(source, lock, { title, aspect, lines, rest: [others, left] }
   const [{ total }, place] = [page.findings[source.name], `${lock.name.text} ${aspect}`];
   const items = lines.map(({ name, time, notes }) => {
     const remarks = notes.map((note) => {
-      const figure = note.time !== null && h("span", "figure", duration(note.time));
+      const figure = note.time < time && h("span", "figure", duration(note.time));
       return h("span", "remark", note.word, pick(source, note.name, `${place} ${name.text}`), figure);
     });
     return rankedLine(pick(source, name, place), duration(time), time, total, remarks, lock.time);

@@ -1,0 +1,110 @@
+//! What the key of a share of a wait, or of a sample, is made from.
+
+use std::hash::{Hash, Hasher};
+
+use evtrace_format::{Catalog, Cause, LockId, StackId, TextId, ThreadId};
+
+use crate::aspect::{Needs, Subject};
+use crate::keys::{Facts, keep_if};
+use crate::{Aspect, Blocked, Label, Owner, Whose, frames};
+
+/// Something that has a key. Those of one process that are equal have the same labels.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Counted {
+    pub(crate) own: Subject,
+    /// A sample has none.
+    pub(crate) cause: Option<Cause>,
+    pub(crate) owner: Owner,
+    pub(crate) activity: StackId,
+    /// The end of the chain, and the lock that it holds.
+    root: (Owner, LockId),
+    class: TextId,
+}
+
+impl Counted {
+    /// The share of a wait with this index.
+    #[inline]
+    pub fn share(wait: &Blocked, share: usize) -> Self {
+        Self { root: (wait.root(share), wait.root_lock(share)), ..Self::rootless(wait, share) }
+    }
+
+    #[inline]
+    pub(crate) fn rootless(wait: &Blocked, share: usize) -> Self {
+        let own = Subject { lock: wait.lock, thread: wait.thread, stack: wait.stack };
+        let (root, class, owner) = ((Owner::UNKNOWN, LockId::UNKNOWN), TextId::UNKNOWN, wait.shares[share].owner);
+        Self { own, cause: Some(wait.cause), owner, activity: wait.activity(share), root, class }
+    }
+
+    /// A sample. For one of a method, `class` is unknown.
+    pub fn sample(thread: ThreadId, stack: StackId, class: TextId) -> Self {
+        let (owner, activity, root) = (Owner::UNKNOWN, StackId::UNKNOWN, (Owner::UNKNOWN, LockId::UNKNOWN));
+        Self { own: Subject::of(thread, stack), cause: None, owner, activity, root, class }
+    }
+}
+
+/// In two words, which is faster than field by field.
+impl Hash for Counted {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let (own, owner, root) = (self.own, self.owner.ids(), self.root.0.ids());
+        let word = |ids: [u32; 4]| ids.into_iter().fold(0, |word, id| word << 32 | u128::from(id));
+        let others = self.activity.0 ^ self.class.0 ^ self.root.1.0.rotate_left(16);
+        state.write_u128(word([own.lock.0, own.thread.0, own.stack.0, others]));
+        state.write_u128(word([owner.0.0, owner.1.0, root.0.0, root.1.0]));
+    }
+}
+
+impl Facts for Counted {
+    #[inline]
+    fn narrow(self, needs: Needs) -> Self {
+        let narrow = |owner: Owner, whose: Whose, is_needed: bool| match owner {
+            _ if !is_needed => Owner::UNKNOWN,
+            Owner::Thread(thread, stack) => {
+                let Subject { thread, stack, .. } = Subject::of(thread, stack).narrow(needs, whose);
+                Owner::Thread(thread, stack)
+            }
+            other => other,
+        };
+        let by_lock = |whose: Whose| needs.has(whose, Aspect::Lock);
+        let lock = keep_if(by_lock(Whose::Own) || by_lock(Whose::Owner), self.own.lock);
+        let root = narrow(self.root.0, Whose::Root, needs.has_any(Whose::Root));
+        Self {
+            own: Subject { lock, ..self.own.narrow(needs, Whose::Own) },
+            cause: self.cause,
+            owner: narrow(self.owner, Whose::Owner, needs.has_owner()),
+            activity: keep_if(needs.has_any(Whose::Activity), self.activity),
+            root: (root, keep_if(by_lock(Whose::Root), self.root.1)),
+            class: keep_if(needs.has(Whose::Own, Aspect::Class), self.class),
+        }
+    }
+
+    fn label(self, aspect: Aspect, catalog: &Catalog) -> Option<Label> {
+        // In a sample every frame counts, even one of a lock.
+        let sample = |subject: Subject| subject.label(aspect, frames::all(catalog, subject.stack), catalog);
+        match (aspect.whose(), self.cause, self.owner) {
+            _ if aspect == Aspect::Class => Some(Label::Class(catalog.text(self.class)?.into())),
+            (_, None, _) => sample(self.own),
+            (_, Some(cause), _) if aspect == Aspect::Kind && cause != Cause::Lock => Some(Label::Cause(cause)),
+            (Whose::Own, ..) => {
+                Some(Owner::Thread(self.own.thread, self.own.stack).label(self.own.lock, aspect, catalog))
+            }
+            (Whose::Activity, _, Owner::Thread(thread, _)) => sample(Subject::of(thread, self.activity)),
+            (Whose::Root, ..) => Some(self.root.0.label(self.root.1, aspect, catalog)),
+            _ => Some(self.owner.label(self.own.lock, aspect, catalog)),
+        }
+    }
+}
+
+impl Owner {
+    /// Its label as one who holds `lock`, or waits for it. The lock's own frames do not count.
+    pub fn label(self, lock: LockId, aspect: Aspect, catalog: &Catalog) -> Label {
+        match self {
+            Self::Handoff => Label::Handoff,
+            Self::Nobody => Label::Nobody,
+            Self::Thread(thread, stack) => {
+                let frames = frames::locking(catalog, stack, lock);
+                Subject { lock, thread, stack }.label(aspect, frames, catalog).unwrap_or(Label::Unknown)
+            }
+        }
+    }
+}
