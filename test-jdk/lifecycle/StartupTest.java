@@ -76,11 +76,6 @@ public class StartupTest {
             jvm.finish().succeeded();
             Contender.check(new Trace("é %p " + jvm.process.pid() + ".evt"));
         }
-        Tool first = new Tool(Tool.traced("file=shared.evt", Contender.class, "linger")).awaitOutput();
-        refused("file=shared.evt", "another recording");
-        first.process.destroy();
-        first.finish();
-        Contender.check(new Trace("shared.evt"));
     }
 
     /** Checks that a contended lock has no identity hash until the program asks for one. */

@@ -6,61 +6,50 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Consumer;
-import sun.evtracing.TraceEvent.Allocation;
-import sun.evtracing.TraceEvent.Collected;
-import sun.evtracing.TraceEvent.Compilation;
-import sun.evtracing.TraceEvent.CompilerPhase;
-import sun.evtracing.TraceEvent.Inlining;
+import java.util.stream.Stream;
+import sun.evtracing.Schema.Activity;
+import sun.evtracing.Schema.Allocation;
+import sun.evtracing.Schema.Collected;
+import sun.evtracing.Schema.Compilation;
+import sun.evtracing.Schema.CompilerPhase;
+import sun.evtracing.Schema.GroupPart;
+import sun.evtracing.Schema.Hold;
+import sun.evtracing.Schema.Inlining;
+import sun.evtracing.Schema.Loss;
+import sun.evtracing.Schema.MethodSample;
+import sun.evtracing.Schema.Pause;
+import sun.evtracing.Schema.ShortHolds;
+import sun.evtracing.Schema.Wait;
 import sun.evtracing.TraceEvent.LockHold;
 import sun.evtracing.TraceEvent.LockInfo;
 import sun.evtracing.TraceEvent.LockWait;
-import sun.evtracing.TraceEvent.Loss;
-import sun.evtracing.TraceEvent.MethodSample;
 import sun.evtracing.TraceEvent.Outcome;
-import sun.evtracing.TraceEvent.OwnerActivity;
-import sun.evtracing.TraceEvent.Pause;
-import sun.evtracing.TraceEvent.ShortHolds;
 import sun.evtracing.TraceEvent.Stack;
 import sun.evtracing.TraceEvent.ThreadInfo;
-import sun.evtracing.TraceEvent.WorkWait;
 
-/** Turns buffers into events. It must see them in the order of the flush queue. */
+/** Turns records into events. It must have seen the definitions that they refer to. */
 final class EventDecoder {
-    // The numbers of the trace format.
-    private static final int METHOD = 2;
-    private static final int STACK = 3;
-    private static final int THREAD = 4;
-    private static final int LOCK = 5;
-    private static final int FIRST_EVENT = 16;
-    private static final int HOLD = 19;
-    private static final int SHORT_HOLDS = 20;
-    private static final int WAIT = 21;
-    private static final int GROUP_PART = 22;
-    private static final int LOSS = 23;
-    private static final int ACTIVITY = 24;
-    private static final int PAUSE = 25;
-    private static final int ALLOCATION = 26;
-    private static final int COLLECTED = 27;
-    private static final int METHOD_SAMPLE = 28;
-    private static final int COMPILATION = 29;
-    private static final int COMPILER_PHASE = 30;
-    private static final int INLINING = 31;
-    static final long VM_SERIAL = 1L << 48;
-    private static final int STACK_TRUNCATED = 1;
-    private static final int STACK_CONTINUES = 2;
-    private static final int SAMPLE = 1;
-    private static final int CAUSE_LOCK = 3;
-    private static final List<String> LOCK_KINDS = List.of("blocker", "monitor", "lock");
-    private static final List<Outcome> OUTCOMES = List.of(Outcome.values());
-
-    private record Method(String className, String name, String file) {
-        static final Method UNKNOWN = new Method("[unknown]", "[unknown]", "");
-    }
+    private record Method(String className, String name, String file) {}
 
     private record Part(Duration duration, ThreadInfo owner, Stack stack) {}
 
+    // These also initialise their classes now. Were that to fail on a full heap, it would fail for good.
+    private final Method unknownMethod = new Method("[unknown]", "[unknown]", "");
+    private final LockInfo unknownLock = LockInfo.UNKNOWN;
+    private final ThreadInfo unknownThread = ThreadInfo.UNKNOWN;
+    private final Stack unknownStack = Stack.UNKNOWN;
+    private final Duration noTime = Duration.ZERO;
+    private final List<Outcome> outcomes =
+            Stream.of(Schema.Outcome.values()).map(outcome -> Outcome.valueOf(outcome.name())).toList();
+    private final List<String> lockKinds =
+            Stream.of(Schema.LockKind.values()).map(kind -> kind.name().toLowerCase(Locale.ROOT)).toList();
+    private final int causeLock = Schema.Cause.LOCK.ordinal();
+    private final int sample = Schema.Sampling.SAMPLE.ordinal();
+
+    private final Consumer<TraceEvent> listener;
     private final Map<Long, Object> definitions = new HashMap<>();
     private final List<StackTraceElement> partialStack = new ArrayList<>();
     private final List<Part> partialGroup = new ArrayList<>();
@@ -69,18 +58,31 @@ final class EventDecoder {
     /** The rest of the record being read. */
     private ByteBuffer in;
 
-    void decode(ByteBuffer records, Consumer<TraceEvent> listener) {
-        while (records.hasRemaining()) {
-            in = records;
-            int tag = (int) number();
-            int length = (int) number();
-            in = records.slice(records.position(), length);
-            records.position(records.position() + length);
-            if (tag < FIRST_EVENT) {
-                define(tag, number());
-            } else {
-                event(tag, number(), listener);
-            }
+    /** The fields of the event being read. Those that its record lacks are zero. */
+    private final long[] fields = new long[Schema.MOST_FIELDS];
+
+    EventDecoder(Consumer<TraceEvent> listener) {
+        this.listener = listener;
+    }
+
+    /** Reads the next record. If that completes an event, the listener gets it. */
+    void decodeRecord(ByteBuffer records) {
+        in = records;
+        int tag = (int) number();
+        int length = (int) number();
+        in = records.slice(records.position(), length);
+        records.position(records.position() + length);
+        if (tag < Schema.FIRST_EVENT) {
+            define(tag, number());
+            return;
+        }
+        long time = number();
+        for (int i = 0; i < fields.length; i++) {
+            fields[i] = number();
+        }
+        TraceEvent event = event(tag, time);
+        if (event != null) {
+            listener.accept(event);
         }
     }
 
@@ -91,154 +93,125 @@ final class EventDecoder {
             partialStack.clear();
         }
         switch (tag) {
-            case METHOD -> definitions.put(id, new Method(string(), string(), string()));
-            case THREAD -> definitions.put(id, new ThreadInfo(number(), string(), flag()));
-            case LOCK -> defineLock(id, number(), LOCK_KINDS.get((int) number()), string());
-            case STACK -> defineStack(id, number());
+            case Schema.METHOD -> definitions.put(id, new Method(string(), string(), string()));
+            case Schema.THREAD -> definitions.put(id, new ThreadInfo(number(), string(), number() != 0));
+            case Schema.LOCK -> defineLock(id, number(), lockKinds.get((int) number()), string());
+            case Schema.STACK -> defineStack(id, number());
             default -> {}
         }
     }
 
     private void defineLock(long id, long serial, String kind, String className) {
-        definitions.put(id, new LockInfo(serial, serial >= VM_SERIAL ? "vm" : kind, className));
+        definitions.put(id, new LockInfo(serial, serial >= Schema.VM_SERIAL ? "vm" : kind, className));
     }
 
     private void defineStack(long id, long flags) {
         for (long left = number(); left > 0; left--) {
-            Method method = reference(Method.class, Method.UNKNOWN);
+            Method method = definitions.get(number()) instanceof Method known ? known : unknownMethod;
             int line = (int) number();
             String file = method.file().isEmpty() ? null : method.file();
             partialStack.add(new StackTraceElement(method.className(), method.name(), file, line == 0 ? -1 : line));
         }
-        if ((flags & STACK_CONTINUES) == 0) {
-            definitions.put(id, new Stack(partialStack, (flags & STACK_TRUNCATED) != 0));
+        if ((flags & Schema.STACK_CONTINUES) == 0) {
+            definitions.put(id, new Stack(partialStack, (flags & Schema.STACK_TRUNCATED) != 0));
             partialStack.clear();
         }
     }
 
-    private void event(int tag, long time, Consumer<TraceEvent> listener) {
-        switch (tag) {
-            case HOLD -> listener.accept(hold(time, lock(), thread(), stack(), duration()));
-            case WAIT -> listener.accept(wait(time, lock(), thread(), stack(), duration()));
-            case GROUP_PART -> groupPart(time, lock(), thread(), stack(), listener);
-            case SHORT_HOLDS -> {
-                LockInfo lock = lock();
-                long start = time - number();
-                Duration span = duration();
-                listener.accept(new ShortHolds(start + span.toNanos(), span, lock, duration(), number()));
-            }
-            case LOSS -> {
-                Duration span = duration();
-                listener.accept(new Loss(time + span.toNanos(), span, number()));
-            }
-            case ACTIVITY -> listener.accept(activity(time, thread(), stack()));
-            case PAUSE -> listener.accept(pause(time, text()));
-            case ALLOCATION ->
-                listener.accept(new Allocation(time, thread(), stack(), text(), number(), number(), flag(), number()));
-            case COLLECTED -> listener.accept(new Collected(time, number()));
-            case METHOD_SAMPLE -> listener.accept(methodSample(time, thread(), stack(), number()));
-            case COMPILATION -> listener.accept(compilation(time, small(), text(), small(), method(), flag()));
-            case COMPILER_PHASE -> listener.accept(phase(time, small(), text(), small()));
-            case INLINING -> listener.accept(new Inlining(time, small(), method(), small(), method(), flag(), text()));
-            default -> {}
-        }
+    private TraceEvent event(int tag, long time) {
+        return switch (tag) {
+            case Hold.TAG -> new LockHold(time, duration(Hold.DURATION), lock(Hold.LOCK), thread(Hold.THREAD),
+                    stack(Hold.STACK), flag(Hold.SHARED), fields[Hold.SAMPLING] == sample);
+            case Wait.TAG -> wait(time, duration(Wait.DURATION), outcomes.get(small(Wait.OUTCOME)));
+            case GroupPart.TAG -> groupPart(time, lock(GroupPart.LOCK));
+            case ShortHolds.TAG -> new TraceEvent.ShortHolds(time - fields[ShortHolds.AGE] + fields[ShortHolds.SPAN],
+                    duration(ShortHolds.SPAN), lock(ShortHolds.LOCK), duration(ShortHolds.HELD), fields[ShortHolds.COUNT]);
+            case Loss.TAG -> new TraceEvent.Loss(time + fields[Loss.SPAN], duration(Loss.SPAN), fields[Loss.COUNT]);
+            case Activity.TAG -> new TraceEvent.OwnerActivity(
+                    time, duration(Activity.DURATION), thread(Activity.THREAD), stack(Activity.STACK));
+            case Pause.TAG -> new TraceEvent.Pause(time, duration(Pause.DURATION), text(Pause.OPERATION), flag(Pause.GC));
+            case Allocation.TAG -> new TraceEvent.Allocation(time, thread(Allocation.THREAD), stack(Allocation.STACK),
+                    text(Allocation.CLASS), fields[Allocation.SIZE], fields[Allocation.INTERVAL],
+                    flag(Allocation.IN_TLAB), fields[Allocation.OBJECT]);
+            case Collected.TAG -> new TraceEvent.Collected(time, fields[Collected.OBJECT]);
+            case MethodSample.TAG -> new TraceEvent.MethodSample(time,
+                    Duration.ofNanos(fields[MethodSample.INTERVAL] * fields[MethodSample.COUNT]),
+                    thread(MethodSample.THREAD), stack(MethodSample.STACK), fields[MethodSample.COUNT]);
+            case Compilation.TAG -> new TraceEvent.Compilation(time, duration(Compilation.DURATION),
+                    small(Compilation.COMPILATION), text(Compilation.COMPILER), small(Compilation.TIER),
+                    method(Compilation.METHOD), flag(Compilation.OSR), flag(Compilation.SUCCEEDED),
+                    flag(Compilation.SUCCEEDED) ? "" : text(Compilation.FAILURE));
+            case CompilerPhase.TAG -> new TraceEvent.CompilerPhase(time, duration(CompilerPhase.DURATION),
+                    small(CompilerPhase.COMPILATION), text(CompilerPhase.PHASE), small(CompilerPhase.LEVEL));
+            case Inlining.TAG -> new TraceEvent.Inlining(time, small(Inlining.COMPILATION), method(Inlining.CALLER),
+                    small(Inlining.BCI), method(Inlining.CALLEE), flag(Inlining.INLINED), text(Inlining.REASON));
+            default -> null;
+        };
     }
 
-    private TraceEvent hold(long time, LockInfo lock, ThreadInfo thread, Stack stack, Duration duration) {
-        flag(); // at_least
-        boolean shared = flag();
-        flag(); // unfinished
-        return new LockHold(time, duration, lock, thread, stack, shared, number() == SAMPLE);
+    private TraceEvent wait(long time, Duration duration, Outcome outcome) {
+        return fields[Wait.CAUSE] == causeLock
+                ? new LockWait(time, duration, lock(Wait.LOCK), thread(Wait.THREAD), stack(Wait.STACK), outcome)
+                : new TraceEvent.WorkWait(time, duration, lock(Wait.LOCK), thread(Wait.THREAD), stack(Wait.STACK),
+                        outcome, thread(Wait.WAKER), stack(Wait.WAKER_STACK));
     }
 
-    private TraceEvent wait(long time, LockInfo lock, ThreadInfo thread, Stack stack, Duration duration) {
-        long cause = number();
-        Outcome outcome = OUTCOMES.get((int) number());
-        return cause == CAUSE_LOCK
-                ? new LockWait(time, duration, lock, thread, stack, outcome)
-                : new WorkWait(time, duration, lock, thread, stack, outcome, thread(), stack());
-    }
-
-    private TraceEvent activity(long time, ThreadInfo thread, Stack stack) {
-        return new OwnerActivity(time, duration(), thread, stack);
-    }
-
-    private TraceEvent pause(long time, String operation) {
-        return new Pause(time, duration(), operation, flag());
-    }
-
-    private TraceEvent methodSample(long time, ThreadInfo thread, Stack stack, long count) {
-        return new MethodSample(time, duration().multipliedBy(count), thread, stack, count);
-    }
-
-    private TraceEvent compilation(long time, int id, String compiler, int tier, String method, boolean osr) {
-        Duration duration = duration();
-        boolean succeeded = flag();
-        return new Compilation(time, duration, id, compiler, tier, method, osr, succeeded, succeeded ? "" : text());
-    }
-
-    private TraceEvent phase(long time, int id, String name, int level) {
-        return new CompilerPhase(time, duration(), id, name, level);
-    }
-
-    /** A group becomes one wait, and a hold for each unparker. Its parts all have the time of its end. */
-    private void groupPart(long time, LockInfo lock, ThreadInfo thread, Stack stack, Consumer<TraceEvent> listener) {
+    /** A group becomes a hold for each unparker, and then one wait. Its parts all have the time of its end. */
+    private TraceEvent groupPart(long time, LockInfo lock) {
         if (time != partialGroupEnd) {
             partialGroup.clear();
             partialGroupEnd = time;
         }
-        partialGroup.add(new Part(duration(), thread(), stack()));
-        flag(); // handoff, which only the last part can be
-        if (!flag()) {
-            return;
+        if (!flag(GroupPart.LAST)) {
+            partialGroup.add(new Part(duration(GroupPart.DURATION), thread(GroupPart.OWNER), stack(GroupPart.OWNER_STACK)));
+            return null;
         }
-        Duration total = partialGroup.stream().map(Part::duration).reduce(Duration.ZERO, Duration::plus);
+        Duration held = noTime;
+        for (Part part : partialGroup) {
+            held = held.plus(part.duration());
+        }
+        Duration total = held.plus(duration(GroupPart.DURATION));
         long end = time - total.toNanos();
-        for (Part part : partialGroup.subList(0, partialGroup.size() - 1)) {
+        for (Part part : partialGroup) {
             end += part.duration().toNanos();
             listener.accept(new LockHold(end, part.duration(), lock, part.owner(), part.stack(), false, false));
         }
         partialGroup.clear();
-        listener.accept(new LockWait(time, total, lock, thread, stack, Outcome.ACQUIRED));
+        return new LockWait(time, total, lock, thread(GroupPart.THREAD), stack(GroupPart.STACK), Outcome.ACQUIRED);
     }
 
-    private LockInfo lock() {
-        return reference(LockInfo.class, LockInfo.UNKNOWN);
+    private LockInfo lock(int field) {
+        return definitions.get(fields[field]) instanceof LockInfo lock ? lock : unknownLock;
     }
 
-    private ThreadInfo thread() {
-        return reference(ThreadInfo.class, ThreadInfo.UNKNOWN);
+    private ThreadInfo thread(int field) {
+        return definitions.get(fields[field]) instanceof ThreadInfo thread ? thread : unknownThread;
     }
 
-    private Stack stack() {
-        return reference(Stack.class, Stack.UNKNOWN);
+    private Stack stack(int field) {
+        return definitions.get(fields[field]) instanceof Stack stack ? stack : unknownStack;
     }
 
-    private String text() {
-        return reference(Method.class, Method.UNKNOWN).name();
+    private String text(int field) {
+        return (definitions.get(fields[field]) instanceof Method text ? text : unknownMethod).name();
     }
 
-    private String method() {
-        Method method = reference(Method.class, Method.UNKNOWN);
-        boolean hasClass = method != Method.UNKNOWN && !method.className().isEmpty();
-        return hasClass ? method.className() + "." + method.name() : method.name();
+    private String method(int field) {
+        return definitions.get(fields[field]) instanceof Method method && !method.className().isEmpty()
+                ? String.join(".", method.className(), method.name())
+                : text(field);
     }
 
-    private int small() {
-        return (int) number();
+    private int small(int field) {
+        return (int) fields[field];
     }
 
-    private <T> T reference(Class<T> type, T unknown) {
-        Object defined = definitions.get(number());
-        return type.isInstance(defined) ? type.cast(defined) : unknown;
+    private Duration duration(int field) {
+        return Duration.ofNanos(fields[field]);
     }
 
-    private Duration duration() {
-        return Duration.ofNanos(number());
-    }
-
-    private boolean flag() {
-        return number() != 0;
+    private boolean flag(int field) {
+        return fields[field] != 0;
     }
 
     private String string() {
@@ -247,14 +220,14 @@ final class EventDecoder {
         return new String(bytes, StandardCharsets.UTF_8);
     }
 
+    /** Past the record's end, it is zero. */
     private long number() {
         long value = 0;
-        for (int shift = 0; ; shift += 7) {
-            byte next = in.get();
+        byte next = -1;
+        for (int shift = 0; next < 0 && in.hasRemaining(); shift += 7) {
+            next = in.get();
             value |= (long) (next & 0x7f) << shift;
-            if (next >= 0) {
-                return value;
-            }
         }
+        return value;
     }
 }

@@ -1,5 +1,6 @@
 package sun.evtracing;
 
+import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.Consumer;
 
@@ -22,37 +23,59 @@ import java.util.function.Consumer;
  * {@link TraceEvent.Loss} says so. The stream ends by itself when the recording stops.
  */
 public final class EventStream implements AutoCloseable {
-    /** Shared, since a buffer may refer to what one before it defined, for an earlier stream. */
-    private static final EventDecoder DECODER = new EventDecoder();
-
     private static EventStream latest;
 
     private final TraceReaderThread reader;
+    private final EventDecoder decoder;
+
+    /** The buffer for which the decoder has all the definitions. */
+    private long nextDelivery;
+
+    /** The stream was closed while its listener was stuck. */
+    private volatile boolean abandoned;
 
     private EventStream(Consumer<? super TraceEvent> listener) {
-        reader = new TraceReaderThread(EventTracing.flushQueue(), buffer -> DECODER.decode(buffer.bytes(), event -> {
-            try {
-                listener.accept(event);
-            } catch (RuntimeException e) {
-                Thread.currentThread().getUncaughtExceptionHandler().uncaughtException(Thread.currentThread(), e);
+        TraceReaderThread thread = new TraceReaderThread(EventTracing.flushQueue(), this::read);
+        reader = thread;
+        decoder = new EventDecoder(event -> thread.call(listener, event));
+    }
+
+    private void read(TraceBuffer buffer) {
+        int done = 0;
+        try {
+            if (buffer.delivery() != nextDelivery) {
+                ByteBuffer missed = ByteBuffer.wrap(EventTracing.definitionsBefore(buffer.handle()));
+                while (missed.hasRemaining()) {
+                    decoder.decodeRecord(missed);
+                }
             }
-        }));
+            for (ByteBuffer records = buffer.bytes(); records.hasRemaining() && !abandoned; done = records.position()) {
+                decoder.decodeRecord(records);
+            }
+            nextDelivery = buffer.delivery() + 1;
+        } catch (OutOfMemoryError passing) {
+            nextDelivery = 0;
+        }
+        if (done < buffer.size()) {
+            EventTracing.loseEvents(buffer.handle(), done);
+        }
     }
 
     /**
-     * Starts to deliver events, beginning with those that are waiting already.
+     * Starts to deliver events, beginning with those of this recording that are waiting already.
      *
      * @param listener gets each event; if it throws, that is reported and the stream goes on
      * @return the stream
      * @throws IllegalStateException if no recording with {@code consumer=java} is under way, or
      *     another stream is open
      */
+    @SuppressWarnings("deprecation") // getId() is threadId() under the name that Java 17 has too.
     public static synchronized EventStream open(Consumer<? super TraceEvent> listener) {
         Objects.requireNonNull(listener);
         if (!EventTracing.isRecordingTo(true)) {
             throw new IllegalStateException("no recording with consumer=java is under way");
         }
-        if (latest != null && latest.reader.isAlive()) {
+        if (latest != null && latest.reader.isAlive() && !EventTracing.isFinishing(latest.reader.getId())) {
             throw new IllegalStateException("another EventStream is open");
         }
         latest = new EventStream(listener);
@@ -63,36 +86,41 @@ public final class EventStream implements AutoCloseable {
     /**
      * Returns once the listener has seen every event so far.
      *
-     * @throws IllegalStateException if the listener itself calls this, or the stream has ended
+     * @throws IllegalStateException if the listener itself calls this, if the stream has ended, or if the
+     *     listener is stuck: it has called {@code System.exit}, or takes ten seconds over one event
      */
     public void flush() {
         if (!reader.isAlive()) {
             throw new IllegalStateException("the stream has ended");
         }
-        EventTracing.reclaimBuffers(true);
+        if (Thread.currentThread() == reader) {
+            throw new IllegalStateException("the listener cannot flush: it would wait for itself");
+        }
+        flushRecording();
+        if (!reader.awaitBuffers()) {
+            throw new IllegalStateException("the listener does not return");
+        }
     }
 
     /**
      * Delivers the events so far, and ends the stream. The recording goes on. Unless the listener
      * itself calls this, or the caller is interrupted, the listener is not called after it returns.
+     * It does not wait for a listener that is {@linkplain #flush stuck}, whose events then count as dropped.
      */
     @Override
     public void close() {
-        if (!reader.isAlive()) {
-            return;
+        if (reader.isAlive()) {
+            flushRecording();
+            reader.finish();
+            abandoned |= Thread.currentThread() != reader && !reader.awaitEnd();
         }
+    }
+
+    private static void flushRecording() {
         try {
             EventTracing.flush();
         } catch (IllegalStateException stopped) {
             // Stopping has flushed everything.
-        }
-        reader.finish();
-        try {
-            if (Thread.currentThread() != reader) {
-                reader.join();
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
         }
     }
 }

@@ -76,7 +76,7 @@ public final class EventTracing {
     /**
      * Writes the recording so far to a file of its own, and goes on recording.
      *
-     * @param file the trace to write, which is replaced if it exists
+     * @param file the trace to write, which takes the name from an earlier trace, but from no other file
      * @throws IllegalStateException if no recording to a file is under way
      * @throws UncheckedIOException if the file cannot be written
      */
@@ -103,7 +103,8 @@ public final class EventTracing {
      *
      * @param untilConsumed whether to wait until a Java consumer has given all those buffers back,
      *     or the recording has stopped
-     * @throws IllegalStateException if no recording is under way, or if the consumer itself asks to wait
+     * @throws IllegalStateException if no recording is under way, if the consumer itself asks to wait, or if
+     *     it gives no buffer back for ten seconds
      */
     public static native void reclaimBuffers(boolean untilConsumed);
 
@@ -177,8 +178,26 @@ public final class EventTracing {
 
     static native void resetNativeMetadata();
 
-    /** Keeps a thread's own activity out of the trace, or lets it in again. */
+    /** A reader's own activity stays out of the trace, and it gets the buffers of this recording alone. */
     static native void setReader(long threadId, boolean reading);
+
+    /** Lets a reader take no buffer that comes after this call. */
+    static native void finishReader(long threadId);
+
+    /** Whether a reader was told to finish, or its recording has stopped. */
+    static native boolean isFinishing(long threadId);
+
+    /** The number of the newest buffer. */
+    static native long lastDelivery();
+
+    /** Waits a while for a reader's buffers up to a number to be consumed, and says whether they are. */
+    static native boolean awaitBuffers(long threadId, long newest, long millis);
+
+    /** The records of the definitions that earlier buffers had, and that this one may refer to. */
+    static native byte[] definitionsBefore(long buffer);
+
+    /** Counts a buffer's events from a position on as dropped. */
+    static native void loseEvents(long buffer, int position);
 
     /** Whether a recording is under way that goes to Java, or one that goes to a file. */
     static native boolean isRecordingTo(boolean java);

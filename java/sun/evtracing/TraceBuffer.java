@@ -12,12 +12,14 @@ public final class TraceBuffer {
     private final long handle;
     private final ByteBuffer buffer;
     private final long ownerThreadId;
+    private final long delivery;
 
     /** Called by the JVM. */
-    TraceBuffer(long handle, ByteBuffer buffer, long ownerThreadId) {
+    TraceBuffer(long handle, ByteBuffer buffer, long ownerThreadId, long delivery) {
         this.handle = handle;
         this.buffer = buffer;
         this.ownerThreadId = ownerThreadId;
+        this.delivery = delivery;
     }
 
     /** {@return a new read-only view of the records, which are those of the trace format} */
@@ -37,5 +39,14 @@ public final class TraceBuffer {
 
     long handle() {
         return handle;
+    }
+
+    /** Counts up through the flush queue. */
+    long delivery() {
+        return delivery;
+    }
+
+    int size() {
+        return buffer.capacity();
     }
 }

@@ -252,7 +252,7 @@ public interface TraceEvent {
         /** {@return the lock as reports name it} */
         @Override
         public String toString() {
-            long number = serial % EventDecoder.VM_SERIAL;
+            long number = serial % Schema.VM_SERIAL;
             return number == 0 ? className : className + "#" + number;
         }
     }

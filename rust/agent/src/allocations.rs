@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use evtrace_runtime::Recorder;
+use evtrace_runtime::Source;
 use evtrace_runtime::config::Config;
 
 use crate::jvm::{Capabilities, Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
@@ -45,7 +46,7 @@ pub(crate) fn reserve(config: &Config) {
         let reserved =
             jvmti().add(Capabilities::set_can_generate_vm_object_alloc_events) && switch_instrumentable(true).is_some();
         EVERY_OBJECT_RESERVED.store(reserved && switch_instrumentable(false).is_some(), Relaxed);
-    } else if config.vm_events.alloc && jvmti().add(SAMPLES) {
+    } else if config.events.has(Source::Alloc) && jvmti().add(SAMPLES) {
         // A thread draws its first interval as it starts.
         jvmti().set_sampling_interval(own_interval(config.alloc_interval.min(LARGEST_INTERVAL)) as i32);
     }

@@ -72,25 +72,26 @@ impl Object for Instance<'_> {
 
     fn weak(&self) -> Option<Weak> {
         let tracked = Box::new(Tracked { weak: WeakGlobal::new(self.jni, self.object)?, tag: self.tag.get() });
-        Some(Weak(Box::into_raw(tracked).expose_provenance()))
+        // SAFETY: the box is new, and the functions below follow and release it.
+        Some(unsafe { Weak::from_raw(Box::into_raw(tracked).expose_provenance()) })
     }
 }
 
-fn tracked<'a>(weak: Weak) -> &'a Tracked {
-    // SAFETY: the runtime passes back only what `Instance::weak` gave it, and has not released.
-    unsafe { &*std::ptr::with_exposed_provenance(weak.0) }
+fn tracked(weak: &Weak) -> &Tracked {
+    // SAFETY: each `Weak` is from `Instance::weak`, and its box lives until `release` takes it.
+    unsafe { &*std::ptr::with_exposed_provenance(weak.raw()) }
 }
 
-pub(crate) fn strengthen<'a>(jni: Jni<'a>, weak: Weak) -> Option<Ref<'a>> {
+pub(crate) fn strengthen<'a>(jni: Jni<'a>, weak: &Weak) -> Option<Ref<'a>> {
     tracked(weak).weak.upgrade(jni)
 }
 
-pub(crate) fn address(weak: Weak) -> Option<usize> {
+pub(crate) fn address(weak: &Weak) -> Option<usize> {
     let tracked = tracked(weak);
     (!jvm().jni().is_some_and(|jni| tracked.weak.has_died(jni))).then_some(tracked.tag)
 }
 
 pub(crate) fn release(weak: Weak) {
-    // SAFETY: the runtime releases only what `Instance::weak` gave it, and only once.
-    drop(unsafe { Box::from_raw(std::ptr::with_exposed_provenance_mut::<Tracked>(weak.0)) });
+    // SAFETY: each `Weak` is from `Instance::weak`, and is the only one of its box.
+    drop(unsafe { Box::from_raw(std::ptr::with_exposed_provenance_mut::<Tracked>(weak.raw())) });
 }

@@ -1,13 +1,14 @@
 //! Checks what a recording asks for against what this JVM can do, and switches the sources on and off.
 
-use evtrace_runtime::config::{Config, Source};
+use evtrace_runtime::Source;
+use evtrace_runtime::config::Config;
 
 use crate::jvm::jvm;
 use crate::{allocations, compilations, locks, tracer, weaving};
 
 /// Whether locks or waits are, or may later be, asked for.
 fn may_need_hooks(config: &Config) -> bool {
-    config.events.locks || config.events.waits || config.manual_start
+    config.events.has(Source::Locks) || config.events.has(Source::Waits) || config.manual_start
 }
 
 /// Takes, while the JVM starts, what it may not give later.
@@ -15,10 +16,10 @@ pub(crate) fn reserve(config: &Config) {
     if may_need_hooks(config) {
         let _ = locks::add_capabilities();
     }
-    if config.vm_events.alloc || config.manual_start {
+    if config.events.has(Source::Alloc) || config.manual_start {
         allocations::reserve(config);
     }
-    if config.vm_events.compiler || config.manual_start {
+    if config.events.has(Source::Compiler) || config.manual_start {
         compilations::reserve();
     }
 }
@@ -46,7 +47,7 @@ pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
         _ => Ok(()),
     };
     let refusal = |source, reason| format!("{jvm} cannot record events={source} through the agent: {reason}");
-    let warnings = config.admit(|source| start(source).map_err(|reason| refusal(source, reason)));
+    let warnings = config.events.admit(|source| start(source).map_err(|reason| refusal(source, reason)));
     warnings.inspect_err(|_| conclude())?.iter().for_each(|warning| tracer::tell(&format!("warning: {warning}")));
     Ok(())
 }

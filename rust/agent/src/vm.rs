@@ -26,7 +26,7 @@ impl Vm for AgentVm {
         objects::heap_epoch()
     }
 
-    fn weak_address(&self, weak: Weak) -> Option<usize> {
+    fn weak_address(&self, weak: &Weak) -> Option<usize> {
         objects::address(weak)
     }
 

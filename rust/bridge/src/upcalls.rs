@@ -3,9 +3,9 @@
 use std::mem::offset_of;
 
 use evtrace_natives::{Host, sys};
-use evtrace_runtime::config::{Config, Source};
+use evtrace_runtime::config::Config;
 use evtrace_runtime::vm::{self, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak};
-use evtrace_runtime::{Cause, LockRole, Recorder, TraceManager};
+use evtrace_runtime::{Cause, LockRole, Recorder, Source, TraceManager};
 use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
 
 use crate::ffi::{self, Role, Subject};
@@ -102,15 +102,16 @@ impl vm::Object for ffi::Object {
     }
 
     fn weak(&self) -> Option<Weak> {
-        Some(ffi::object_weak(self)).filter(|&weak| weak != 0).map(Weak)
+        // SAFETY: the reference is new, and is what the VM's other functions take.
+        Some(ffi::object_weak(self)).filter(|&weak| weak != 0).map(|weak| unsafe { Weak::from_raw(weak) })
     }
 }
 
 impl vm::World for ffi::World {
     fn find_owners(&self, queries: &mut [OwnerQuery]) {
-        let ask = |query: &OwnerQuery| ffi::OwnerQuery { weak: query.object.0, role: query.role.into(), owner: 0 };
+        let ask = |query: &OwnerQuery| ffi::OwnerQuery { weak: query.object.raw(), role: query.role.into(), owner: 0 };
         let mut asked: Vec<_> = queries.iter().map(ask).collect();
-        // SAFETY: the references are those of tracked locks, and none is released during a safepoint.
+        // SAFETY: the queries borrow the references, so none is released meanwhile.
         unsafe { ffi::world_find_owners(self, &mut asked) };
         queries.iter_mut().zip(asked).for_each(|(query, answer)| query.owner = answer.owner);
     }
@@ -143,14 +144,14 @@ impl Vm for Jvm {
         ffi::vm_heap_epoch()
     }
 
-    fn weak_address(&self, weak: Weak) -> Option<usize> {
-        // SAFETY: the runtime passes only references from `object_weak` that it has not released.
-        Some(unsafe { ffi::vm_weak_address(weak.0) }).filter(|&address| address != 0)
+    fn weak_address(&self, weak: &Weak) -> Option<usize> {
+        // SAFETY: each `Weak` is from `object_weak`, and is gone once it is released.
+        Some(unsafe { ffi::vm_weak_address(weak.raw()) }).filter(|&address| address != 0)
     }
 
     fn release_weak(&self, weak: Weak) {
-        // SAFETY: the reference came from `object_weak`, and the runtime releases each once.
-        unsafe { ffi::vm_release_weak(weak.0) };
+        // SAFETY: each `Weak` is from `object_weak`, and is the only one of its reference.
+        unsafe { ffi::vm_release_weak(weak.raw()) };
     }
 
     fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn vm::World) + Send)) {
@@ -170,7 +171,7 @@ impl Vm for Jvm {
                 reason => Err(format!("{} cannot record events={source}: {reason}", self.description)),
             }
         };
-        config.admit(start)?.iter().for_each(|warning| self.warn(warning));
+        config.events.admit(start)?.iter().for_each(|warning| self.warn(warning));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::{ChunkInfo, Lock, LockId, Method, MethodId, ProcessId, Stack, StackId, TextId, Thread, ThreadId};
+use crate::{ChunkInfo, Lock, LockId, Method, MethodId, Nanos, ProcessId, Stack, StackId, TextId, Thread, ThreadId};
 
 /// A traced JVM.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -59,6 +59,8 @@ pub struct Catalog {
     trace: u32,
     trace_name: String,
     current_process: ProcessId,
+    /// For the recording that is being read: from when on each offset of the wall clock holds.
+    clock: Vec<(Nanos, i64)>,
 }
 
 impl Catalog {
@@ -103,6 +105,13 @@ impl Catalog {
         self.current_process
     }
 
+    /// What to add to a time of the recording that is being read, to get nanoseconds since 1970. It changes where
+    /// the machine's clock was set.
+    pub fn wall_offset(&self, time: Nanos) -> i64 {
+        let later = self.clock.partition_point(|&(since, _)| since <= time);
+        self.clock.get(later.saturating_sub(1)).map_or(0, |&(_, offset)| offset)
+    }
+
     /// Gives a name, such as its path, to the trace that is read next.
     pub fn name_trace(&mut self, name: &str) {
         self.trace_name = name.into();
@@ -135,5 +144,12 @@ impl Catalog {
     pub(crate) fn begin_recording(&mut self, info: &ChunkInfo) {
         let process = Process { program: info.program.clone(), pid: info.pid, trace: self.trace_name.clone() };
         self.current_process = ProcessId(self.processes.add(process));
+        self.clock.clear();
+    }
+
+    pub(crate) fn set_clock(&mut self, since: Nanos, offset: i64) {
+        if self.clock.last().is_none_or(|&(_, last)| last != offset) {
+            self.clock.push((since, offset));
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use zlib_rs::{DeflateConfig, InflateConfig, ReturnCode};
 
-use crate::field::Field;
+use crate::field::{Field, choice};
 use crate::wire::{Cursor, put_record, put_string};
 use crate::{Malformed, Nanos, Sink, limits};
 
@@ -13,10 +13,12 @@ pub const MAGIC: [u8; 8] = *b"EVTRACE\0";
 pub const MAJOR_VERSION: u16 = 1;
 
 /// The magic number, then the major and minor version as little-endian `u16`.
-pub const FILE_HEADER: [u8; 12] = *b"EVTRACE\0\x01\0\x01\0";
+pub const FILE_HEADER: [u8; 12] = *b"EVTRACE\0\x01\0\x02\0";
+
+/// The size of what comes before a chunk's compressed records.
+pub const ENVELOPE_BYTES: usize = 20;
 
 pub(crate) const CHUNK_MAGIC: [u8; 4] = *b"EVch";
-pub(crate) const ENVELOPE_BYTES: usize = 20;
 pub(crate) const INFO_TAG: u64 = 1;
 
 /// Deflate can make incompressible data a little longer.
@@ -25,6 +27,18 @@ const STORED_LIMIT: usize = limits::CHUNK_BYTES + limits::CHUNK_BYTES / 8;
 const COMPRESSION_LEVEL: i32 = 2;
 /// A window of 32 KiB, and no header or checksum of deflate's own.
 const RAW_WINDOW: i32 = -15;
+
+choice! {
+    /// Why a file lacks older chunks of its recording, though nobody asked for that.
+    Shortfall {
+        /// It has them all, or all that `maxsize` allows.
+        None = 0 "none",
+        /// They made way for newer ones on a disk that was nearly full.
+        DiskFull = 1 "disk-full",
+        /// The file was deleted or emptied, and begun again.
+        Removed = 2 "removed",
+    }
+}
 
 /// What a chunk says about itself and its recording.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,6 +63,10 @@ pub struct ChunkInfo {
     pub program: String,
     /// The recording's settings, as `key=value,...`.
     pub settings: String,
+    /// Whether the pending events of the chunk before it still stand.
+    pub keeps_pending: bool,
+    /// Why older chunks are missing.
+    pub shortfall: Shortfall,
 }
 
 impl ChunkInfo {
@@ -62,6 +80,8 @@ impl ChunkInfo {
             for text in [&self.jvm, &self.program, &self.settings] {
                 put_string(body, text);
             }
+            body.put_varint(self.keeps_pending.into());
+            body.put_varint(self.shortfall.to_wire());
         });
     }
 
@@ -77,6 +97,8 @@ impl ChunkInfo {
             jvm: body.string()?,
             program: body.string()?,
             settings: body.string()?,
+            keeps_pending: bool::read(body)?,
+            shortfall: Shortfall::read(body)?,
         })
     }
 }
@@ -95,6 +117,11 @@ pub fn seal(records: &[u8]) -> Vec<u8> {
     chunk.extend_from_slice(&crc32fast::hash(&chunk).to_le_bytes());
     chunk.extend_from_slice(stored);
     chunk
+}
+
+/// The size of the whole chunk that starts with these bytes.
+pub fn length(envelope: &[u8; ENVELOPE_BYTES]) -> Result<usize, Malformed> {
+    Envelope::parse(envelope).map(|envelope| ENVELOPE_BYTES + envelope.stored_bytes)
 }
 
 /// The fixed-size start of a chunk.

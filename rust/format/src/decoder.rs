@@ -2,7 +2,7 @@
 
 use crate::chunk::INFO_TAG;
 use crate::definition::{LOCK_TAG, METHOD_TAG, STACK_TAG, THREAD_TAG};
-use crate::schema::FIRST_EVENT_TAG;
+use crate::schema::PENDING_TAG;
 use crate::{
     Body, Catalog, ChunkInfo, Definition, Event, IdMap, Lock, LockId, Malformed, Method, MethodId, Nanos, Record,
     Records, Stack, StackId, Thread, ThreadId,
@@ -16,12 +16,15 @@ pub(crate) const BLOCK: usize = 256;
 const LEAST_EVENT_BYTES: usize = 4;
 
 /// A chunk on its own. The ids in it are the chunk's, until [`LocalIds`] translates them.
+#[derive(Default)]
 pub(crate) struct Chunk {
     pub info: ChunkInfo,
     /// Id `n` is at index `n - 1`. `None` is of a kind that this version does not know.
     pub definitions: Vec<Option<Definition>>,
     /// In time order, in blocks that are not empty.
     pub events: Vec<Vec<Event>>,
+    /// Events that count only if no later chunk comes.
+    pub pending: Vec<Event>,
     /// Events of types that this version does not know.
     pub skipped: u64,
     /// Events that the tracer says it could not write.
@@ -33,13 +36,18 @@ impl Chunk {
         let mut records = Records::new(bytes);
         let first = records.next().transpose()?.filter(|record| record.tag == INFO_TAG);
         let info = ChunkInfo::read(&mut first.ok_or(Malformed("a chunk does not begin with its description"))?.body)?;
-        let mut chunk = Self { info, definitions: Vec::new(), events: Vec::new(), skipped: 0, dropped: 0 };
+        let mut chunk = Self { info, ..Self::default() };
         let mut block = Vec::with_capacity(BLOCK.min(bytes.len() / LEAST_EVENT_BYTES));
         let (mut time, mut partial) = (Nanos::ZERO, Stack::default());
         for record in records {
-            let record = record?;
-            if record.tag < FIRST_EVENT_TAG {
+            let mut record = record?;
+            if record.is_definition() {
                 chunk.define(record, &mut partial)?;
+            } else if record.tag == PENDING_TAG {
+                record.body.varint()?;
+                for wrapped in Records::new(record.body.0) {
+                    chunk.pending.extend(Event::read(wrapped?, &mut Nanos(0))?);
+                }
             } else if Event::read_into(
                 record,
                 &mut time,

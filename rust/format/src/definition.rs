@@ -9,8 +9,8 @@ pub(crate) const STACK_TAG: u64 = 3;
 pub(crate) const THREAD_TAG: u64 = 4;
 pub(crate) const LOCK_TAG: u64 = 5;
 
-const STACK_TRUNCATED: u64 = 1;
-const STACK_CONTINUES: u64 = 2;
+pub(crate) const STACK_TRUNCATED: u64 = 1;
+pub(crate) const STACK_CONTINUES: u64 = 2;
 
 choice! {
     /// The sort of thing that a [`Lock`] is.
@@ -137,6 +137,9 @@ impl Stack {
         let count = body.varint()?;
         if count > (limits::STACK_DEPTH - self.frames.len()) as u64 {
             return Err(Malformed("a stack is deeper than the limit of 65535 frames"));
+        }
+        if 2 * count > body.0.len() as u64 {
+            return Err(Malformed("a stack has fewer frames than it claims"));
         }
         for _ in 0..count {
             self.frames.push(Frame { method: MethodId(body.u32()?), line: body.u32()? });

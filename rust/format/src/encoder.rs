@@ -4,7 +4,9 @@ use std::borrow::Borrow;
 
 use foldhash::HashMap;
 
-use crate::{Definition, Event, IdMap, LockId, MethodId, Nanos, StackId, ThreadId};
+use crate::schema::PENDING_TAG;
+use crate::wire::put_record;
+use crate::{Definition, Event, IdMap, LockId, MethodId, Nanos, Sink, StackId, ThreadId};
 
 /// Where an [`Encoder`] looks up the ids in the events that it is given.
 pub trait Definitions {
@@ -35,14 +37,20 @@ impl Encoder {
         self.time = self.time.max(event.time);
     }
 
+    /// Appends a hold or a wait that has not ended. It counts, [prolonged](Event::prolonged) to the end, only if the
+    /// recording is cut off while it [stands](crate::ChunkInfo::keeps_pending).
+    pub fn write_pending(&mut self, mut event: Event, source: &impl Definitions, out: &mut Vec<u8>) {
+        event.body.remap(&mut Defining { written: &mut self.written, source, out });
+        put_record(out, PENDING_TAG, |body| {
+            // To an older reader, this is an event of an unknown type, at no distance from the one before.
+            body.put_varint(0);
+            event.write(Nanos::ZERO, body);
+        });
+    }
+
     /// Makes the next event carry its full time, not the distance from the one before.
     pub fn restart_clock(&mut self) {
         self.time = Nanos::ZERO;
-    }
-
-    /// How many definitions the stream has.
-    pub fn definitions(&self) -> usize {
-        self.written.len()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{error, fmt, io};
 
-use crate::chunk::MAJOR_VERSION;
+use crate::chunk::{MAJOR_VERSION, Shortfall};
 
 /// Why some bytes could not be decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +63,8 @@ pub enum Warning {
     Unreadable(String),
     /// A recording lacks its last chunk.
     CutOff,
+    /// A recording lacks its first chunks.
+    StartMissing(Shortfall),
 }
 
 impl fmt::Display for Warning {
@@ -71,6 +73,12 @@ impl fmt::Display for Warning {
             Self::Damaged { offset, reason } => write!(f, "skipped damaged data at byte {offset}: {reason}"),
             Self::Unreadable(error) => write!(f, "could not read to the end: {error}"),
             Self::CutOff => f.write_str("the trace is cut off: it is still being written, or its end was lost"),
+            Self::StartMissing(Shortfall::DiskFull) => {
+                f.write_str("the disk was nearly full, so the trace has only the newest part of the recording")
+            }
+            Self::StartMissing(_) => {
+                f.write_str("the file was deleted or emptied, so the trace has only what followed")
+            }
         }
     }
 }

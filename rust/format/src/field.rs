@@ -182,7 +182,16 @@ macro_rules! choice {
             $($(#[$variant_doc])* $variant = $number,)*
         }
 
+        impl Default for $name {
+            fn default() -> Self {
+                Self::ALL[0]
+            }
+        }
+
         impl $name {
+            /// The alternatives, by their numbers.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
             /// The word that reports use.
             pub fn name(self) -> &'static str {
                 match self {
@@ -194,7 +203,7 @@ macro_rules! choice {
             pub fn from_number(number: u64) -> Self {
                 match number {
                     $($number => Self::$variant,)*
-                    _ => [$(Self::$variant),*][0],
+                    _ => Self::default(),
                 }
             }
         }
@@ -225,7 +234,7 @@ macro_rules! events {
     )*) => {
         $(
             $(#[$doc])*
-            #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
             pub struct $name {
                 $($(#[$field_doc])* pub $field: $type,)*
             }
@@ -237,6 +246,10 @@ macro_rules! events {
                 }
             }
         )*
+
+        /// Each event's name, tag and fields.
+        #[cfg(test)]
+        pub(crate) const EVENTS: &[(&str, u64, &[&str])] = &[$((stringify!($name), $tag, &[$(stringify!($field)),*])),*];
 
         /// What an [`Event`] says.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]

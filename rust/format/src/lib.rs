@@ -17,6 +17,8 @@ mod field;
 #[cfg(unix)]
 pub mod files;
 mod ids;
+#[cfg(test)]
+mod java;
 pub mod limits;
 mod merge;
 mod prefetch;
@@ -27,7 +29,7 @@ pub mod units;
 mod wire;
 
 pub use catalog::{Catalog, Process};
-pub use chunk::ChunkInfo;
+pub use chunk::{ChunkInfo, Shortfall};
 pub use definition::{Definition, Frame, Lock, LockKind, Method, Stack, Thread};
 pub use encoder::{Definitions, Encoder};
 pub use error::{Malformed, OpenError, Warning};

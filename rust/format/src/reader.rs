@@ -6,7 +6,7 @@ use crate::decoder::{Chunk, LocalIds};
 use crate::merge::Merge;
 use crate::prefetch::Prefetch;
 use crate::scanner::Scanner;
-use crate::{Catalog, ChunkInfo, Event, Loss, Nanos, OpenError, Warning};
+use crate::{Catalog, ChunkInfo, Event, Loss, Nanos, OpenError, Shortfall, Warning};
 
 /// A thread can be descheduled between reading the clock and writing its event, so events are
 /// held back for this long past the time that a chunk calls settled.
@@ -60,6 +60,8 @@ struct Recording {
     sequence: u64,
     start: Nanos,
     end: Nanos,
+    /// What to end it with, if no further chunk comes. The ids are the catalog's.
+    pending: Vec<Event>,
 }
 
 /// Reads a trace from start to end, in bounded memory. Damage becomes warnings, never an error.
@@ -77,6 +79,8 @@ pub struct TraceReader<R> {
     /// No further event is expected before this time.
     settled: Nanos,
     start: Option<Box<ChunkInfo>>,
+    /// The last events of a recording that is cut off.
+    ending: Vec<Event>,
     /// The recording ends at this time, once its events have been given out.
     end: Option<Nanos>,
     summary: Summary,
@@ -88,9 +92,9 @@ impl<R: Read> TraceReader<R> {
     pub fn open(input: R, catalog: &mut Catalog) -> Result<Self, OpenError> {
         let (scanner, version) = Scanner::open(input)?;
         catalog.begin_trace();
-        let (recording, postponed, events, batch, given, settled, start, end) = Default::default();
+        let (recording, postponed, events, batch, given, settled, start, ending, end, done) = Default::default();
         let (chunks, summary) = (Prefetch::new(scanner), Summary { version, ..Summary::default() });
-        Ok(Self { chunks, recording, postponed, events, batch, given, settled, start, end, summary, done: false })
+        Ok(Self { chunks, recording, postponed, events, batch, given, settled, start, ending, end, summary, done })
     }
 
     /// The next item. What its ids stand for is in `catalog`.
@@ -118,6 +122,9 @@ impl<R: Read> TraceReader<R> {
             }
             let overfull = self.end.is_none() && self.events.len() > MOST_HELD_BACK;
             self.events.take_before(if overfull { Nanos(u64::MAX) } else { self.settled }, &mut self.batch);
+            if self.batch.is_empty() {
+                self.batch.append(&mut self.ending);
+            }
             if !self.batch.is_empty() {
                 return self.next(catalog);
             }
@@ -160,25 +167,32 @@ impl<R: Read> TraceReader<R> {
             self.postponed = Some(chunk);
             return;
         }
-        let Chunk { info, definitions, events, skipped, dropped } = chunk;
+        let Chunk { info, definitions, events, mut pending, skipped, dropped } = chunk;
         self.summary.chunks += 1;
         self.summary.unknown_events += skipped;
         self.summary.dropped_events += dropped;
-        match &mut self.recording {
-            Some(recording) => {
-                if info.sequence - recording.sequence > 1 {
-                    let loss = Loss { span: info.start - recording.end, count: 0 };
-                    self.events.add(vec![vec![loss.at(recording.end)]], LocalIds::default());
-                }
-                (recording.sequence, recording.end) = (info.sequence, info.end);
-            }
-            None => {
-                self.recording = Some(Recording { sequence: info.sequence, start: info.start, end: info.end });
-                self.start = Some(Box::new(info.clone()));
-                catalog.begin_recording(&info);
-            }
+        if info.shortfall != Shortfall::None {
+            self.warn(Warning::StartMissing(info.shortfall));
         }
-        self.events.add(events, LocalIds::new(definitions, catalog));
+        let recording = self.recording.get_or_insert_with(|| {
+            self.start = Some(Box::new(info.clone()));
+            catalog.begin_recording(&info);
+            Recording { sequence: info.sequence, start: info.start, end: info.end, pending: Vec::new() }
+        });
+        let follows = info.sequence - recording.sequence <= 1;
+        if !follows {
+            let loss = Loss { span: info.start - recording.end, count: 0 };
+            self.events.add(vec![vec![loss.at(recording.end)]], LocalIds::default());
+        }
+        (recording.sequence, recording.end) = (info.sequence, info.end);
+        catalog.set_clock(info.start, info.wall_offset);
+
+        let mut ids = LocalIds::new(definitions, catalog);
+        if !(follows && info.keeps_pending) {
+            pending.iter_mut().for_each(|event| event.body.remap(&mut ids));
+            recording.pending = pending;
+        }
+        self.events.add(events, ids);
         self.settled = info.settled - SLACK;
         if info.last {
             self.end_recording();
@@ -186,8 +200,9 @@ impl<R: Read> TraceReader<R> {
     }
 
     fn end_recording(&mut self) {
-        let Some(Recording { start, end, .. }) = self.recording.take() else { return };
+        let Some(Recording { start, end, pending, .. }) = self.recording.take() else { return };
         self.summary.duration += end - start;
+        self.ending = pending.into_iter().map(|event| event.prolonged(end)).collect();
         (self.settled, self.end) = (end + Nanos(1), Some(end));
     }
 

@@ -1,4 +1,5 @@
-//! The events. Fields are written in the order given here, and new ones go at the end.
+//! The events. Fields are written in the order given here. A new one goes at the end, and is zero in the traces
+//! from before it: zero must mean that it is not known, or what those traces meant.
 
 use crate::field::{Field, choice, events};
 use crate::wire::Length;
@@ -280,6 +281,9 @@ events! {
 /// Tags from this one up are events, and begin with a time.
 pub(crate) const FIRST_EVENT_TAG: u64 = 16;
 
+/// Wraps the record of an event that has not ended. It counts only if the recording is cut off after its chunk.
+pub(crate) const PENDING_TAG: u64 = 32;
+
 /// Something that happened, and when.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -290,6 +294,17 @@ pub struct Event {
 }
 
 impl Event {
+    /// The same hold or wait, had it gone on until `time`.
+    pub fn prolonged(mut self, time: Nanos) -> Self {
+        let more = time - self.time;
+        match &mut self.body {
+            Body::Hold(hold) => (hold.duration, hold.oldest) = (hold.duration + more, hold.oldest + more),
+            Body::Wait(wait) => wait.duration += more,
+            _ => {}
+        }
+        Self { time, ..self }
+    }
+
     /// Appends this as a record of at most [`limits::EVENT_BYTES`], with its time counted from `base`.
     pub fn write(&self, base: Nanos, out: &mut impl Sink) {
         let delta = (self.time - base).0;
@@ -316,7 +331,7 @@ impl Event {
         base: &mut Nanos,
         take: impl FnOnce(Self) -> T,
     ) -> Result<Option<T>, Malformed> {
-        if record.tag < FIRST_EVENT_TAG {
+        if record.is_definition() {
             return Ok(None);
         }
         *base += Nanos::read(&mut record.body)?;

@@ -1,5 +1,6 @@
 //! Varints, strings and records: the bytes that everything else is made of.
 
+use crate::schema::FIRST_EVENT_TAG;
 use crate::{Malformed, limits};
 
 /// Somewhere to append bytes.
@@ -59,7 +60,8 @@ pub(crate) fn put_record(out: &mut Vec<u8>, tag: u64, fill: impl FnOnce(&mut Vec
     out.extend_from_slice(&body);
 }
 
-/// The unread rest of some bytes.
+/// The unread rest of some bytes. Past their end every number is zero and every string empty, so that a record
+/// can gain fields, and one from before still reads.
 #[derive(Clone, Debug)]
 pub(crate) struct Cursor<'a>(pub &'a [u8]);
 
@@ -110,7 +112,7 @@ fn long_varint(bytes: &[u8]) -> Option<(u64, &[u8])> {
             return Some((value, &bytes[index + 1..]));
         }
     }
-    None
+    bytes.is_empty().then_some((0, bytes))
 }
 
 /// One undecoded record.
@@ -120,6 +122,13 @@ pub struct Record<'a> {
     pub bytes: &'a [u8],
     pub(crate) tag: u64,
     pub(crate) body: Cursor<'a>,
+}
+
+impl Record<'_> {
+    /// Whether it defines an id, as opposed to telling of an event.
+    pub fn is_definition(&self) -> bool {
+        self.tag < FIRST_EVENT_TAG
+    }
 }
 
 /// Splits bytes into records. It ends after the first error.

@@ -196,3 +196,50 @@ fn large_chunks_that_are_decoded_ahead_keep_their_order_and_their_damage() {
     });
     assert!(order.is_sorted());
 }
+
+#[test]
+fn a_field_that_a_record_lacks_is_zero() {
+    let (hold_without_its_last_six, thread_without_its_flag) = ([19, 4, 5, 0, 1, 0], [4, 4, 1, 7, 1, b't']);
+    let bytes = [&records(0, true, &[], 0)[..], &thread_without_its_flag, &hold_without_its_last_six].concat();
+    let (events, summary, catalog) = read(&file(&[seal(&bytes)]));
+    assert_eq!(events, [Hold { thread: ThreadId(1), ..Hold::default() }.at(Nanos(5))]);
+    assert_eq!(catalog.thread(ThreadId(1)), Some(&Thread { java_id: 7, name: "t".into(), is_virtual: false }));
+    assert!(!summary.truncated());
+}
+
+fn chunk_with(sequence: u64, change: impl FnOnce(&mut ChunkInfo), pending: Option<Event>) -> Vec<u8> {
+    let (mut out, start, end) = (Vec::new(), Nanos(sequence * 100), Nanos(sequence * 100 + 100));
+    let mut info = ChunkInfo { sequence, start, end, ..ChunkInfo::default() };
+    change(&mut info);
+    info.write(&mut out);
+    pending.inspect(|&event| Encoder::default().write_pending(event, &definitions(1), &mut out));
+    seal(&out)
+}
+
+#[test]
+fn a_pending_hold_counts_only_where_the_trace_is_cut_off_while_it_stands() {
+    let hold = Hold { thread: ThreadId(3), duration: Nanos(30), unfinished: true, ..Hold::default() };
+    let durations = |next: &[Vec<u8>]| {
+        let (events, summary, catalog) =
+            read(&file(&[&[chunk_with(0, |_| {}, Some(hold.at(Nanos(100))))], next].concat()));
+        assert_eq!(summary.unknown_events, 0);
+        let holds = events.into_iter().filter_map(|event| match event.body {
+            Body::Hold(hold) => Some((catalog.thread(hold.thread)?.java_id, hold.duration.0, event.time.0)),
+            _ => None,
+        });
+        holds.collect::<Vec<_>>()
+    };
+    let keeping = |sequence| chunk_with(sequence, |info| info.keeps_pending = true, None);
+    assert_eq!(durations(&[]), [(7, 30, 100)]);
+    assert_eq!(durations(&[keeping(1), keeping(2)]), [(7, 230, 300)]);
+    assert_eq!(durations(&[chunk_with(1, |_| {}, None), keeping(2)]), []);
+    assert_eq!(durations(&[keeping(2)]), [], "the missing chunk may have ended it");
+}
+
+#[test]
+fn the_wall_clock_is_that_of_each_chunk() {
+    let chunks =
+        [(0, 5), (1, 5), (2, -70)].map(|(number, offset)| chunk_with(number, |it| it.wall_offset = offset, None));
+    let (.., catalog) = read(&file(&chunks));
+    assert_eq!([0, 199, 200].map(|time| catalog.wall_offset(Nanos(time))), [5, 5, -70]);
+}

@@ -2,15 +2,14 @@
 //!
 //! They run in the JVM's native state, where they may block without holding up a safepoint.
 
+mod env;
 mod failure;
 mod methods;
 
 use std::sync::OnceLock;
 
 use evtrace_runtime::{Recorder, TraceManager};
-use jni::EnvUnowned;
-use jni::objects::JClass;
-pub use jni::sys;
+pub use jni_sys as sys;
 
 /// What the natives need from a front end, beyond JNI.
 pub trait Host: Sync {
@@ -40,12 +39,6 @@ static HOST: OnceLock<&'static dyn Host> = OnceLock::new();
 /// `env` must be the calling thread's, in a native method, and `class` a live reference to a class.
 pub unsafe fn register(host: &'static dyn Host, env: *mut sys::JNIEnv, class: sys::jclass) -> bool {
     HOST.get_or_init(|| host);
-    // SAFETY: the caller vouches for `env`.
-    let mut env = unsafe { EnvUnowned::from_raw(env) };
-    failure::native(&mut env, |env, _| {
-        // SAFETY: the caller vouches for `class`, and each function in the table has the signature
-        // that it is listed with.
-        unsafe { env.register_native_methods(JClass::from_raw(env, class), &methods::table())? };
-        Ok(true)
-    })
+    // SAFETY: the caller vouches for both, and each function in the table has the signature that it is listed with.
+    unsafe { env::Env::register(env, class, &methods::table()) }.is_ok()
 }

@@ -1,14 +1,20 @@
 //! The queues and buffers as a Java program sees them: by handle, and every handle checked.
+//!
+//! Buffers are numbered as they are delivered. A *reader* is a thread that does nothing but consume, and takes only
+//! the numbers of the recording in which it began. Any other thread takes those of the latest recording.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 use std::{error, fmt};
 
 use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex, RwLock};
 
-use crate::buffers::{Buffer, Queue};
-use crate::{ControlError, TraceManager};
+use crate::buffers::{Buffer, Glossary};
+use crate::control::PATIENCE;
+use crate::{ControlError, TraceManager, writer};
 
 /// The handle of the queue of buffers that await the consumer.
 pub const FLUSH_QUEUE: i64 = 0x4556_5155_0000_0001;
@@ -48,42 +54,69 @@ pub struct Loan {
     pub bytes: *const [u8],
     /// The Java id of the platform thread that recorded the events, or zero for the tracer's own.
     pub owner: u64,
+    /// Its number. Whoever has not read the one before needs [`TraceManager::definitions_before`].
+    pub delivery: u64,
 }
 
 #[derive(Default)]
 struct Books {
+    /// The flush queue.
+    waiting: VecDeque<Box<Buffer>>,
     /// By handle: the buffer, and the thread that it mutes.
     loans: HashMap<i64, (Box<Buffer>, Option<u64>)>,
     last_loan: u64,
-    /// The delivery numbers of the buffers that are yet to be consumed.
+    /// The numbers of the buffers that are yet to be consumed.
     unconsumed: BTreeSet<u64>,
     last_delivery: u64,
+    /// The number of the latest recording's first buffer.
+    first_delivery: u64,
+    /// The numbers that each reader may take. They end once it is to finish.
+    readers: HashMap<u64, RangeInclusive<u64>>,
     /// The thread that last turned to the flush queue.
     last_consumer: u64,
     open: bool,
 }
 
+impl Books {
+    /// The numbers that a thread may take.
+    fn share(&self, thread: u64) -> RangeInclusive<u64> {
+        let latest = self.first_delivery..=if self.open { u64::MAX } else { self.last_delivery };
+        self.readers.get(&thread).cloned().unwrap_or(latest)
+    }
+
+    fn oldest_unconsumed(&self, numbers: &RangeInclusive<u64>) -> Option<u64> {
+        self.unconsumed.range(numbers.start()..).next().copied().filter(|oldest| numbers.contains(oldest))
+    }
+
+    fn finish_readers(&mut self, chosen: impl Fn(u64) -> bool) {
+        for (_, share) in self.readers.iter_mut().filter(|&(&thread, _)| chosen(thread)) {
+            *share = *share.start()..=self.last_delivery.min(*share.end());
+        }
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Consumer {
-    flush: Queue<Box<Buffer>>,
     books: Mutex<Books>,
-    consumed: Condvar,
+    /// A buffer has come or is consumed, or a share has ended.
+    changed: Condvar,
     /// For each thread whose events stay out of the trace, how many reasons there are for that.
     muted: RwLock<HashMap<u64, u32>>,
     metadata_reset: AtomicBool,
 }
 
 impl Consumer {
-    pub fn new() -> Self {
-        let (books, consumed, muted, metadata_reset) = Default::default();
-        Self { flush: Queue::new(), books, consumed, muted, metadata_reset }
-    }
-
+    /// Adds a buffer to the flush queue. One that has been there in this recording keeps its number.
     pub fn deliver(&self, mut buffer: Box<Buffer>) {
-        let mut books = self.books.lock();
-        books.last_delivery += 1;
-        buffer.delivery = books.last_delivery;
-        books.unconsumed.insert(buffer.delivery);
-        self.flush.push(buffer);
+        let books = &mut *self.books.lock();
+        if buffer.delivery < books.first_delivery.max(1) {
+            books.unconsumed.remove(&buffer.delivery);
+            books.last_delivery += 1;
+            buffer.delivery = books.last_delivery;
+            books.unconsumed.insert(buffer.delivery);
+        }
+        books.waiting.push_back(buffer);
+        self.changed.notify_all();
     }
 
     pub fn is_muted(&self, thread: u64) -> bool {
@@ -103,47 +136,86 @@ impl Consumer {
         }
     }
 
+    /// The next buffer of the flush queue that a thread may take.
+    fn take(&self, thread: u64, wait: bool) -> Option<Box<Buffer>> {
+        let mut books = self.books.lock();
+        loop {
+            let share = books.share(thread);
+            let found = books.waiting.iter().position(|buffer| share.contains(&buffer.delivery));
+            if wait || found.is_some() {
+                books.last_consumer = thread;
+            }
+            if found.is_some() || !wait || *share.end() != u64::MAX {
+                return books.waiting.remove(found?);
+            }
+            self.changed.wait(&mut books);
+        }
+    }
+
     fn end_loan(&self, handle: i64, consumed: bool) -> Result<Box<Buffer>, BadHandle> {
         let mut books = self.books.lock();
         let (mut buffer, borrower) = books.loans.remove(&handle).ok_or(BadHandle::Buffer(handle))?;
         borrower.inspect(|&thread| self.mute(thread, false));
         if consumed && books.unconsumed.remove(&std::mem::take(&mut buffer.delivery)) {
-            self.consumed.notify_all();
+            self.changed.notify_all();
         }
         Ok(buffer)
     }
+
+    fn with_loan<R>(&self, handle: i64, look: impl FnOnce(&Buffer) -> R) -> Result<R, BadHandle> {
+        self.books.lock().loans.get(&handle).map(|(buffer, _)| look(buffer)).ok_or(BadHandle::Buffer(handle))
+    }
+}
+
+/// Whether it is the flush queue, as opposed to the free queue.
+fn is_flush_queue(handle: i64) -> Result<bool, BadHandle> {
+    [FLUSH_QUEUE, FREE_QUEUE].contains(&handle).then_some(handle == FLUSH_QUEUE).ok_or(BadHandle::Queue(handle))
 }
 
 impl TraceManager {
     /// Lends the next buffer of a queue to the thread with the Java id `thread`. With `wait`, an
-    /// empty queue gives `None` only once nothing is being recorded.
+    /// empty queue gives `None` only once the recording has stopped, or the thread is a reader that is to finish.
     pub fn dequeue_buffer(&self, queue: i64, wait: bool, thread: u64) -> Result<Option<Loan>, BadHandle> {
-        let borrower = (queue == FLUSH_QUEUE).then_some(thread);
-        let queue = self.queue(queue)?;
-        if wait {
-            borrower.inspect(|&thread| self.consumer.books.lock().last_consumer = thread);
-        }
-        let Some(buffer) = (if wait { queue.pop_or_wait() } else { queue.pop() }) else { return Ok(None) };
-        let mut books = self.consumer.books.lock();
+        let (consumer, borrower) = (&self.consumer, is_flush_queue(queue)?.then_some(thread));
+        let buffer = match borrower {
+            Some(thread) => consumer.take(thread, wait),
+            None if self.is_finishing(thread) => None,
+            None if wait => self.pool.free.pop_or_wait(),
+            None => self.pool.free.pop(),
+        };
+        let Some(buffer) = buffer else { return Ok(None) };
+        let mut books = consumer.books.lock();
         books.last_loan += 1;
         let handle = books.last_loan.wrapping_mul(HANDLE_FACTOR) as i64;
-        let loan = Loan { handle, bytes: buffer.bytes(), owner: buffer.owner };
+        let loan = Loan { handle, bytes: buffer.bytes(), owner: buffer.owner, delivery: buffer.delivery };
         books.loans.insert(handle, (buffer, borrower));
-        if let Some(thread) = borrower {
-            books.last_consumer = thread;
-            self.consumer.mute(thread, true);
-        }
+        borrower.inspect(|&thread| consumer.mute(thread, true));
         Ok(Some(loan))
     }
 
     /// Ends a loan by putting the buffer on a queue, emptied if `reset` is set.
     pub fn enqueue_buffer(&self, queue: i64, buffer: i64, reset: bool) -> Result<(), BadHandle> {
-        let target = self.queue(queue)?;
-        let mut buffer = self.consumer.end_loan(buffer, reset || queue == FREE_QUEUE)?;
+        let to_flush = is_flush_queue(queue)?;
+        let mut buffer = self.consumer.end_loan(buffer, reset || !to_flush)?;
         if reset {
             buffer.reset();
         }
-        target.push(buffer);
+        if to_flush {
+            self.consumer.deliver(buffer)
+        } else {
+            self.pool.free.push(buffer)
+        }
+        Ok(())
+    }
+
+    /// Undoes [`Self::dequeue_buffer`].
+    pub fn put_buffer_back(&self, queue: i64, buffer: i64) -> Result<(), BadHandle> {
+        if !is_flush_queue(queue)? {
+            return self.enqueue_buffer(queue, buffer, false);
+        }
+        let buffer = self.consumer.end_loan(buffer, false)?;
+        self.consumer.books.lock().waiting.push_front(buffer);
+        self.consumer.changed.notify_all();
         Ok(())
     }
 
@@ -154,7 +226,21 @@ impl TraceManager {
 
     /// How many buffers a queue has.
     pub fn queue_count(&self, queue: i64) -> Result<usize, BadHandle> {
-        self.queue(queue).map(Queue::len)
+        let books = self.consumer.books.lock();
+        let waiting = books.waiting.iter().filter(|buffer| buffer.delivery >= books.first_delivery);
+        Ok(if is_flush_queue(queue)? { waiting.count() } else { self.pool.free.len() })
+    }
+
+    /// The records of the definitions that earlier buffers had, and that this one may refer to.
+    pub fn definitions_before(&self, buffer: i64) -> Result<Vec<u8>, BadHandle> {
+        self.consumer.with_loan(buffer, |buffer| buffer.glossary.as_ref().map(Glossary::to_vec).unwrap_or_default())
+    }
+
+    /// Counts the events of a buffer from the byte `start` on as dropped, since its reader could not pass them on.
+    pub fn lose_events(&self, buffer: i64, start: usize) -> Result<(), BadHandle> {
+        let events: Vec<_> = self.consumer.with_loan(buffer, |buffer| buffer.read_events(start).collect())?;
+        self.statistics.written.subtract(writer::account(self, &events, false));
+        Ok(())
     }
 
     /// Makes later buffers define again all that they refer to.
@@ -162,48 +248,92 @@ impl TraceManager {
         self.consumer.metadata_reset.store(true, Relaxed);
     }
 
-    /// Declares that a thread does, or no longer does, nothing but consume the trace.
+    /// Declares that a thread is a reader from now on, or is one no longer.
     pub fn set_reader(&self, thread: u64, reading: bool) {
         self.consumer.mute(thread, reading);
         let mut books = self.consumer.books.lock();
         if reading || books.last_consumer == thread {
             books.last_consumer = if reading { thread } else { 0 };
         }
+        let share = books.share(thread);
+        _ = if reading { books.readers.insert(thread, share) } else { books.readers.remove(&thread) };
+        self.discard_unwanted(&mut books);
+    }
+
+    /// Lets a reader take no buffer that comes after this call.
+    pub fn finish_reader(&self, reader: u64) {
+        self.consumer.books.lock().finish_readers(|thread| thread == reader);
+        self.consumer.changed.notify_all();
+    }
+
+    /// Whether the thread is a reader that will get no further buffers.
+    pub fn is_finishing(&self, reader: u64) -> bool {
+        self.consumer.books.lock().readers.get(&reader).is_some_and(|share| *share.end() != u64::MAX)
+    }
+
+    /// The number of the newest buffer.
+    pub fn last_delivery(&self) -> u64 {
+        self.consumer.books.lock().last_delivery
+    }
+
+    /// Waits at most `patience` until those of the buffers up to `newest` that a reader may take are consumed.
+    /// Says whether they are.
+    pub fn await_buffers(&self, reader: u64, newest: u64, patience: Duration) -> bool {
+        let mut books = self.consumer.books.lock();
+        let share = books.share(reader);
+        let numbers = *share.start()..=newest.min(*share.end());
+        let is_left = |books: &mut Books| books.oldest_unconsumed(&numbers).is_some();
+        !self.consumer.changed.wait_while_for(&mut books, is_left, patience).timed_out()
     }
 
     /// Does a [flush](Self::flush) for the thread with the Java id `thread`. With `wait`, returns
     /// once a Java consumer has finished with those buffers, or the recording has stopped.
     pub fn reclaim_buffers(&self, wait: bool, thread: u64) -> Result<(), ControlError> {
-        let consumer = &self.consumer;
-        if wait && self.mode().to_java() && (consumer.is_muted(thread) || consumer.books.lock().last_consumer == thread)
-        {
+        let (consumer, wait) = (&self.consumer, wait && self.mode().to_java());
+        if wait && (consumer.is_muted(thread) || consumer.books.lock().last_consumer == thread) {
             return Err(ControlError::State(
                 "the consumer cannot wait for buffers to be consumed: it would wait for itself",
             ));
         }
         self.flush()?;
-        let wait = wait && self.mode().to_java();
         let mut books = consumer.books.lock();
-        let newest = books.last_delivery;
-        while wait && books.open && books.unconsumed.first().is_some_and(|&oldest| oldest <= newest) {
-            consumer.consumed.wait(&mut books);
+        let numbers = books.first_delivery..=books.last_delivery;
+        let oldest = |books: &Books| {
+            books.oldest_unconsumed(&numbers).filter(|_| wait && books.open && books.first_delivery == *numbers.start())
+        };
+        while let Some(awaited) = oldest(&books) {
+            let is_left = |books: &mut Books| oldest(books) == Some(awaited);
+            if consumer.changed.wait_while_for(&mut books, is_left, PATIENCE).timed_out() {
+                return Err(ControlError::State("the consumer has given no buffer back for ten seconds"));
+            }
         }
         Ok(())
     }
 
-    /// Closing the queues wakes every thread that waits on them.
+    /// Opens the queues for a new recording, or closes them, which wakes every thread that waits on them.
     pub(crate) fn set_queues_open(&self, open: bool) {
-        self.consumer.flush.set_open(open);
         self.pool.free.set_open(open);
-        self.consumer.books.lock().open = open;
-        self.consumer.consumed.notify_all();
+        let mut books = self.consumer.books.lock();
+        books.open = open;
+        if open {
+            books.first_delivery = books.last_delivery + 1;
+            self.discard_unwanted(&mut books);
+        } else {
+            books.finish_readers(|_| true);
+        }
+        self.consumer.changed.notify_all();
     }
 
-    fn queue(&self, handle: i64) -> Result<&Queue<Box<Buffer>>, BadHandle> {
-        match handle {
-            FLUSH_QUEUE => Ok(&self.consumer.flush),
-            FREE_QUEUE => Ok(&self.pool.free),
-            _ => Err(BadHandle::Queue(handle)),
+    /// Frees the buffers of earlier recordings that no reader is left to take.
+    fn discard_unwanted(&self, books: &mut Books) {
+        for mut buffer in std::mem::take(&mut books.waiting) {
+            let number = buffer.delivery;
+            if number >= books.first_delivery || books.readers.values().any(|share| share.contains(&number)) {
+                books.waiting.push_back(buffer);
+            } else {
+                books.unconsumed.remove(&std::mem::take(&mut buffer.delivery));
+                self.pool.recycle(buffer);
+            }
         }
     }
 }

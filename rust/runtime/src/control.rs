@@ -3,18 +3,17 @@
 //! These wait for safepoints and for the writer thread, so the caller must not hold up a safepoint.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{error, fmt, io};
 
 use crate::config::{Config, ConfigError, Destination};
 use crate::mode::Mode;
-use crate::snapshot::Snapshot;
-use crate::writer::{self, Command, TraceFile};
+use crate::vm::World;
+use crate::writer::{self, Command, Snapshot, Store};
 use crate::{TraceManager, clock};
 
-/// How long a caller waits for the writer thread, which a stalled disk can hold for ever.
-const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a caller waits for the writer thread or a consumer, which may have stalled for ever.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 
 /// Why a request was refused, in one line.
 #[derive(Debug)]
@@ -61,10 +60,9 @@ struct Recording {
 #[derive(Default)]
 pub(crate) struct Control {
     recording: Option<Recording>,
-    /// The file last written under the launch configuration's name.
-    default_file: Option<PathBuf>,
-    /// Why no further recording can start.
-    closed: Option<&'static str>,
+    /// The last recording that named no file: the name that it asked for, and the one that it got.
+    default_file: Option<(PathBuf, PathBuf)>,
+    shut_down: bool,
 }
 
 impl TraceManager {
@@ -77,18 +75,18 @@ impl TraceManager {
     pub fn start(&'static self, settings: &str) -> Result<Option<PathBuf>, ControlError> {
         let mut control = self.control.lock();
         let path = self.begin_recording(settings, &mut control)?;
-        if self.mode().alloc() {
-            self.vm.at_safepoint(&mut |world| world.restart_allocation_sampling());
-        }
+        self.sources.engines().iter().for_each(|engine| engine.start_late(self));
         Ok(path)
     }
 
     /// Needs no safepoint, so it works while the JVM is starting.
     fn begin_recording(&'static self, settings: &str, control: &mut Control) -> Result<Option<PathBuf>, ControlError> {
         let mut config = self.launch.with(settings)?;
-        if let Some(reason) = control.closed.or(control.recording.as_ref().map(|_| "a recording is already under way"))
-        {
-            return Err(ControlError::State(reason));
+        if control.shut_down {
+            return Err(ControlError::State("the JVM is shutting down"));
+        }
+        if control.recording.is_some() {
+            return Err(ControlError::State("a recording is already under way"));
         }
         self.vm.prepare(&mut config).map_err(ControlError::Unsupported)?;
         self.begin_prepared(config, settings, control).inspect_err(|_| self.vm.conclude())
@@ -100,26 +98,25 @@ impl TraceManager {
         settings: &str,
         control: &mut Control,
     ) -> Result<Option<PathBuf>, ControlError> {
-        let path = (config.consumer == Destination::File).then(|| config.path());
-        // A restart that names no file must not wipe out the recording before it.
-        let by_default = path.is_some() && !Config::names_file(settings);
-        let append = by_default && control.default_file == path;
-        let file = path.as_deref().map(|path| open(path, append)).transpose()?;
-        if by_default {
-            control.default_file.clone_from(&path);
-        }
+        let to_file = config.consumer == Destination::File;
+        let store = to_file.then(|| self.open(&config, !Config::names_file(settings), control)).transpose()?;
+        let path = store.as_ref().map(|store| store.path().to_owned());
 
         let budget = config.budget();
+        self.mailbox.next_turn();
+        self.set_queues_open(true);
+        self.discard_leftovers();
         self.pool.set_budget(budget.buffers);
         self.tables.set_budget(budget.definitions);
-        self.discard_leftovers();
-        self.waits.forget_sites();
         self.set_started(clock::now());
-        self.set_queues_open(true);
-        self.parks.start(config.events.waits);
-        self.allocations.start(config.alloc_interval, budget.objects);
-        if let Err(reason) = self.begin_hooks(&config, file) {
-            self.end_hooks();
+        let engines = self.sources.engines();
+        engines.iter().for_each(|engine| engine.reset(self, &config));
+        self.set_mode(Mode::of(&config));
+        let started = engines.iter().try_for_each(|engine| engine.start(self, &config)).and_then(|()| {
+            writer::spawn(self, &config, store).map_err(|_| "cannot start the thread that writes the trace")
+        });
+        if let Err(reason) = started {
+            self.end_hooks(None);
             self.set_queues_open(false);
             return Err(ControlError::State(reason));
         }
@@ -127,15 +124,20 @@ impl TraceManager {
         Ok(path)
     }
 
-    fn begin_hooks(&'static self, config: &Config, file: Option<TraceFile>) -> Result<(), &'static str> {
-        let mode = Mode::of(config);
-        self.set_mode(mode);
-        // Locks can do without the ticker: they then never rest, and their owners are not sampled.
-        if (mode.locks() || mode.methods()) && !self.start_ticker(config.method_interval) && mode.methods() {
-            return Err("cannot start the thread that samples methods");
+    /// A recording that names no file is added to the file of the last such one.
+    fn open(&self, config: &Config, by_default: bool, control: &mut Control) -> Result<Box<dyn Store>, ControlError> {
+        let asked = config.path();
+        let earlier = control.default_file.as_ref().filter(|(name, _)| by_default && *name == asked);
+        let path = earlier.map_or(&asked, |(_, got)| got);
+        let store = writer::open(path, earlier.is_some(), config.max_size);
+        let store = store.map_err(|error| ControlError::File(path.clone(), error))?;
+        if store.path() != path {
+            self.vm.warn(&format!("recording to {:?}, since another recording is writing {path:?}", store.path()));
         }
-        self.waits.traced(mode).for_each(|(_, open)| open.arm(self));
-        writer::spawn(self, config, file).map_err(|_| "cannot start the thread that writes the trace")
+        if by_default {
+            control.default_file = Some((asked, store.path().into()));
+        }
+        Ok(store)
     }
 
     /// Completes the recording. Returns its file, if there is one.
@@ -151,7 +153,7 @@ impl TraceManager {
         {
             self.vm.warn(&error.to_string());
         }
-        control.closed = Some("the JVM is shutting down");
+        control.shut_down = true;
     }
 
     /// Writes the recording so far to `path`, as a complete trace. The recording goes on.
@@ -160,12 +162,16 @@ impl TraceManager {
         if control.recording.as_ref().ok_or(NOT_RECORDING)?.path.is_none() {
             return Err(ControlError::State("there is nothing to dump, since the events go to a Java consumer"));
         }
-        let target = open(path, false)?;
-        let (mode, mut snapshot) = (self.mode(), Snapshot::default());
-        self.vm.at_safepoint(&mut |world| snapshot = Snapshot::take(self, world, mode));
-        let copy = self.mailbox.ask(|reply| Command::Dump(snapshot, reply), PATIENCE).ok_or(STALLED)?;
+        let failed = |error: io::Error| ControlError::File(path.into(), error);
+        let target = writer::claim_for_dump(path).map_err(failed)?;
+        let mut snapshot = Snapshot::default();
+        self.vm.at_safepoint(&mut |world| snapshot = self.snapshot(world, self.mode()));
+        let copy = self.mailbox.ask(|reply| Command::Dump(snapshot, reply), PATIENCE).ok_or(STALLED);
         drop(control);
-        copy.and_then(|copy| copy.write_to(target)).map_err(|error| ControlError::File(path.into(), error))
+        let write = |copy: io::Result<_>| {
+            copy.and_then(|copy: writer::FileCopy| copy.write_to(&target.file, target.start == 0))
+        };
+        copy.and_then(|copy| write(copy).map_err(failed)).inspect_err(|_| _ = target.abandon())
     }
 
     /// In a safepoint, queues every thread's part-filled buffer. Returns once they are in the file,
@@ -197,25 +203,26 @@ impl TraceManager {
         self.vm.at_safepoint(&mut |world| {
             // Hooks check the mode after reading the clock, so no event is later than the snapshot.
             self.set_mode(Mode::default());
-            snapshot = Snapshot::take(self, world, Mode::of(&recording.config));
-            self.end_hooks();
-            self.allocations.finish(&*self.vm);
+            snapshot = self.snapshot(world, Mode::of(&recording.config));
+            self.end_hooks(Some(world));
             self.threads.reclaim(&self.pool);
         });
         self.vm.conclude();
         self.ticker.await_tick();
         let written = self.mailbox.ask(|reply| Command::Finish(snapshot, reply), PATIENCE);
         self.set_queues_open(false);
-        if written.is_none() {
-            control.closed = Some("the last recording is still being written");
-        }
         written.map(|()| recording.path).ok_or(STALLED)
     }
 
-    pub(crate) fn end_hooks(&self) {
+    fn snapshot(&self, world: &dyn World, mode: Mode) -> Snapshot {
+        let time = clock::now();
+        let engines = self.sources.engines().into_iter();
+        Snapshot { time, events: engines.flat_map(|engine| engine.unfinished(self, world, mode, time)).collect() }
+    }
+
+    pub(crate) fn end_hooks(&self, world: Option<&dyn World>) {
         self.set_mode(Mode::default());
-        self.parks.wanted.store(0, Relaxed);
-        self.locks.disarm_all();
+        self.sources.engines().iter().for_each(|engine| engine.stop(self, world));
     }
 
     /// Drops what a thread wrote just too late for the last recording.
@@ -227,8 +234,4 @@ impl TraceManager {
         }
         self.statistics.take_unreported();
     }
-}
-
-fn open(path: &Path, append: bool) -> Result<TraceFile, ControlError> {
-    TraceFile::open(path, append).map_err(|error| ControlError::File(path.into(), error))
 }

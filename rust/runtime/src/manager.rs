@@ -1,22 +1,18 @@
 //! The tracer's state, of which a process has one.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use evtrace_format::{Definition, Lock, LockId, LockKind, Nanos, StackId, TextId, ThreadId};
 use parking_lot::Mutex;
 
-use crate::activity::AbsentOwners;
-use crate::allocations::Allocations;
 use crate::buffers::Pool;
-use crate::compiler::PhaseNames;
 use crate::config::{Config, ConfigError};
 use crate::consumer::Consumer;
 use crate::control::Control;
 use crate::intern::{Capture, Tables, names};
-use crate::locks::{LockTable, VmLocks, WaitTable};
 use crate::mode::Mode;
-use crate::parks::Parks;
+use crate::sources::Sources;
 use crate::statistics::Statistics;
 use crate::threads::Threads;
 use crate::ticker::Ticker;
@@ -41,20 +37,14 @@ pub struct TraceManager {
     pub(crate) launch: Config,
     mode: AtomicU32,
     started: AtomicU64,
-    /// The tracer has panicked, and stays off.
-    broken: AtomicBool,
+    /// When the tracer panicked, or zero. It then stays off.
+    broken_at: AtomicU64,
     pub(crate) control: Mutex<Control>,
     pub(crate) pool: Pool,
     pub(crate) threads: Threads,
     pub(crate) tables: Tables,
-    pub(crate) locks: LockTable,
-    pub(crate) waits: WaitTable,
-    pub(crate) parks: Parks,
-    pub(crate) vm_locks: VmLocks,
+    pub(crate) sources: Sources,
     pub(crate) ticker: Ticker,
-    pub(crate) absent_owners: AbsentOwners,
-    pub(crate) allocations: Allocations,
-    pub(crate) phase_names: PhaseNames,
     pub(crate) statistics: Statistics,
     pub(crate) mailbox: Mailbox,
     pub(crate) consumer: Consumer,
@@ -71,22 +61,16 @@ impl TraceManager {
             launch,
             mode: 0.into(),
             started: 0.into(),
-            broken: false.into(),
+            broken_at: 0.into(),
             control: Mutex::default(),
             pool: Pool::new(),
             threads: Threads::default(),
             tables: Tables::default(),
-            locks: LockTable::new(budget.locks),
-            waits: WaitTable::new(budget.waits),
-            parks: Parks::new(budget.parks),
-            vm_locks: VmLocks::default(),
+            sources: Sources::new(&budget),
             ticker: Ticker::default(),
-            absent_owners: AbsentOwners::default(),
-            allocations: Allocations::default(),
-            phase_names: PhaseNames::default(),
             statistics: Statistics::default(),
             mailbox: Mailbox::default(),
-            consumer: Consumer::new(),
+            consumer: Consumer::default(),
         })))
     }
 
@@ -105,7 +89,7 @@ impl TraceManager {
         self.mode().to_java()
     }
 
-    /// The address of a `u32` that has the bits of [`Mode`].
+    /// The address of a `u32` that has the bit of each [`Source`](crate::Source) that is being recorded.
     pub fn mode_address(&self) -> usize {
         self.mode.as_ptr().expose_provenance()
     }
@@ -113,19 +97,29 @@ impl TraceManager {
     /// Runs `work`. If it panics, or anything has before, tracing is off and the result is `None`.
     #[inline]
     pub fn guard<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
-        if self.broken.load(Ordering::Relaxed) {
-            return None;
-        }
+        if self.broken_at().is_some() { None } else { self.catch(work) }
+    }
+
+    /// Like [`Self::guard`], but runs `work` after an earlier panic too.
+    #[inline]
+    pub(crate) fn catch<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
         catch_unwind(AssertUnwindSafe(work)).inspect_err(|_| self.break_down()).ok()
     }
 
     #[cold]
     fn break_down(&self) {
-        self.end_hooks();
-        self.set_queues_open(false);
-        if !self.broken.swap(true, Ordering::Relaxed) {
+        let now = crate::clock::now().0;
+        if self.broken_at.compare_exchange(0, now, Ordering::Relaxed, Ordering::Relaxed).is_ok() {
+            self.end_hooks(None);
+            self.set_queues_open(false);
+            self.mailbox.hurry();
             self.vm.warn(&format!("{BROKEN}; the program goes on"));
         }
+    }
+
+    #[inline]
+    pub(crate) fn broken_at(&self) -> Option<Nanos> {
+        Some(Nanos(self.broken_at.load(Ordering::Relaxed))).filter(|&time| time != Nanos::ZERO)
     }
 
     #[inline]

@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use evtrace_format::{Event, Nanos, limits};
 
 use crate::intern::Capture;
-use crate::locks::Releases;
 use crate::manager::Site;
 use crate::mode::Mode;
 use crate::random::Random;
+use crate::sources::locks::Releases;
 use crate::statistics::Lost;
 use crate::threads::ThreadCell;
 use crate::vm::JavaThread;
@@ -97,7 +97,7 @@ impl Recorder {
 impl Drop for Recorder {
     fn drop(&mut self) {
         self.abandon_releases();
-        self.manager.waits.give_back(self.spare_wait);
+        self.manager.sources.waits.give_back(self.spare_wait);
         // The buffer is queued while the slot is busy, so that a reclaim cannot pass it by.
         self.cell.slot.with(|current| current.take().into_iter().for_each(|last| self.manager.pool.filled.push(last)));
         self.manager.threads.remove(&self.cell);

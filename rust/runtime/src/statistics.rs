@@ -16,6 +16,10 @@ impl Counter {
         self.0.fetch_add(count, Relaxed);
     }
 
+    pub fn subtract(&self, count: u64) {
+        self.0.fetch_sub(count, Relaxed);
+    }
+
     fn get(&self) -> u64 {
         self.0.load(Relaxed)
     }
@@ -79,21 +83,25 @@ impl TraceManager {
     /// The counters since the last reset, then the current sizes, by name.
     pub fn statistics(&self) -> Vec<(&'static str, u64)> {
         let baseline = *self.statistics.baseline.lock();
-        let counters = self.counters().into_iter().zip(baseline).map(|((name, now), then)| (name, now - then));
+        let counters =
+            self.counters().into_iter().zip(baseline).map(|((name, now), then)| (name, now.saturating_sub(then)));
         let buffers = self.pool.allocated();
-        let memory = buffers * BUFFER_BYTES + self.tables.bytes() + self.locks.bytes() + self.waits.bytes();
+        let sources: usize = self.sources.engines().iter().map(|engine| engine.bytes(self)).sum();
         let sizes = [
             ("buffers_allocated", buffers),
             ("threads", self.threads.len()),
-            ("locks", self.locks.len()),
-            ("memory_bytes", memory + self.parks.bytes() + self.allocations.bytes()),
+            ("locks", self.sources.locks.len()),
+            ("memory_bytes", buffers * BUFFER_BYTES + self.tables.bytes() + sources),
         ];
         counters.chain(sizes.map(|(name, size)| (name, size as u64))).collect()
     }
 
-    /// Zeroes the counters.
+    /// Zeroes the counters. The events that are still on their way count as produced afterwards.
     pub fn reset_statistics(&self) {
-        *self.statistics.baseline.lock() = self.counters().map(|(_, value)| value);
+        let mut baseline = self.counters().map(|(_, value)| value);
+        let [produced, written, dropped, ..] = &mut baseline;
+        *produced = *written + *dropped;
+        *self.statistics.baseline.lock() = baseline;
     }
 
     fn counters(&self) -> [(&'static str, u64); COUNTERS] {

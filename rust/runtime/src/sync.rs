@@ -1,4 +1,4 @@
-//! What the buffer hand-over is built from. `tests/loom.rs` compiles the same code over loom's types.
+//! What the buffer hand-over and a lock's gate are built from. `tests/loom.rs` compiles the same code over loom's types.
 
-pub(crate) use std::sync::atomic::AtomicPtr;
+pub(crate) use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
 pub(crate) use std::sync::{Condvar, Mutex, MutexGuard};

@@ -4,17 +4,16 @@
 //! distances, so that it keeps step with nothing in the program.
 
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use evtrace_format::Nanos;
 use parking_lot::{Condvar, Mutex};
 
-use crate::activity::Wanted;
-use crate::locks::LockState;
 use crate::random::Random;
-use crate::{LockHandle, TraceManager, clock};
+use crate::sources::locks::{LockState, Time, Wanted};
+use crate::{LockHandle, Source, TraceManager, clock};
 
 /// The mean time between visits to the locks that have waiters, and the same while one of them rests.
 const LOCK_TICK: Nanos = Nanos::millis(5);
@@ -34,7 +33,7 @@ pub(crate) struct Ticker {
     started: AtomicBool,
     watchlist: Mutex<Watchlist>,
     changed: Condvar,
-    method_interval: AtomicU64,
+    pub method_interval: Time,
     /// Held while the ticker is in the VM, so that a recording can end with it outside.
     in_vm: Mutex<()>,
 }
@@ -60,10 +59,6 @@ impl Ticker {
         !watchlist.locks.is_empty() || watchlist.next_visit.is_some()
     }
 
-    pub fn method_interval(&self) -> Nanos {
-        Nanos(self.method_interval.load(Relaxed))
-    }
-
     /// Returns once no tick that began during the recording is still in the VM.
     pub fn await_tick(&self) {
         drop(self.in_vm.lock());
@@ -72,9 +67,8 @@ impl Ticker {
 
 impl TraceManager {
     /// Readies the ticker for the recording whose mode has just been set. False if the VM cannot run one.
-    pub(crate) fn start_ticker(&self, method_interval: Nanos) -> bool {
+    pub(crate) fn start_ticker(&self) -> bool {
         let ticker = &self.ticker;
-        ticker.method_interval.store(method_interval.0, Relaxed);
         if !ticker.started.load(Relaxed) {
             ticker.started.store(self.vm.start_ticker(), Relaxed);
         }
@@ -93,13 +87,16 @@ impl TraceManager {
             if locks_due {
                 lock_tick = if self.visit_locks(&mut wanted) { RESTING_TICK } else { LOCK_TICK };
             }
-            let methods = methods_due && self.mode().methods();
+            let methods = methods_due && self.mode().has(Source::Methods);
             if methods || !wanted.is_empty() {
                 let unnamed_owner = wanted.unnamed_owner;
                 self.vm.request_samples(methods, wanted.sorted_owners(), unnamed_owner);
             }
             if locks_due {
-                self.absent_owners.replace(&wanted);
+                self.sources.absent_owners.replace(&wanted);
+            }
+            if wanted.census {
+                self.count_stuck_locks();
             }
         }
     }
@@ -109,9 +106,10 @@ impl TraceManager {
         let mut watchlist = self.ticker.watchlist.lock();
         loop {
             let now = clock::now();
-            let Nanos(interval) = self.ticker.method_interval();
+            let Nanos(interval) = self.ticker.method_interval.get();
             let mut method_tick = || random.between(Nanos(interval / 2), Nanos(interval / 2 * 3));
-            *next_methods = self.mode().methods().then(|| next_methods.unwrap_or_else(|| now + method_tick()));
+            *next_methods =
+                self.mode().has(Source::Methods).then(|| next_methods.unwrap_or_else(|| now + method_tick()));
             let methods_due = next_methods.is_some_and(|time| time <= now);
             if let Some(time) = next_methods.as_mut().filter(|_| methods_due) {
                 *time = (*time).max(now - Nanos(interval)) + method_tick();
@@ -135,15 +133,17 @@ impl TraceManager {
     fn visit_locks(&self, wanted: &mut Wanted) -> bool {
         let mut watchlist = self.ticker.watchlist.lock();
         let count = watchlist.locks.len().min(LOCKS_PER_TICK);
-        let mut locks: Vec<_> = watchlist.locks.drain(..count).filter_map(|lock| self.locks.get(lock)).collect();
+        let mut locks: Vec<_> =
+            watchlist.locks.drain(..count).filter_map(|lock| self.sources.locks.get(lock)).collect();
         drop(watchlist);
 
         let (now, recording, mut rested) = (clock::now(), self.mode().locks(), false);
         locks.retain(|state| {
             rested |= state.is_resting();
-            state.interrupt_rest();
+            state.interrupt_rest(clock::now);
             if recording && state.has_waiters() {
                 wanted.add_owners_of(state, now);
+                wanted.census |= self.is_newly_stuck(state, now);
                 return true;
             }
             // A thread that blocks meanwhile either puts the lock back, or is seen here.

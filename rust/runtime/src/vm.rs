@@ -64,9 +64,24 @@ pub trait JavaThread {
     fn resolve(&self, frame: RawFrame, each: &mut dyn FnMut(SourceFrame));
 }
 
-/// A reference that does not keep its object alive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Weak(pub usize);
+/// A reference that does not keep its object alive. It is good until [`Vm::release_weak`] takes it.
+#[derive(Debug)]
+pub struct Weak(usize);
+
+impl Weak {
+    /// Wraps a front end's own handle.
+    ///
+    /// # Safety
+    /// It must be one that the process's [`Vm`] and [`World`] can follow and release, and no other `Weak` may have it.
+    pub unsafe fn from_raw(handle: usize) -> Self {
+        Self(handle)
+    }
+
+    /// What [`Self::from_raw`] was given.
+    pub fn raw(&self) -> usize {
+        self.0
+    }
+}
 
 /// A Java object.
 pub trait Object {
@@ -83,9 +98,9 @@ pub trait Object {
 
 /// Asks who holds a lock.
 #[derive(Clone, Copy, Debug)]
-pub struct OwnerQuery {
+pub struct OwnerQuery<'a> {
     /// The object.
-    pub object: Weak,
+    pub object: &'a Weak,
     /// Which of its locks is meant.
     pub role: LockRole,
     /// The answer: the id of the exclusive owner, or zero if there is none or it cannot be found.
@@ -124,17 +139,18 @@ pub trait Vm: Send + Sync {
     fn heap_epoch(&self) -> u64;
 
     /// Where the object is now, or `None` if it has died.
-    fn weak_address(&self, weak: Weak) -> Option<usize>;
+    fn weak_address(&self, weak: &Weak) -> Option<usize>;
 
     /// Frees a weak reference.
     fn release_weak(&self, weak: Weak);
 
     /// Stops every Java thread, runs `task` on some thread, and lets them go on. A front end that cannot
-    /// stop them may just run it; what they do meanwhile may then be missing from the trace.
+    /// stop them may just run it; what they do meanwhile may then be missing from the trace. The caller is a thread
+    /// of the program in a native method, or the ticker.
     fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn World) + Send));
 
     /// Readies the sources of a recording that is about to start, or says in one line what this JVM cannot do.
-    /// It may take out of `config` what only [`Config::all_events`] asked for.
+    /// It may take out of `config` what only `events=all` asked for.
     fn prepare(&self, _config: &mut Config) -> Result<(), String> {
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Settings as people type them.
 
+use evtrace_runtime::Source;
 use evtrace_runtime::config::{Config, Destination, words_to_list};
 
 fn parse(list: &str) -> Config {
@@ -13,9 +14,10 @@ fn error(list: &str) -> String {
 #[test]
 fn case_and_spaces_do_not_matter_but_in_file_names() {
     let config =
-        parse(" FILE = My Trace.EVT , Precision=EXACT,memory= 2 MB,events=Locks + WAITS,consumer=Java,, x-mine=1,");
+        parse(" FILE = My Trace.EVT , Precision=EXACT,memory= 2 MB,events=Locks + WAITS,consumer=File,, x-mine=1,");
     assert_eq!((config.file.as_str(), config.exact, config.memory), ("My Trace.EVT", true, 2 << 20));
-    assert_eq!((config.events.locks, config.events.waits, config.consumer), (true, true, Destination::Java));
+    assert_eq!(config.events.to_string(), "locks+waits");
+    assert_eq!(parse("Consumer=Java").consumer, Destination::Java);
     assert_eq!(parse(""), Config::default());
 }
 
@@ -47,6 +49,9 @@ fn errors_name_the_mistake_and_the_nearest_valid_word() {
         ("memory=17g", "the most is 16g"),
         ("file", "file needs a value"),
         ("file=", "give a file name"),
+        ("file=-", "give a file or a pipe"),
+        ("consumer=java,file=a.evt", "consumer=java writes no file"),
+        ("file=a.evt,consumer=java", "consumer=java writes no file"),
         ("file=\"a", "must end with the quote"),
         ("a\nb=1", "unknown key \"a\\nb\""),
     ];
@@ -66,7 +71,7 @@ fn each_code_in_a_file_name_is_expanded_once() {
 #[test]
 fn jcmd_words_are_split_only_before_a_key() {
     let config = parse(&words_to_list(" file=/my dir/a b.evt  events = locks + waits,stackdepth=9 maxsize=1 m"));
-    assert_eq!((config.file.as_str(), config.events.waits), ("/my dir/a b.evt", true));
+    assert_eq!((config.file.as_str(), config.events.has(Source::Waits)), ("/my dir/a b.evt", true));
     assert_eq!((config.stack_depth, config.max_size), (9, Some(1 << 20)));
     assert_eq!(parse(&words_to_list("file=\"a b=c.evt\" stackdepth=2")).file, "a b=c.evt");
 }
@@ -80,7 +85,10 @@ fn the_displayed_settings_read_back() {
 #[test]
 fn each_source_and_its_interval_reads_back() {
     let config = parse("events=Alloc+methods, alloc-interval = 0, method-interval=500 US");
-    assert_eq!((config.alloc_interval, config.method_interval.0, config.events.locks), (0, 500_000, false));
+    assert_eq!(
+        (config.alloc_interval, config.method_interval.0, config.events.has(Source::Locks)),
+        (0, 500_000, false)
+    );
     assert_eq!(
         config.to_string(),
         "events=alloc+methods,precision=adaptive,stackdepth=256,memory=64m,alloc-interval=0,method-interval=500us"
@@ -94,4 +102,11 @@ fn each_source_and_its_interval_reads_back() {
     ] {
         assert!(error(list).contains(hint), "{}", error(list));
     }
+}
+
+#[test]
+fn the_later_list_decides_between_a_file_and_java() {
+    let consumer = |launch: &str, start: &str| parse(launch).with(start).unwrap().consumer;
+    assert_eq!(consumer("consumer=java", "file=a.evt"), Destination::File);
+    assert_eq!(consumer("file=a.evt", "consumer=java"), Destination::Java);
 }

@@ -1,16 +1,21 @@
-//! Every interleaving of the buffer hand-over. The code under test is the shipped source, compiled
+//! Every interleaving of the buffer hand-over, and of the arming of a lock. The code under test is the shipped source, compiled
 //! here over loom's atomics and locks.
 
 mod sync {
-    pub use loom::sync::atomic::AtomicPtr;
+    pub use loom::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64};
     pub use loom::sync::{Condvar, Mutex, MutexGuard};
 }
 
+#[allow(dead_code, reason = "the models need only a part of it")]
+#[path = "../src/sources/locks/gate.rs"]
+mod gate;
 #[path = "../src/buffers/queue.rs"]
 mod queue;
 #[path = "../src/buffers/slot.rs"]
 mod slot;
 
+use evtrace_format::Nanos;
+use gate::Gate;
 use loom::cell::UnsafeCell;
 use loom::sync::Arc;
 use loom::thread;
@@ -90,4 +95,82 @@ fn a_push_alone_wakes_a_sleeper() {
         queue.push(7);
         assert_eq!(consumer.join().unwrap(), Some(7));
     });
+}
+
+/// Runs `one` and `other` at once on a gate that `prepare` has set, and then `check`.
+fn race(prepare: fn(&Gate), one: fn(&Gate), other: fn(&Gate), check: fn(&Gate)) {
+    loom::model(move || {
+        let gate = Arc::new(Gate::default());
+        prepare(&gate);
+        let thread = thread::spawn({
+            let gate = gate.clone();
+            move || one(&gate)
+        });
+        other(&gate);
+        thread.join().unwrap();
+        check(&gate);
+    });
+}
+
+const SINCE: Nanos = Nanos(5);
+
+fn arm(gate: &Gate) {
+    gate.arm(SINCE, false, || Nanos(9));
+}
+
+fn block(gate: &Gate) {
+    gate.add_waiter();
+    arm(gate);
+}
+
+fn rest(gate: &Gate) {
+    block(gate);
+    gate.set_on_watchlist(true);
+    assert!(gate.try_rest());
+}
+
+/// The last waiter takes the lock, and lets it go.
+fn leave(gate: &Gate) {
+    gate.remove_waiter();
+    gate.try_disarm();
+}
+
+#[test]
+fn a_new_waiter_keeps_the_lock_armed_whatever_the_last_one_does() {
+    race(block, block, leave, |gate| assert!(gate.is_armed()));
+    let stop_watching = |gate: &Gate| {
+        gate.remove_waiter();
+        gate.try_close();
+    };
+    race(rest, block, stop_watching, |gate| assert!(gate.is_armed()));
+}
+
+#[test]
+fn a_recording_that_starts_arms_no_lock_whose_last_waiter_has_left() {
+    race(Gate::add_waiter, arm, leave, |gate| assert!(!gate.is_armed()));
+}
+
+#[test]
+fn a_release_that_is_reported_knows_when_its_hold_began_and_stays_done() {
+    let release = |gate: &Gate| {
+        if gate.is_armed() {
+            assert_eq!((gate.armed_at.get(), gate.acquired_at.get()), (SINCE, SINCE));
+            gate.acquired_at.set(Nanos::ZERO);
+        }
+    };
+    race(|_| {}, block, release, |gate| assert!(gate.is_armed()));
+}
+
+#[test]
+fn a_rest_that_the_ticker_interrupts_leaves_the_lock_armed() {
+    let prepare = |gate: &Gate| {
+        rest(gate);
+        gate.probe(true, || SINCE);
+    };
+    let release = |gate: &Gate| {
+        if !gate.try_rest() {
+            gate.rearm(false);
+        }
+    };
+    race(prepare, |gate| gate.interrupt_rest(|| SINCE), release, |gate| assert!(gate.is_armed()));
 }

@@ -1,11 +1,13 @@
 //! Buffers, and the pool that bounds their number.
 
+mod glossary;
 mod queue;
 mod slot;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use evtrace_format::{Event, Nanos, Records, Sink, limits};
+pub(crate) use glossary::Glossary;
 pub(crate) use queue::Queue;
 pub(crate) use slot::Slot;
 
@@ -23,6 +25,8 @@ pub(crate) struct Buffer {
     pub owner: u64,
     /// Its serial number while a Java consumer has yet to finish with it, or zero.
     pub delivery: u64,
+    /// For a Java consumer: what the buffers before it have defined.
+    pub glossary: Option<Glossary>,
 }
 
 impl Buffer {
@@ -40,12 +44,13 @@ impl Buffer {
     }
 
     pub fn reset(&mut self) {
-        (self.len, self.events, self.owner) = (0, 0, 0);
+        (self.len, self.events, self.owner, self.glossary) = (0, 0, 0, None);
     }
 
-    /// The events in a thread's buffer, where each has its full time.
-    pub fn read_events(&self) -> impl Iterator<Item = Event> {
-        Records::new(self.bytes()).filter_map(|record| Event::read(record.ok()?, &mut Nanos(0)).ok()?)
+    /// The events from the byte `start` on. Each has its full time.
+    pub fn read_events(&self, start: usize) -> impl Iterator<Item = Event> {
+        Records::new(self.bytes().get(start..).unwrap_or_default())
+            .filter_map(|record| Event::read(record.ok()?, &mut Nanos(0)).ok()?)
     }
 }
 
@@ -109,7 +114,7 @@ impl Pool {
             let limit = self.limit.load(Relaxed);
             self.allocated.fetch_update(Relaxed, Relaxed, |count| (count < limit).then_some(count + 1)).ok()?;
             let bytes = Box::leak(Box::new([0; BUFFER_BYTES]));
-            Some(Box::new(Buffer { bytes, len: 0, events: 0, owner: 0, delivery: 0 }))
+            Some(Box::new(Buffer { bytes, len: 0, events: 0, owner: 0, delivery: 0, glossary: None }))
         })
     }
 }

@@ -1,17 +1,17 @@
 //! The settings of a recording.
 
-mod sources;
+mod events;
 mod syntax;
 
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::{error, fmt};
 
+pub use events::Events;
 use evtrace_format::{Nanos, limits, units};
-pub use sources::Source;
 pub use syntax::words_to_list;
 
-use crate::clock;
+use crate::{Source, clock};
 
 const KEYS: [&str; 10] = [
     "file",
@@ -25,7 +25,6 @@ const KEYS: [&str; 10] = [
     "alloc-interval",
     "method-interval",
 ];
-const SOURCES: [&str; 7] = ["locks", "waits", "vm-locks", "alloc", "methods", "compiler", "all"];
 const SMALLEST_SIZE: u64 = 16 << 10;
 const LARGEST_MEMORY: u64 = 16 << 30;
 const LARGEST_ALLOC_INTERVAL: u64 = 1 << 40;
@@ -43,29 +42,6 @@ impl fmt::Display for ConfigError {
 
 impl error::Error for ConfigError {}
 
-/// Which of the program's ways of waiting are recorded.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Events {
-    /// Lock contention.
-    pub locks: bool,
-    /// Waits for work.
-    pub waits: bool,
-}
-
-/// Which of the other sources of events are switched on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct VmEvents {
-    /// Contention on the JVM's own mutexes.
-    pub vm_locks: bool,
-    /// Samples of allocations.
-    pub alloc: bool,
-    /// Samples of running methods.
-    pub methods: bool,
-    /// Compilations, their phases and their inlining decisions.
-    pub compiler: bool,
-}
-
 /// Where events go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination {
@@ -77,14 +53,11 @@ pub enum Destination {
 
 /// The settings of a recording. `docs/configuration.md` describes the keys.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Config {
     /// The file's name, before `%p` and `%t` are expanded.
     pub file: String,
     /// What to record.
     pub events: Events,
-    /// What else to record.
-    pub vm_events: VmEvents,
     /// The mean number of bytes between samples of allocations. Zero is every allocation.
     pub alloc_interval: u64,
     /// The mean time between samples of methods.
@@ -107,8 +80,7 @@ impl Default for Config {
     fn default() -> Self {
         Self {
             file: "evtrace-%p.evt".into(),
-            events: Events { locks: true, waits: false },
-            vm_events: VmEvents::default(),
+            events: Events(Source::Locks as u32),
             alloc_interval: 512 << 10,
             method_interval: Nanos::millis(10),
             manual_start: false,
@@ -124,8 +96,12 @@ impl Default for Config {
 impl Config {
     /// These settings, changed by a list such as `file=app.evt,events=locks+waits`.
     pub fn with(&self, list: &str) -> Result<Self, ConfigError> {
-        let mut config = self.clone();
-        for (key, value) in syntax::pairs(list)? {
+        let (mut config, pairs) = (self.clone(), syntax::pairs(list)?);
+        let names_file = pairs.iter().any(|(key, _)| key == "file");
+        if names_file {
+            config.consumer = Destination::File;
+        }
+        for (key, value) in pairs {
             if key.starts_with("x-") {
                 continue;
             }
@@ -136,12 +112,10 @@ impl Config {
             let value = value.ok_or_else(|| ConfigError(format!("{key} needs a value: write {key}=VALUE")))?;
             config.set(&key, value).map_err(|why| ConfigError(format!("bad value {value:?} for {key}: {why}")))?;
         }
+        if names_file && config.consumer == Destination::Java {
+            return Err(ConfigError("consumer=java writes no file: leave out one of consumer=java and file".into()));
+        }
         Ok(config)
-    }
-
-    /// Whether every source is asked for, which is taken to mean as many as the JVM has.
-    pub fn all_events(&self) -> bool {
-        self.clone().sources().into_iter().all(|on| *on)
     }
 
     /// Whether a list that [`Config::with`] accepts has the key `file`.
@@ -165,7 +139,7 @@ impl Config {
 
     pub(crate) fn budget(&self) -> Budget {
         let share = |thirty_seconds: usize| self.memory / 32 * thirty_seconds;
-        let objects = if self.vm_events.alloc { 3 } else { 0 };
+        let objects = if self.events.has(Source::Alloc) { 3 } else { 0 };
         Budget {
             buffers: share(10 - objects),
             objects: share(objects),
@@ -181,8 +155,9 @@ impl Config {
         let word = value.to_lowercase();
         match key {
             "file" if value.is_empty() => return Err("give a file name".into()),
+            "file" if value == "-" => return Err("the program has the standard output; give a file or a pipe".into()),
             "file" => self.file = value.into(),
-            "events" => self.set_events(&word)?,
+            "events" => self.events = Events::parse(&word)?,
             "alloc-interval" => {
                 let bytes = units::size(&word).filter(|&bytes| bytes <= LARGEST_ALLOC_INTERVAL);
                 self.alloc_interval =
@@ -210,21 +185,6 @@ impl Config {
         }
         Ok(())
     }
-
-    /// The switches, in the order of [`SOURCES`].
-    fn sources(&mut self) -> [&mut bool; 6] {
-        let (Events { locks, waits }, VmEvents { vm_locks, alloc, methods, compiler }) =
-            (&mut self.events, &mut self.vm_events);
-        [locks, waits, vm_locks, alloc, methods, compiler]
-    }
-
-    fn set_events(&mut self, list: &str) -> Result<(), String> {
-        let chosen = list.split('+').map(|word| one_of(word.trim(), &SOURCES)).collect::<Result<Vec<_>, _>>()?;
-        for (on, name) in self.sources().into_iter().zip(SOURCES) {
-            *on = chosen.contains(&name) || chosen.contains(&"all");
-        }
-        Ok(())
-    }
 }
 
 /// Refuses what `alloc-interval` would refuse.
@@ -235,15 +195,14 @@ pub(crate) fn check_alloc_interval(bytes: u64) -> Result<(), ConfigError> {
 /// The settings that shape a trace, as a list that [`Config::with`] reads.
 impl fmt::Display for Config {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let sources = self.clone().sources().map(|on| *on).into_iter().zip(SOURCES);
-        let events = sources.filter_map(|(on, name)| on.then_some(name)).collect::<Vec<_>>().join("+");
+        let events = self.events;
         let precision = if self.exact { "exact" } else { "adaptive" };
         let memory = units::show_size(self.memory as u64);
         write!(f, "events={events},precision={precision},stackdepth={},memory={memory}", self.stack_depth)?;
-        if self.vm_events.alloc {
+        if self.events.has(Source::Alloc) {
             write!(f, ",alloc-interval={}", units::show_size(self.alloc_interval))?;
         }
-        if self.vm_events.methods {
+        if self.events.has(Source::Methods) {
             write!(f, ",method-interval={}", units::show_time(self.method_interval))?;
         }
         self.max_size.map_or(Ok(()), |bytes| write!(f, ",maxsize={}", units::show_size(bytes)))

@@ -6,10 +6,18 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, SyncSender};
 use std::time::{Duration, Instant};
 
+use evtrace_format::{Event, Nanos};
 use parking_lot::{Condvar, Mutex};
 
-use super::file::FileCopy;
-use crate::snapshot::Snapshot;
+use super::FileCopy;
+use crate::TraceManager;
+
+/// The events that complete a recording, were it to end at `time`.
+#[derive(Default)]
+pub(crate) struct Snapshot {
+    pub time: Nanos,
+    pub events: Vec<Event>,
+}
 
 /// A request, with the way back for its answer. The writer collects the buffers before each.
 pub(crate) enum Command {
@@ -24,6 +32,8 @@ pub(crate) struct Mailbox {
     changed: Condvar,
     /// Buffers or tables are running out.
     hurried: AtomicBool,
+    /// The number of the current [`Turn`]. It is held while a writer takes what belongs to a recording.
+    turn: Mutex<u64>,
 }
 
 impl Mailbox {
@@ -31,7 +41,7 @@ impl Mailbox {
     pub fn hurry(&self) {
         if !self.hurried.load(Relaxed) && !self.hurried.swap(true, Relaxed) {
             let _commands = self.commands.lock();
-            self.changed.notify_one();
+            self.changed.notify_all();
         }
     }
 
@@ -39,20 +49,47 @@ impl Mailbox {
     pub fn ask<T>(&self, command: impl FnOnce(SyncSender<T>) -> Command, patience: Duration) -> Option<T> {
         let (reply, answer) = mpsc::sync_channel(1);
         self.commands.lock().push_back(command(reply));
-        self.changed.notify_one();
+        self.changed.notify_all();
         answer.recv_timeout(patience).ok()
     }
 
+    /// Ends the turn of the last recording's writer, which a stalled disk may still hold.
+    pub fn next_turn(&self) {
+        *self.turn.lock() += 1;
+        self.commands.lock().clear();
+    }
+}
+
+/// One writer's right to the buffers, the commands and the losses.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    pub manager: &'static TraceManager,
+    number: u64,
+}
+
+impl Turn {
+    pub fn current(manager: &'static TraceManager) -> Self {
+        Self { manager, number: *manager.mailbox.turn.lock() }
+    }
+
+    /// Runs `work`, which must not stall, unless the turn is over.
+    pub fn run<R>(self, work: impl FnOnce() -> R) -> Option<R> {
+        let current = self.manager.mailbox.turn.lock();
+        (*current == self.number).then(work)
+    }
+
     /// Waits for a command. Gives up at `deadline`, or from `earliest` on if hurried.
-    pub(super) fn receive(&self, earliest: Instant, deadline: Instant) -> Option<Command> {
-        let mut commands = self.commands.lock();
+    pub fn receive(self, earliest: Instant, deadline: Instant) -> Option<Command> {
+        let mailbox = &self.manager.mailbox;
+        let mut commands = mailbox.commands.lock();
         while commands.is_empty() {
-            let until = if self.hurried.load(Relaxed) { earliest } else { deadline };
-            if self.changed.wait_until(&mut commands, until).timed_out() {
+            let until = if mailbox.hurried.load(Relaxed) { earliest } else { deadline };
+            if mailbox.changed.wait_until(&mut commands, until).timed_out() {
                 break;
             }
         }
-        self.hurried.store(false, Relaxed);
-        commands.pop_front()
+        drop(commands);
+        mailbox.hurried.store(false, Relaxed);
+        self.run(|| mailbox.commands.lock().pop_front())?
     }
 }

@@ -1,23 +1,24 @@
-//! The thread that empties the buffers into a file, or passes them on to a Java consumer.
+//! The thread that empties the buffers into a [`Sink`].
 
-mod chunks;
-mod delivery;
 mod file;
 mod mailbox;
+mod pipe;
+mod store;
+mod to_file;
+mod to_java;
 
 use std::io;
 use std::time::{Duration, Instant};
 
-use chunks::Chunks;
-use delivery::Delivery;
 use evtrace_format::{Body, Event, Loss, Nanos};
-use file::FileCopy;
-pub(crate) use file::TraceFile;
-pub(crate) use mailbox::{Command, Mailbox};
+use mailbox::Turn;
+pub(crate) use mailbox::{Command, Mailbox, Snapshot};
+pub(crate) use store::{FileCopy, Store, claim_for_dump, open};
+use to_file::ToFile;
+use to_java::ToJava;
 
 use crate::config::Config;
 use crate::mode::Mode;
-use crate::snapshot::Snapshot;
 use crate::statistics::Lost;
 use crate::{TraceManager, clock};
 
@@ -31,16 +32,22 @@ const SHORTEST_PERIOD: Duration = Duration::from_millis(2);
 /// holds up the hooks. Unasked, the writer rests from them for this many times as long as they took.
 const UPKEEP_REST: u32 = 10;
 
-/// Where the events go.
-trait Outlet: Send {
+/// Where the events go. Any of its methods may stall for ever.
+trait Sink: Send {
+    /// A collection begins. Says whether earlier events are gone or may go, so that what is open must be restated.
+    fn begin(&mut self) -> bool {
+        false
+    }
+
     /// Takes the events of the thread with the Java id `owner`, or the tracer's own if that is zero.
     fn take(&mut self, owner: u64, events: &mut dyn Iterator<Item = Event>);
 
-    /// Ends a collection. Events from before `settled` have all been taken.
-    fn flush(&mut self, settled: Nanos);
+    /// Ends a collection. Events from before `settled` have all been taken. `pending` gives the events that
+    /// would be unfinished at a time.
+    fn flush(&mut self, _settled: Nanos, _pending: &mut dyn FnMut(Nanos) -> Vec<Event>) {}
 
-    /// Ends the recording at `time`.
-    fn finish(&mut self, time: Nanos);
+    /// Ends the recording at `time`: in good order if it is `complete`, and otherwise with what there is.
+    fn finish(&mut self, time: Nanos, complete: bool);
 
     /// The recording so far, completed by `snapshot`.
     fn copy(&mut self, _snapshot: Snapshot) -> io::Result<FileCopy> {
@@ -50,25 +57,27 @@ trait Outlet: Send {
 
 struct Writer {
     manager: &'static TraceManager,
-    outlet: Box<dyn Outlet>,
+    turn: Turn,
+    sink: Box<dyn Sink>,
     mode: Mode,
-    /// A flight recorder forgets old chunks, so each must restate the open waits.
-    always_restate: bool,
+    /// All buffers from before this time have been collected.
+    collected: Nanos,
+    must_restate: bool,
     warned_of_loss: bool,
 }
 
-/// Starts the writer thread for a new recording, which goes to Java if there is no `file`.
-pub(crate) fn spawn(manager: &'static TraceManager, config: &Config, file: Option<TraceFile>) -> io::Result<()> {
-    let outlet: Box<dyn Outlet> = match file {
-        Some(file) => Box::new(Chunks::new(manager, config, file)),
-        None => Box::new(Delivery::new(manager)),
+/// Starts the writer thread for a new recording, which goes to Java if there is no `store`.
+pub(crate) fn spawn(manager: &'static TraceManager, config: &Config, store: Option<Box<dyn Store>>) -> io::Result<()> {
+    let (turn, mode, collected) = (Turn::current(manager), Mode::of(config), manager.started());
+    let sink: Box<dyn Sink> = match store {
+        Some(store) => Box::new(ToFile::new(turn, config, store)),
+        None => Box::new(ToJava::new(turn, config)),
     };
-    let always_restate = config.max_size.is_some();
-    let mut writer = Writer { manager, outlet, mode: Mode::of(config), always_restate, warned_of_loss: false };
-    writer.restate_waits(manager.started());
+    let mut writer = Writer { manager, turn, sink, mode, collected, must_restate: true, warned_of_loss: false };
+    writer.report_loss(collected);
     let run = move || {
         block_signals();
-        manager.guard(|| writer.run());
+        manager.catch(|| writer.run());
     };
     std::thread::Builder::new().name("evtrace writer".into()).spawn(run).map(drop)
 }
@@ -87,109 +96,110 @@ fn block_signals() {
 impl Writer {
     fn run(mut self) {
         let manager = self.manager;
-        self.outlet.flush(manager.started());
+        self.sink.flush(manager.started(), &mut |_| Vec::new());
         let (mut began, mut next_upkeep) = (Instant::now(), Instant::now());
         loop {
-            let command = manager.mailbox.receive(Instant::now() + SHORTEST_PERIOD, began + PERIOD);
+            let command = self.turn.receive(Instant::now() + SHORTEST_PERIOD, began + PERIOD);
             began = Instant::now();
+            self.must_restate |= self.sink.begin();
+            // After a panic no hook ends a wait any more, so a trace that went on would invent blocking.
+            let (broken_at, settled) = (manager.broken_at(), self.collect());
+            let (Some(settled), None) = (settled, broken_at) else {
+                return self.sink.finish(broken_at.unwrap_or(self.collected), false);
+            };
             if let Some(Command::Finish(snapshot, reply)) = command {
-                self.collect();
                 self.report_loss(snapshot.time);
                 self.add(snapshot.events);
-                self.outlet.finish(snapshot.time);
+                self.sink.finish(snapshot.time, true);
                 // The file is closed, and free for the next recording, before anyone is told.
                 drop(self);
                 let _ = reply.send(());
                 return;
             }
-            let settled = self.collect();
             if command.is_none() && began < next_upkeep {
                 // The chunk must not call settled what a loss that is yet to be told may precede.
-                self.outlet.flush(Nanos::ZERO);
+                self.flush(Nanos::ZERO);
                 continue;
             }
             let upkeep = Instant::now();
             self.report_loss(clock::now());
-            self.outlet.flush(settled);
+            self.flush(settled);
             match command {
                 Some(Command::Flush(reply)) => _ = reply.send(()),
-                Some(Command::Dump(snapshot, reply)) => _ = reply.send(self.outlet.copy(snapshot)),
+                Some(Command::Dump(snapshot, reply)) => _ = reply.send(self.sink.copy(snapshot)),
                 _ => {}
             }
-            manager.tables.end_cycle(|| self.ids_in_use());
+            self.turn.run(|| manager.tables.end_cycle(|| self.ids_in_use()));
             next_upkeep = Instant::now() + (upkeep.elapsed() * UPKEEP_REST).min(PERIOD / 2);
         }
     }
 
-    /// Passes on all that the threads have written. Returns the time before which nothing is left.
-    fn collect(&mut self) -> Nanos {
-        let manager = self.manager;
-        let settled = manager.threads.reclaim(&manager.pool);
-        for buffer in (0..manager.pool.filled.len()).map_while(|_| manager.pool.filled.pop()) {
+    /// Passes on all that the threads have written. Returns the time before which nothing is left, or `None` if
+    /// the buffers belong to a later recording by now.
+    fn collect(&mut self) -> Option<Nanos> {
+        let (manager, now) = (self.manager, clock::now());
+        let settled = self.turn.run(|| manager.threads.reclaim(&manager.pool))?;
+        for _ in 0..manager.pool.filled.len() {
+            let Some(buffer) = self.turn.run(|| manager.pool.filled.pop())? else { break };
             // The buffer is freed first, since a Java consumer's copy may need the last one.
-            let (owner, events) = (buffer.owner, buffer.read_events().collect::<Vec<_>>());
+            let (owner, events) = (buffer.owner, buffer.read_events(0).collect::<Vec<_>>());
             manager.pool.recycle(buffer);
             manager.statistics.buffers_flushed.add(1);
-            self.outlet.take(owner, &mut events.into_iter());
+            self.sink.take(owner, &mut events.into_iter());
         }
-        settled
+        self.collected = now;
+        Some(settled)
     }
 
-    /// Tells the trace and the user of the events lost until `now`.
+    fn flush(&mut self, settled: Nanos) {
+        let (manager, mode, engines) = (self.manager, self.mode, self.manager.sources.engines());
+        self.sink.flush(settled, &mut |time| engines.iter().flat_map(|it| it.pending(manager, mode, time)).collect());
+    }
+
+    /// Tells the trace and the user of the events lost until `now`, and restates what may have gone with them.
     fn report_loss(&mut self, now: Nanos) {
-        let manager = self.manager;
-        let lost = manager.statistics.take_unreported();
-        if lost.is_some() || self.always_restate {
-            self.restate_waits(now);
+        let (manager, mode) = (self.manager, self.mode);
+        let notice = self.turn.unreported_loss(now);
+        if std::mem::take(&mut self.must_restate) || !notice.is_empty() {
+            self.add(manager.sources.engines().iter().flat_map(|engine| engine.restate(manager, mode, now)).collect());
         }
-        if let Some(lost) = lost {
-            self.outlet.take(0, &mut loss_events(lost, now));
-        }
+        self.sink.take(0, &mut notice.into_iter());
         if manager.statistics.take_shortage() && !std::mem::replace(&mut self.warned_of_loss, true) {
             manager.vm.warn("events are being dropped: the tracer's memory is full; raise memory=, or consume faster");
         }
     }
 
-    fn restate_waits(&mut self, time: Nanos) {
-        let manager = self.manager;
-        let to_java = self.mode.to_java();
-        let open = manager.waits.traced(self.mode).filter(|(_, open)| open.is_split(to_java) && open.since <= time);
-        self.add(open.map(|(wait, open)| open.begin_event(manager, wait, time)).collect());
-    }
-
     /// Passes on events that no thread has counted as produced.
     fn add(&mut self, events: Vec<Event>) {
         self.manager.statistics.produced.add(events.len() as u64);
-        self.outlet.take(0, &mut events.into_iter());
+        self.sink.take(0, &mut events.into_iter());
     }
 
     fn ids_in_use(&self) -> Vec<u32> {
-        let mut ids = self.manager.waits.open().flat_map(|(_, open)| open.ids()).collect();
-        self.manager.parks.add_ids(&mut ids);
+        let mut ids = Vec::new();
+        self.manager.sources.engines().iter().for_each(|engine| engine.add_ids(self.manager, &mut ids));
         ids
     }
 }
 
-/// The notice of a loss that lasted until `now`. It is not itself counted as an event.
-fn loss_events(lost: Lost, now: Nanos) -> impl Iterator<Item = Event> {
-    let (since, most) = (lost.since.min(now), u64::from(u32::MAX));
-    let counts = (0..lost.count).step_by(most as usize).map(move |done| (lost.count - done).min(most) as u32);
-    counts.map(move |count| Loss { span: now - since, count }.at(since))
+impl Turn {
+    /// The notice of whatever has been lost since the last one, until `now`. It is not itself counted as an event.
+    fn unreported_loss(self, now: Nanos) -> Vec<Event> {
+        let Some(lost) = self.run(|| self.manager.statistics.take_unreported()).flatten() else { return Vec::new() };
+        let (since, most) = (lost.since.min(now), u64::from(u32::MAX));
+        let counts = (0..lost.count).step_by(most as usize).map(|done| (lost.count - done).min(most) as u32);
+        counts.map(|count| Loss { span: now - since, count }.at(since)).collect()
+    }
 }
 
-/// The notice of whatever has been lost since the last one.
-fn unreported_loss(manager: &TraceManager, now: Nanos) -> impl Iterator<Item = Event> + use<> {
-    manager.statistics.take_unreported().into_iter().flat_map(move |lost| loss_events(lost, now))
-}
-
-/// Books events as written or, if they could not be, as lost.
-fn account(manager: &TraceManager, events: &[Event], written: bool) {
+/// Books events as written or, if they could not be, as lost. Returns how many of them count.
+pub(crate) fn account(manager: &TraceManager, events: &[Event], written: bool) -> u64 {
     let statistics = &manager.statistics;
     let counted = events.iter().filter(|event| !matches!(event.body, Body::Loss(_)));
     let (since, count) = (counted.clone().map(|event| event.time).min(), counted.count() as u64);
     if written {
         statistics.written.add(count);
-        return;
+        return count;
     }
     since.inspect(|&since| statistics.lose(Lost { since, count }));
     for event in events {
@@ -197,4 +207,5 @@ fn account(manager: &TraceManager, events: &[Event], written: bool) {
             statistics.report_later(Lost { since: event.time, count: loss.count.into() });
         }
     }
+    count
 }

@@ -42,3 +42,59 @@ fn a_stop_wakes_those_who_wait_for_the_consumer() {
         jvm.manager.stop().unwrap();
     });
 }
+
+/// Takes and gives back all that a thread may take, and says whose events each buffer had.
+fn drain(jvm: &Jvm, thread: u64, wait: bool) -> Vec<u64> {
+    let loans = std::iter::from_fn(|| jvm.manager.dequeue_buffer(FLUSH_QUEUE, wait, thread).unwrap());
+    loans
+        .inspect(|loan| jvm.manager.enqueue_buffer(FREE_QUEUE, loan.handle, true).unwrap())
+        .map(|it| it.owner)
+        .collect()
+}
+
+#[test]
+fn a_recording_s_buffers_go_to_its_own_reader_or_to_nobody() {
+    let jvm = Jvm::launch("consumer=java");
+    let record_and_restart = |thread: u64| {
+        let mut actor = jvm.thread(thread, &[20]);
+        actor.time_out(jvm.lock(8));
+        actor.release(jvm.lock(8));
+        jvm.manager.stop().unwrap();
+        jvm.manager.start("").unwrap();
+    };
+    record_and_restart(1);
+    jvm.manager.set_reader(CONSUMER, true);
+    record_and_restart(2);
+    jvm.thread(3, &[20]).time_out(jvm.lock(8));
+    jvm.manager.flush().unwrap();
+    assert_eq!(jvm.manager.queue_count(FLUSH_QUEUE), Ok(1));
+    assert_eq!((drain(&jvm, 8, false), drain(&jvm, CONSUMER, true)), (vec![3], vec![2]));
+}
+
+#[test]
+fn a_reader_finishes_beside_another_that_waits() {
+    let jvm = Jvm::launch("consumer=java");
+    std::thread::scope(|scope| {
+        let [first, second] = [8, 9].map(|reader| {
+            jvm.manager.set_reader(reader, true);
+            let jvm = &jvm;
+            scope.spawn(move || drain(jvm, reader, true))
+        });
+        jvm.manager.finish_reader(9);
+        second.join().unwrap();
+        jvm.write_wait(20);
+        jvm.manager.stop().unwrap();
+        assert_eq!(first.join().unwrap(), [2]);
+    });
+}
+
+#[test]
+fn events_that_a_reader_cannot_pass_on_are_dropped_and_told() {
+    let jvm = Jvm::launch("consumer=java");
+    jvm.write_wait(20);
+    let loan = jvm.manager.dequeue_buffer(FLUSH_QUEUE, false, CONSUMER).unwrap().unwrap();
+    jvm.manager.lose_events(loan.handle, 0).unwrap();
+    jvm.manager.flush().unwrap();
+    assert_eq!((jvm.statistic("events_written"), jvm.statistic("events_dropped")), (0, 2));
+    assert_eq!(drain(&jvm, CONSUMER, false), [0]);
+}

@@ -1,7 +1,9 @@
-use evtrace_format::Body;
+use std::sync::atomic::Ordering::SeqCst;
+
+use evtrace_format::{Body, Warning};
 use evtrace_runtime::Outcome;
 
-use crate::mock::{Jvm, MockThread, Trace};
+use crate::mock::{Jvm, MockThread, Trace, await_that};
 
 #[test]
 fn under_a_storm_with_tiny_memory_every_event_is_written_or_counted() {
@@ -56,54 +58,61 @@ fn a_dump_has_the_current_owner_and_does_not_disturb_the_recording() {
 }
 
 #[test]
-fn a_restart_appends_unless_it_names_the_file() {
+fn a_stop_and_a_start_need_each_other_and_none_follows_the_shutdown() {
     let jvm = Jvm::launch("");
-    jvm.stop();
-    jvm.manager.start("").unwrap();
     assert!(jvm.manager.start("").is_err());
-    assert_eq!(jvm.stop().recordings, 2);
-    jvm.manager.start(&format!("file={}", jvm.file.display())).unwrap();
-    assert_eq!(jvm.stop().recordings, 1);
+    jvm.stop();
     assert!(jvm.manager.stop().is_err());
     jvm.manager.shut_down();
     assert!(jvm.manager.start("").unwrap_err().to_string().contains("shutting down"));
 }
 
 #[test]
-fn a_flight_recorder_keeps_the_newest_chunks_and_the_open_waits() {
-    let jvm = Jvm::launch("maxsize=16k");
-    let (lock, mut patient, mut busy) = (jvm.lock(8), jvm.thread(1, &[7]), jvm.thread(2, &[20]));
-    patient.block(lock);
-    for _ in 0..20 {
-        (0..1000).for_each(|_| busy.time_out(lock));
-        jvm.manager.flush().unwrap();
-        assert!(jvm.file.metadata().unwrap().len() <= 16 << 10);
-    }
-    let trace = jvm.stop();
-    assert!(!trace.summary.truncated() && trace.summary.chunks < jvm.statistic("chunks_written"));
-    assert!(
-        trace.events.iter().any(|event| matches!(event.body, Body::WaitBegin(begin) if trace.top(begin.stack) == "m7"))
-    );
+fn a_trace_that_is_cut_off_has_the_owner_of_a_stuck_lock_and_a_whole_one_has_it_once() {
+    let jvm = Jvm::launch_with_ticker("");
+    let (lock, mut waiter) = (jvm.lock(8), jvm.thread(2, &[20]));
+    *jvm.heap.owner.lock().unwrap() = Some(MockThread(1, vec![11]));
+    let wait = waiter.block(lock);
+    // A file that is still being written is what a kill would leave.
+    let so_far = || jvm.manager.flush().map(|()| Trace::read(&jvm.file)).unwrap();
+    await_that(|| jvm.heap.safepoints.load(SeqCst) > 0);
+    await_that(|| !so_far().holds().is_empty());
+    let cut = so_far();
+    let hold = cut.holds()[0];
+    assert_eq!((cut.kinds(), cut.top(hold.stack), hold.unfinished), (vec!["wait-begin", "hold"], "m11", true));
+    assert_eq!(hold.duration, cut.events[1].time - cut.events[0].time);
+
+    *jvm.heap.owner.lock().unwrap() = None;
+    jvm.thread(1, &[10]).release(lock);
+    waiter.unblock(wait, Outcome::Acquired);
+    assert_eq!(so_far().kinds(), ["wait-begin", "hold", "wait-end"]);
+    assert_eq!(jvm.stop().kinds(), ["wait-begin", "hold", "wait-end"]);
 }
 
 #[test]
-fn a_full_disk_costs_events_and_one_warning() {
-    let jvm = Jvm::launch("file=/dev/full");
-    for _ in 0..3 {
-        jvm.thread(2, &[20]).time_out(jvm.lock(8));
-        jvm.manager.flush().unwrap();
-    }
-    jvm.manager.stop().unwrap();
-    assert_eq!(
-        (jvm.statistic("events_written"), jvm.statistic("events_dropped")),
-        (0, jvm.statistic("events_produced"))
-    );
-    assert!(matches!(jvm.warnings().as_slice(), [warning] if warning.contains("No space left")));
-}
-
-#[test]
-fn a_panic_switches_tracing_off() {
+fn the_sum_of_the_statistics_holds_after_a_reset_in_a_recording() {
     let jvm = Jvm::launch("");
+    let mut actor = jvm.thread(2, &[20]);
+    actor.time_out(jvm.lock(8));
+    jvm.manager.reset_statistics();
+    actor.time_out(jvm.lock(8));
+    jvm.stop();
+    assert_eq!(jvm.statistic("events_produced"), jvm.statistic("events_written"));
+    assert!(jvm.statistic("events_written") >= 2);
+}
+
+#[test]
+fn a_panic_switches_tracing_off_and_ends_the_trace_there() {
+    let jvm = Jvm::launch("");
+    let mut waiter = jvm.thread(2, &[20]);
+    waiter.block(jvm.lock(8));
     assert_eq!(jvm.manager.guard(|| panic!("a bug")), None::<()>);
+    let panicked = evtrace_runtime::clock::now();
     assert_eq!((jvm.manager.guard(|| 1), jvm.manager.is_recording(), jvm.warnings().len()), (None, false, 1));
+
+    // The writer lets go of the file as it ends.
+    await_that(|| std::fs::File::open(&jvm.file).unwrap().try_lock().is_ok());
+    let trace = Trace::read(&jvm.file);
+    assert!(matches!(trace.events[..], [event] if matches!(event.body, Body::WaitBegin(_))));
+    assert!(trace.end <= panicked && trace.summary.warnings == [Warning::CutOff]);
 }

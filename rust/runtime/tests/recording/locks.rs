@@ -77,7 +77,7 @@ fn a_hot_lock_is_sampled_and_every_hold_counted() {
         let (lock, mut barger, mut waiter) = (jvm.lock(8), jvm.thread(1, &[10]), jvm.thread(2, &[20]));
         let wait = waiter.block(lock);
         for _ in 0..HOLDS {
-            jvm.manager.acquired(lock);
+            jvm.manager.acquired_by(lock, 0);
             barger.release(lock);
         }
         waiter.unblock(wait, Outcome::Acquired);

@@ -1,6 +1,7 @@
 //! The runtime against a mock JVM.
 
 mod consumer;
+mod files;
 mod lifecycle;
 mod locks;
 mod mock;

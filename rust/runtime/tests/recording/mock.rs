@@ -3,10 +3,21 @@
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-use evtrace_format::{Body, Catalog, Event, Item, StackId, Summary, TraceReader};
+use evtrace_format::{Body, Catalog, Event, Item, Nanos, StackId, Summary, TraceReader};
 use evtrace_runtime::vm::*;
 use evtrace_runtime::{Attempt, LockHandle, LockRole, Outcome, Recorder, Target, TraceManager, WaitId};
+
+/// Waits for another thread's work. The limit only makes a test fail that would hang.
+#[track_caller]
+pub fn await_that(mut condition: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !condition() {
+        assert!(Instant::now() < deadline, "it never came true");
+        std::thread::yield_now();
+    }
+}
 
 /// A thread whose frames, innermost first, are the methods `m<number>`.
 #[derive(Clone)]
@@ -46,6 +57,7 @@ pub struct Heap {
     pub addresses: Mutex<Vec<usize>>,
     pub epoch: AtomicU64,
     pub released: AtomicUsize,
+    pub safepoints: AtomicUsize,
     pub warnings: Mutex<Vec<String>>,
     /// The thread that holds every lock in a snapshot.
     pub owner: Mutex<Option<MockThread>>,
@@ -69,7 +81,8 @@ impl Object for MockObject<'_> {
     fn weak(&self) -> Option<Weak> {
         let mut addresses = self.0.addresses.lock().unwrap();
         addresses.push(self.1);
-        Some(Weak(addresses.len() - 1))
+        // SAFETY: the number is new, and is what `MockVm` takes.
+        Some(unsafe { Weak::from_raw(addresses.len() - 1) })
     }
 }
 
@@ -80,8 +93,8 @@ impl Vm for MockVm {
         self.0.epoch.load(SeqCst)
     }
 
-    fn weak_address(&self, weak: Weak) -> Option<usize> {
-        Some(self.0.addresses.lock().unwrap()[weak.0]).filter(|&address| address != 0)
+    fn weak_address(&self, weak: &Weak) -> Option<usize> {
+        Some(self.0.addresses.lock().unwrap()[weak.raw()]).filter(|&address| address != 0)
     }
 
     fn release_weak(&self, _: Weak) {
@@ -89,6 +102,7 @@ impl Vm for MockVm {
     }
 
     fn at_safepoint(&self, task: &mut (dyn FnMut(&dyn World) + Send)) {
+        self.0.safepoints.fetch_add(1, SeqCst);
         task(self);
     }
 
@@ -136,8 +150,8 @@ impl Jvm {
     pub fn launch(settings: &str) -> Self {
         let (folder, heap) = (tempfile::tempdir().unwrap(), Arc::<Heap>::default());
         let file = folder.path().join("trace.evt");
-        let manager =
-            TraceManager::new(Box::new(MockVm(heap.clone())), &format!("file={},{settings}", file.display())).unwrap();
+        let named = if settings.contains("consumer=java") { String::new() } else { format!("file={}", file.display()) };
+        let manager = TraceManager::new(Box::new(MockVm(heap.clone())), &format!("{named},{settings}")).unwrap();
         manager.launch().unwrap();
         Self { manager, heap, file, _folder: folder }
     }
@@ -163,6 +177,14 @@ impl Jvm {
 
     pub fn warnings(&self) -> Vec<String> {
         self.heap.warnings.lock().unwrap().clone()
+    }
+
+    /// A wait's two events and its owner's one, which are in the file when this returns.
+    pub fn write_wait(&self, frame: u64) {
+        let (lock, mut actor) = (self.lock(8), self.thread(2, &[frame]));
+        actor.time_out(lock);
+        actor.release(lock);
+        self.manager.flush().unwrap();
     }
 
     pub fn stop(&self) -> Trace {
@@ -203,6 +225,8 @@ pub struct Trace {
     pub catalog: Catalog,
     pub summary: Summary,
     pub recordings: usize,
+    /// When the last of them ends.
+    pub end: Nanos,
 }
 
 impl Trace {
@@ -212,7 +236,8 @@ impl Trace {
         let items: Vec<_> = std::iter::from_fn(|| reader.next(&mut catalog)).collect();
         let events = items.iter().filter_map(|item| if let Item::Event(event) = item { Some(*event) } else { None });
         let recordings = items.iter().filter(|item| matches!(item, Item::Start(_))).count();
-        Self { events: events.collect(), catalog, summary: reader.summary().clone(), recordings }
+        let end = if let Some(&Item::End(end)) = items.last() { end } else { Nanos::ZERO };
+        Self { events: events.collect(), catalog, summary: reader.summary().clone(), recordings, end }
     }
 
     pub fn kinds(&self) -> Vec<&'static str> {
@@ -224,6 +249,13 @@ impl Trace {
             .iter()
             .filter_map(|event| if let Body::Hold(hold) = event.body { Some(hold) } else { None })
             .collect()
+    }
+
+    /// The innermost method of each wait that begins, or is restated.
+    pub fn waiters(&self) -> Vec<&str> {
+        let begins =
+            self.events.iter().filter_map(|it| if let Body::WaitBegin(begin) = it.body { Some(begin) } else { None });
+        begins.map(|begin| self.top(begin.stack)).collect()
     }
 
     /// The name of a stack's innermost method.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use evtrace_format::{Body, Sampling};
 use evtrace_runtime::{LOCK_STATE_BYTES, LockHandle, NamedThread, Outcome, Recorder, clock};
 
-use crate::mock::{Jvm, MockObject};
+use crate::mock::{Jvm, MockObject, await_that};
 
 /// Reads the bit as compiled code does.
 fn is_armed(jvm: &Jvm, lock: LockHandle) -> bool {
@@ -16,22 +16,19 @@ fn is_armed(jvm: &Jvm, lock: LockHandle) -> bool {
     unsafe { &*std::ptr::with_exposed_provenance::<AtomicU32>(address) }.load(SeqCst) & 1 != 0
 }
 
-fn await_that(condition: impl Fn() -> bool) {
-    while !condition() {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-}
-
 #[test]
 fn a_very_hot_lock_rests_and_a_waiter_still_catches_a_long_hold() {
     let jvm = Jvm::launch_with_ticker("");
     let (lock, mut barger, mut waiter) = (jvm.lock(8), jvm.thread(1, &[10]), jvm.thread(2, &[20]));
     let wait = waiter.block(lock);
     let mut hammer = || {
-        while is_armed(&jvm, lock) {
-            jvm.manager.acquired(lock);
-            barger.release(lock);
-        }
+        await_that(|| {
+            (0..1000).any(|_| {
+                jvm.manager.acquired_by(lock, 0);
+                barger.release(lock);
+                !is_armed(&jvm, lock)
+            })
+        });
     };
     hammer();
     await_that(|| is_armed(&jvm, lock));

@@ -229,10 +229,15 @@ class VM_EventTracing : public VM_Operation {
 };
 
 void evtrace::vm_at_safepoint(Task& task) {
+  VM_EventTracing operation(task);
+  if (!Thread::current()->is_Java_thread()) {
+    // The ticker, which has no state to leave.
+    VMThread::execute(&operation);
+    return;
+  }
   JavaThread* const current = JavaThread::current();
   ThreadInVMfromNative tiv(current);
   DEBUG_ONLY(ResetNoHandleMark rnhm;)
   HandleMark hm(current);
-  VM_EventTracing operation(task);
   VMThread::execute(&operation);
 }

@@ -137,14 +137,35 @@ world_restart_allocation_sampling(const World &)
 	forEachThread(restartAllocationSampling);
 }
 
-void
-vm_at_safepoint(Task &task)
+static void
+runExclusively(J9VMThread *currentThread, Task &task)
 {
-	J9VMThread *currentThread = currentVMThread(javaVM);
 	InVM inVM(currentThread);
 	acquireExclusiveVMAccess(currentThread);
 	run_task(task, World(currentThread));
 	releaseExclusiveVMAccess(currentThread);
+}
+
+void
+vm_at_safepoint(Task &task)
+{
+	J9VMThread *currentThread = currentVMThread(javaVM);
+	if (NULL != currentThread) {
+		runExclusively(currentThread, task);
+		return;
+	}
+	/* The ticker joins the VM for this alone. It gets no Thread object, so the program does not see it. */
+	const UDATA flags = J9_PRIVATE_FLAGS_DAEMON_THREAD | J9_PRIVATE_FLAGS_NO_OBJECT | J9_PRIVATE_FLAGS_SYSTEM_THREAD;
+	omrthread_t self = NULL;
+	if (0 != omrthread_attach_ex(&self, J9THREAD_ATTR_DEFAULT)) {
+		return;
+	}
+	if (JNI_OK == internalAttachCurrentThread(javaVM, &currentThread, NULL, flags, self)) {
+		runExclusively(currentThread, task);
+		DetachCurrentThread((JavaVM *)javaVM);
+	} else {
+		omrthread_detach(self);
+	}
 }
 
 } /* namespace evtrace */

@@ -1,8 +1,10 @@
 //! Waits for work (`park`, `Object.wait`, `Condition.await`), and who ends them.
 
+mod engine;
 mod group;
 mod hooks;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use evtrace_format::{Cause, Event, LockId, LockKind, Nanos, Outcome, Wait};
@@ -83,7 +85,7 @@ struct Shard {
 
 pub(crate) struct Parks {
     /// Not zero while the VM should report parks and unparks. Java code reads it directly.
-    pub wanted: AtomicU32,
+    wanted: AtomicU32,
     shards: [Mutex<Shard>; SHARDS],
     bytes: AtomicUsize,
     budget: usize,
@@ -96,48 +98,17 @@ impl Parks {
         Self { wanted: 0.into(), shards: Default::default(), bytes: 0.into(), budget, overflowed: false.into() }
     }
 
-    /// Readies the table for a new recording.
-    pub fn start(&self, waits: bool) {
-        self.overflowed.store(false, Relaxed);
-        let mut watched = false;
-        for shard in &self.shards {
-            self.retain(&mut shard.lock(), |parker| {
-                parker.park = None;
-                parker.history.as_mut().map(|history| history.clear()).is_some()
-            });
-            watched |= !shard.lock().parkers.is_empty();
-        }
-        self.wanted.fetch_or((waits || watched).into(), Relaxed);
-    }
-
-    pub fn bytes(&self) -> usize {
-        self.bytes.load(Relaxed)
-    }
-
     pub fn has_overflowed(&self) -> bool {
         self.overflowed.load(Relaxed)
     }
 
     /// The parks in progress, by Java thread id.
-    pub fn open(&self) -> HashMap<u64, Park> {
-        let mut open = HashMap::default();
+    fn open(&self) -> BTreeMap<u64, Park> {
+        let mut open = BTreeMap::new();
         for shard in &self.shards {
             open.extend(shard.lock().parkers.iter().filter_map(|(&thread, parker)| Some((thread, parker.park?))));
         }
         open
-    }
-
-    /// Adds the interned ids that the table refers to.
-    pub fn add_ids(&self, ids: &mut Vec<u32>) {
-        for shard in &self.shards {
-            for parker in shard.lock().parkers.values() {
-                let past = parker.history.iter().flat_map(|history| history.wakes());
-                let wakers = past.chain(parker.park.and_then(|park| park.wake)).map(|wake| wake.site);
-                let sites = wakers.chain(parker.park.map(|park| park.site));
-                ids.extend(sites.flat_map(|site| [site.thread.0, site.stack.0]));
-                ids.extend(parker.park.map(|park| park.blocker.0));
-            }
-        }
     }
 
     fn shard(&self, thread: u64) -> MutexGuard<'_, Shard> {
@@ -153,7 +124,7 @@ impl Parks {
     }
 
     fn charge(&self, shard: &mut Shard, bytes: usize, now: Nanos) -> bool {
-        if self.bytes() + bytes > self.budget && now >= shard.next_sweep {
+        if self.bytes.load(Relaxed) + bytes > self.budget && now >= shard.next_sweep {
             shard.next_sweep = now + FORGET_AFTER;
             let recent = |history: &History| history.last_used + FORGET_AFTER > now;
             self.retain(shard, |parker| parker.park.is_some() || parker.history.as_deref().is_some_and(recent));
@@ -180,11 +151,11 @@ impl TraceManager {
     /// Whether the VM should call the recorder's park hooks.
     #[inline]
     pub fn wants_parks(&self) -> bool {
-        self.parks.wanted.load(Relaxed) != 0
+        self.sources.parks.wanted.load(Relaxed) != 0
     }
 
     /// The address of a `u32` that is not zero while [`Self::wants_parks`] is true.
     pub fn wants_parks_address(&self) -> usize {
-        self.parks.wanted.as_ptr().expose_provenance()
+        self.sources.parks.wanted.as_ptr().expose_provenance()
     }
 }

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use evtrace_format::Nanos;
 
-use super::state::Time;
+use super::Time;
 use crate::random::Random;
 
 /// A lock is very hot if it is taken more often than this, on average.

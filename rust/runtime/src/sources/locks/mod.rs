@@ -5,9 +5,14 @@
 //! first release after which no wait is left unexplained disarms it. A very hot lock is also
 //! disarmed for a while despite its waiters: it [rests](resting).
 
+mod activity;
+mod census;
+mod engine;
+mod gate;
 mod holding;
 pub mod layout;
 mod pacer;
+mod pauses;
 mod resting;
 mod sampler;
 mod shares;
@@ -18,7 +23,10 @@ mod vm_locks;
 mod wait_table;
 mod waiting;
 
+pub(crate) use activity::{AbsentOwners, Wanted};
+pub(crate) use engine::Contention;
 use evtrace_format::LockKind;
+pub(crate) use gate::Time;
 pub(crate) use holding::Releases;
 pub use shares::SharedRelease;
 pub use state::LOCK_STATE_BYTES;

@@ -10,12 +10,11 @@ use crate::{Recorder, TraceManager, clock};
 impl TraceManager {
     /// Disarms a lock that has no waiters, since its release will not be reported.
     pub fn stop_watching(&self, lock: LockHandle) {
-        if let Some(state) = self.locks.get(lock).filter(|state| !state.has_waiters()) {
+        if let Some(state) = self.sources.locks.get(lock).filter(|state| !state.has_waiters()) {
             let mut owned = state.owned();
             owned.owner = 0;
             state.set_owned(owned);
-            state.end_rest();
-            state.try_disarm();
+            state.try_close();
         }
     }
 }
@@ -25,7 +24,9 @@ impl Recorder {
     /// recorded as ending now. It is blamed on `sample`, if one was taken during it.
     pub fn released_unseen(&mut self, lock: LockHandle, sample: Option<&dyn JavaThread>) {
         let (manager, now, mode) = (self.manager, clock::now(), self.mode());
-        let Some(state) = manager.locks.get(lock).filter(|state| mode.locks() && state.is_armed()) else { return };
+        let Some(state) = manager.sources.locks.get(lock).filter(|state| mode.locks() && state.is_armed()) else {
+            return;
+        };
         if state.is_resting() {
             return;
         }

@@ -9,8 +9,11 @@ use evtrace_format::{Allocation, Collected, Event, Nanos};
 use foldhash::HashSet;
 use parking_lot::{Mutex, RwLock};
 
+use super::{Engine, Source};
+use crate::config::Config;
 use crate::intern::names;
-use crate::vm::{JavaThread, Object, Vm, Weak};
+use crate::mode::Mode;
+use crate::vm::{JavaThread, Object, Vm, Weak, World};
 use crate::{ControlError, Recorder, TraceManager, clock, config};
 
 /// An entry in a half-empty list, and the VM's weak reference.
@@ -33,8 +36,12 @@ impl Tracked {
         if std::mem::replace(&mut self.epoch, epoch) == epoch {
             return Vec::new();
         }
-        let dead = self.objects.extract_if(.., |&mut (weak, _)| vm.weak_address(weak).is_none());
-        dead.inspect(|&(weak, _)| vm.release_weak(weak)).map(|(_, number)| number).collect()
+        let dead = self.objects.extract_if(.., |(weak, _)| vm.weak_address(weak).is_none());
+        let release = |(weak, number)| {
+            vm.release_weak(weak);
+            number
+        };
+        dead.map(release).collect()
     }
 
     fn add(&mut self, object: &dyn Object) -> Option<u32> {
@@ -53,26 +60,33 @@ pub(crate) struct Allocations {
     tracked: Mutex<Tracked>,
 }
 
-impl Allocations {
-    pub fn start(&self, interval: u64, budget: usize) {
-        self.interval.store(interval, Relaxed);
-        self.tracked.lock().capacity = budget / OBJECT_BYTES;
+impl Engine for Allocations {
+    fn reset(&self, _: &TraceManager, config: &Config) {
+        self.interval.store(config.alloc_interval, Relaxed);
+        self.tracked.lock().capacity = config.budget().objects / OBJECT_BYTES;
     }
 
-    /// The deaths that are yet to be reported, for a snapshot.
-    pub fn peek_collected(&self, vm: &dyn Vm, time: Nanos) -> Vec<Event> {
+    fn start_late(&self, manager: &TraceManager) {
+        if manager.mode().has(Source::Alloc) {
+            manager.vm.at_safepoint(&mut |world| world.restart_allocation_sampling());
+        }
+    }
+
+    fn stop(&self, manager: &TraceManager, world: Option<&dyn World>) {
+        if world.is_some() {
+            let objects = std::mem::take(&mut self.tracked.lock().objects);
+            objects.into_iter().for_each(|(weak, _)| manager.vm.release_weak(weak));
+        }
+    }
+
+    /// The deaths that are yet to be reported.
+    fn unfinished(&self, manager: &TraceManager, _: &dyn World, _: Mode, time: Nanos) -> Vec<Event> {
         let tracked = self.tracked.lock();
-        let dead = tracked.objects.iter().filter(|&&(weak, _)| vm.weak_address(weak).is_none());
+        let dead = tracked.objects.iter().filter(|(weak, _)| manager.vm.weak_address(weak).is_none());
         dead.map(|&(_, object)| Collected { object }.at(time)).collect()
     }
 
-    /// Lets go of all objects. It must be called in a safepoint.
-    pub fn finish(&self, vm: &dyn Vm) {
-        let objects = std::mem::take(&mut self.tracked.lock().objects);
-        objects.into_iter().for_each(|(weak, _)| vm.release_weak(weak));
-    }
-
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self, _: &TraceManager) -> usize {
         self.tracked.lock().objects.len() * OBJECT_BYTES
     }
 }
@@ -82,12 +96,12 @@ impl TraceManager {
     pub fn set_allocation_interval(&self, bytes: u64) -> Result<(), ControlError> {
         config::check_alloc_interval(bytes)?;
         let _control = self.control.lock();
-        if !self.mode().alloc() {
+        if !self.mode().has(Source::Alloc) {
             return Err(ControlError::State("no recording with events=alloc is under way"));
         }
         // In one safepoint, so that no sample has one interval's chance and the other's weight.
         self.vm.at_safepoint(&mut |world| {
-            self.allocations.interval.store(bytes, Relaxed);
+            self.sources.allocations.interval.store(bytes, Relaxed);
             world.restart_allocation_sampling();
         });
         Ok(())
@@ -95,27 +109,27 @@ impl TraceManager {
 
     /// The mean number of bytes between samples, in the current or the last recording.
     pub fn allocation_interval(&self) -> u64 {
-        self.allocations.interval.load(Relaxed)
+        self.sources.allocations.interval.load(Relaxed)
     }
 
     /// From now on, samples the allocations of only the threads with these Java ids, or of all.
     pub fn choose_allocating_threads(&self, threads: Option<&[u64]>) {
-        *self.allocations.chosen.write() = threads.map(|threads| threads.iter().copied().collect());
+        *self.sources.allocations.chosen.write() = threads.map(|threads| threads.iter().copied().collect());
     }
 }
 
 impl Recorder {
     /// How many bytes the thread may allocate before its next sample. The object that goes beyond is it.
     pub fn bytes_until_sample(&mut self) -> u64 {
-        self.random.exponential(self.manager.allocations.interval.load(Relaxed))
+        self.random.exponential(self.manager.sources.allocations.interval.load(Relaxed))
     }
 
     /// The calling thread has allocated an object of `size` bytes that is a sample.
     pub fn sample_allocation(&mut self, thread: &dyn JavaThread, object: &dyn Object, size: u64, in_tlab: bool) {
         let (manager, now, mode, id) = (self.manager, clock::now(), self.mode(), thread.id());
-        let (allocations, interval) = (&manager.allocations, manager.allocation_interval());
+        let (allocations, interval) = (&manager.sources.allocations, manager.allocation_interval());
         let chosen = allocations.chosen.read().as_ref().is_none_or(|chosen| chosen.contains(&id));
-        if !mode.alloc() || !chosen || manager.mutes(mode, id) {
+        if !mode.has(Source::Alloc) || !chosen || manager.mutes(mode, id) {
             return;
         }
         let mut tracked = allocations.tracked.lock();

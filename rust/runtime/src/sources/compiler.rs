@@ -4,6 +4,7 @@ use evtrace_format::{Compilation, CompilerPhase, Definition, Inlining, Method, M
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use super::Source;
 use crate::intern::names;
 use crate::{Recorder, TraceManager, clock};
 
@@ -60,7 +61,7 @@ pub(crate) struct PhaseNames(Mutex<HashMap<u32, Box<[u8]>>>);
 impl TraceManager {
     /// Says what [`Recorder::numbered_phase`] means by `number`.
     pub fn register_phase(&self, number: u32, name: &[u8]) {
-        let mut names = self.phase_names.0.lock();
+        let mut names = self.sources.phase_names.0.lock();
         if names.len() < MOST_PHASE_NAMES {
             names.insert(number, name.into());
         }
@@ -76,7 +77,7 @@ impl Recorder {
     /// A compilation has ended.
     pub fn compiled(&mut self, Compiled { id, compiler, tier, method, osr, start, failure }: Compiled) {
         let (manager, now) = (self.manager, clock::now());
-        if self.mode().compiler() {
+        if self.mode().has(Source::Compiler) {
             let (compiler, method, duration) = (manager.text(compiler), manager.method_id(method), now - start);
             let (succeeded, failure) = (failure.is_none(), failure.map_or(TextId::UNKNOWN, |why| manager.text(why)));
             self.emit([
@@ -88,7 +89,7 @@ impl Recorder {
     /// A phase that began at `start` has ended. It lies within `level` others.
     pub fn phase(&mut self, compilation: u32, name: &[u8], level: u32, start: Nanos) {
         let (manager, now) = (self.manager, clock::now());
-        if self.mode().compiler() {
+        if self.mode().has(Source::Compiler) {
             let phase = if name.is_empty() { TextId::UNKNOWN } else { manager.text(name) };
             self.emit([CompilerPhase { compilation, phase, level, duration: now - start }.at(now)]);
         }
@@ -96,14 +97,14 @@ impl Recorder {
 
     /// The same, for a phase that [`TraceManager::register_phase`] has named.
     pub fn numbered_phase(&mut self, compilation: u32, number: u32, level: u32, start: Nanos) {
-        let name = self.manager.phase_names.0.lock().get(&number).cloned().unwrap_or_default();
+        let name = self.manager.sources.phase_names.0.lock().get(&number).cloned().unwrap_or_default();
         self.phase(compilation, &name, level, start);
     }
 
     /// A compiler has decided on a call.
     pub fn inlining(&mut self, compilation: u32, Decision { caller, bci, callee, inlined, reason }: Decision) {
         let (manager, now) = (self.manager, clock::now());
-        if self.mode().compiler() {
+        if self.mode().has(Source::Compiler) {
             let (caller, callee, reason) = (manager.method_id(caller), manager.method_id(callee), manager.text(reason));
             self.emit([Inlining { compilation, caller, bci, callee, inlined, reason }.at(now)]);
         }

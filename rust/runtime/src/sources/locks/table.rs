@@ -3,6 +3,7 @@
 //! An identity hash would be simpler, but installing one changes the hashes that the program sees.
 //! So objects are found by address, and the index is rebuilt when a lookup finds it out of date.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
 use evtrace_format::{Lock, LockId};
@@ -11,16 +12,16 @@ use parking_lot::Mutex;
 
 use super::shares::Holder;
 use super::{LOCK_STATE_BYTES, LockHandle, LockRole, LockState};
-use crate::TraceManager;
 use crate::slab::Slab;
 use crate::vm::{Object, Vm, Weak};
+use crate::{TraceManager, clock};
 
 /// A state, its details with a class name, and its place in a half-empty index.
 const LOCK_BYTES: usize = LOCK_STATE_BYTES + 160 + 64;
 
 #[derive(Default)]
 struct Index {
-    by_address: HashMap<(usize, LockRole), (LockHandle, Weak)>,
+    by_address: HashMap<(usize, LockRole), (LockHandle, Arc<Weak>)>,
     /// The heap epoch for which the addresses hold.
     epoch: u64,
     free: Vec<LockHandle>,
@@ -52,11 +53,16 @@ impl LockTable {
         self.states.push(LockState::new).map(LockHandle)
     }
 
-    /// The armed locks, each with its object and role. Those that rest are armed first.
-    pub fn armed(&self) -> Vec<(&LockState, Weak, LockRole)> {
+    /// The armed locks, each with its object and role. Those that rest are armed first. Whoever is left with the
+    /// last copy of a reference releases it.
+    pub fn armed(&self) -> Vec<(&LockState, Arc<Weak>, LockRole)> {
         let index = self.index.lock();
-        let all = index.by_address.iter().filter_map(|(&(_, role), &(lock, weak))| Some((self.get(lock)?, weak, role)));
-        all.inspect(|(state, ..)| state.interrupt_rest()).filter(|(state, ..)| state.is_armed()).collect()
+        let armed = index.by_address.iter().filter_map(|(&(_, role), (lock, weak))| {
+            let state = self.get(*lock)?;
+            state.interrupt_rest(clock::now);
+            state.is_armed().then(|| (state, Arc::clone(weak), role))
+        });
+        armed.collect()
     }
 
     pub fn disarm_all(&self) {
@@ -79,10 +85,10 @@ impl LockTable {
             return;
         }
         for ((_, role), (lock, weak)) in index.by_address.drain().collect::<Vec<_>>() {
-            if let Some(address) = vm.weak_address(weak) {
+            if let Some(address) = vm.weak_address(&weak) {
                 index.by_address.insert((address, role), (lock, weak));
             } else if let Some(state) = self.get(lock) {
-                vm.release_weak(weak);
+                Arc::into_inner(weak).into_iter().for_each(|weak| vm.release_weak(weak));
                 let holders = state.details.lock().as_ref().map_or(0, |details| details.shares.capacity());
                 self.holder_room.fetch_add(holders as isize, Relaxed);
                 state.assign(None);
@@ -95,14 +101,14 @@ impl LockTable {
 impl TraceManager {
     /// The handle of a lock that is tracked already.
     pub fn find_lock(&self, object: &dyn Object, role: LockRole) -> Option<LockHandle> {
-        let mut index = self.locks.index.lock();
-        self.locks.refresh(&mut index, &*self.vm);
+        let mut index = self.sources.locks.index.lock();
+        self.sources.locks.refresh(&mut index, &*self.vm);
         index.by_address.get(&(object.address(), role)).map(|&(lock, _)| lock)
     }
 
     /// The handle of a lock, which is tracked from now on if it was not. `None` if there is no room.
     pub fn track_lock(&self, object: &dyn Object, role: LockRole) -> Option<LockHandle> {
-        let table = &self.locks;
+        let table = &self.sources.locks;
         let mut index = table.index.lock();
         table.refresh(&mut index, &*self.vm);
         let key = (object.address(), role);
@@ -117,7 +123,7 @@ impl TraceManager {
         index.last_serial += 1;
         let (kind, class) = role.describe(object);
         table.get(lock)?.assign(Some(Lock { serial: index.last_serial, kind, class }));
-        index.by_address.insert(key, (lock, weak));
+        index.by_address.insert(key, (lock, weak.into()));
         Some(lock)
     }
 
@@ -130,6 +136,6 @@ impl TraceManager {
 
     /// A lock's state is at this address plus its handle times [`LOCK_STATE_BYTES`].
     pub fn lock_states_address(&self) -> usize {
-        self.locks.states.base_address()
+        self.sources.locks.states.base_address()
     }
 }

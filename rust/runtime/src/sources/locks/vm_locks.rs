@@ -11,7 +11,7 @@ use evtrace_format::{Lock, LockKind, WaitId};
 use foldhash::fast::FixedState;
 use parking_lot::Mutex;
 
-use super::{Attempt, LockHandle, LockState};
+use super::{Attempt, LockHandle};
 use crate::intern::names;
 use crate::vm::{JavaThread, RawFrame, SourceFrame, Walk};
 use crate::{Recorder, TraceManager};
@@ -79,23 +79,24 @@ impl TraceManager {
     /// The handle of the mutex at `address`, if its acquisitions and releases must be reported.
     #[inline]
     pub fn armed_vm_lock(&self, address: usize) -> Option<LockHandle> {
-        let slot = find(self.vm_locks.slots.get()?, address).filter(|slot| slot.address.load(Acquire) == address)?;
+        let slot =
+            find(self.sources.vm_locks.slots.get()?, address).filter(|slot| slot.address.load(Acquire) == address)?;
         Some(LockHandle(slot.handle.load(Relaxed)))
-            .filter(|&lock| self.locks.get(lock).is_some_and(LockState::is_armed))
+            .filter(|&lock| self.sources.locks.get(lock).is_some_and(|state| state.is_armed()))
     }
 
     fn track_vm_lock(&self, address: usize, name: &str) -> Option<LockHandle> {
-        let slots = self.vm_locks.slots.get_or_init(|| (0..SLOTS).map(|_| Slot::default()).collect());
-        let (taken, serial) = &mut *self.vm_locks.counts.lock();
+        let slots = self.sources.vm_locks.slots.get_or_init(|| (0..SLOTS).map(|_| Slot::default()).collect());
+        let (taken, serial) = &mut *self.sources.vm_locks.counts.lock();
         let slot = find(slots, address)?;
         if slot.address.load(Relaxed) == 0 {
-            let lock = if *taken < SLOTS / 2 { self.locks.add_state() } else { None }?;
+            let lock = if *taken < SLOTS / 2 { self.sources.locks.add_state() } else { None }?;
             *taken += 1;
             slot.handle.store(lock.0, Relaxed);
             slot.address.store(address, Release);
         }
         let lock = LockHandle(slot.handle.load(Relaxed));
-        let state = self.locks.get(lock)?;
+        let state = self.sources.locks.get(lock)?;
         // A mutex of another name may have had this address before.
         if state.details.lock().as_ref().is_none_or(|details| details.lock.class != name) {
             *serial += 1;

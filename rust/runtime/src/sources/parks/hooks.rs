@@ -6,17 +6,17 @@ use evtrace_format::{Cause, Outcome};
 
 use super::{PARKER_BYTES, Park, Wake};
 use crate::vm::{Idle, JavaThread};
-use crate::{Recorder, clock};
+use crate::{Recorder, Source, clock};
 
 impl Recorder {
     /// The calling thread is about to park, or to wait on a monitor.
     pub fn begin_park(&mut self, thread: &dyn JavaThread, idle: Idle) {
         let (manager, id, now) = (self.manager, thread.id(), clock::now());
-        let (mode, parks) = (manager.mode(), &manager.parks);
+        let (mode, parks) = (manager.mode(), &manager.sources.parks);
         if manager.mutes(mode, id) {
             return;
         }
-        let park = if mode.waits() {
+        let park = if mode.has(Source::Waits) {
             Park::new(manager, now, self.site(thread, mode), idle)
         } else if mode.recording() && parks.shard(id).parkers.contains_key(&id) {
             Park::new(manager, now, Default::default(), (idle.0, None))
@@ -32,7 +32,7 @@ impl Recorder {
     /// The calling thread is about to unpark, notify or signal the thread with the id `sleeper`.
     pub fn wake(&mut self, thread: &dyn JavaThread, sleeper: u64) {
         let (manager, time) = (self.manager, clock::now());
-        let (mode, parks) = (manager.mode(), &manager.parks);
+        let (mode, parks) = (manager.mode(), &manager.sources.parks);
         let asleep = |park: &&mut Park| park.wake.is_none();
         let with_park = |change: &dyn Fn(&mut Park)| {
             parks.shard(sleeper).parkers.get_mut(&sleeper)?.park.as_mut().filter(asleep).map(change)
@@ -46,7 +46,7 @@ impl Recorder {
     /// The calling thread runs again after what [`Self::begin_park`] would have announced.
     pub fn end_park(&mut self, thread: &dyn JavaThread, idle: Idle) {
         let (manager, id, now) = (self.manager, thread.id(), clock::now());
-        let (mode, parks) = (manager.mode(), &manager.parks);
+        let (mode, parks) = (manager.mode(), &manager.sources.parks);
         let mut shard = parks.shard(id);
         let mut park = None;
         if let Some(parker) = shard.parkers.get_mut(&id) {
@@ -59,7 +59,7 @@ impl Recorder {
             }
         }
         drop(shard);
-        if !mode.waits() || manager.mutes(mode, id) {
+        if !mode.has(Source::Waits) || manager.mutes(mode, id) {
             return;
         }
         if let Some(park) = park {

@@ -41,30 +41,30 @@ pub(crate) struct Releases {
 }
 
 pub(super) fn hold(duration: Nanos, at_least: bool, sampling: Sampling) -> Hold {
-    let (lock, thread, stack, oldest) = Default::default();
-    Hold { lock, thread, stack, duration, at_least, shared: false, unfinished: false, sampling, oldest }
+    Hold { duration, at_least, sampling, ..Hold::default() }
 }
 
 impl TraceManager {
-    /// A thread has taken the lock exclusively, without blocking.
-    #[inline]
-    pub fn acquired(&self, lock: LockHandle) {
-        self.acquired_by(lock, 0);
-    }
-
-    /// The same, with the thread's Java id, so that it can be sampled while it holds the lock.
+    /// A thread has taken the lock exclusively, without blocking. With its Java id, which may be zero, it can be
+    /// sampled while it holds the lock.
     #[inline]
     pub fn acquired_by(&self, lock: LockHandle, java_id: u64) {
-        if let Some(state) = self.locks.get(lock) {
+        if let Some(state) = self.sources.locks.get(lock) {
             state.stamp(java_id as u32);
         }
     }
 
     /// A thread has taken a read lock or permits, with or without blocking.
     pub fn acquired_shared(&self, lock: LockHandle, java_id: u64, permits: u32) {
-        let Some(state) = self.locks.get(lock) else { return };
+        let Some(state) = self.sources.locks.get(lock) else { return };
         if let Some(details) = state.details.lock().as_mut() {
-            details.shares.acquire(java_id, permits, clock::now(), state.armed_at.get(), &self.locks.holder_room);
+            details.shares.acquire(
+                java_id,
+                permits,
+                clock::now(),
+                state.armed_at.get(),
+                &self.sources.locks.holder_room,
+            );
         }
     }
 }
@@ -73,7 +73,7 @@ impl Recorder {
     /// The exclusive owner is about to release. If this returns true, call [`Self::released`] afterwards.
     #[inline]
     pub fn releasing(&mut self, lock: LockHandle) -> bool {
-        let Some(state) = self.manager.locks.get(lock) else { return false };
+        let Some(state) = self.manager.sources.locks.get(lock) else { return false };
         let (now, mode) = (clock::now(), self.mode());
         if !mode.locks() {
             self.releases.undo = None;
@@ -89,7 +89,7 @@ impl Recorder {
             if owned.released_at == now && state.try_rest() {
                 return false;
             }
-            state.end_rest();
+            state.rearm(false);
         }
 
         let start = start.max(owned.released_at);
@@ -132,7 +132,7 @@ impl Recorder {
     /// The release announced by [`Self::releasing`] did not happen: it was nested, or it failed.
     pub fn retained(&mut self, lock: LockHandle) {
         let undo = self.releases.undo.take().filter(|undo| undo.lock == lock);
-        if let Some((state, Undo { owned, rested, .. })) = self.manager.locks.get(lock).zip(undo) {
+        if let Some((state, Undo { owned, rested, .. })) = self.manager.sources.locks.get(lock).zip(undo) {
             state.rearm(rested);
             state.set_owned(owned);
         }
@@ -144,7 +144,7 @@ impl Recorder {
     /// A thread gives back a read lock or permits. If this returns true, call [`Self::released`]
     /// once it has.
     pub fn releasing_shared(&mut self, lock: LockHandle, java_id: u64, release: SharedRelease) -> bool {
-        let Some(state) = self.manager.locks.get(lock) else { return false };
+        let Some(state) = self.manager.sources.locks.get(lock) else { return false };
         let mode = self.mode();
         if !mode.locks() {
             state.force_disarm();
@@ -204,7 +204,7 @@ impl Recorder {
     fn finish_release(&mut self, thread: Option<&dyn JavaThread>) {
         let Some(Pending { lock, time, run, mut hold }) = self.releases.pending.take() else { return };
         let (manager, mode) = (self.manager, self.mode());
-        if let Some(state) = manager.locks.get(lock).filter(|_| mode.locks() && time >= manager.started()) {
+        if let Some(state) = manager.sources.locks.get(lock).filter(|_| mode.locks() && time >= manager.started()) {
             hold.take_if(|_| thread.is_some_and(|thread| manager.mutes(mode, thread.id())));
             if let Some((hold, thread)) = hold.as_mut().zip(thread) {
                 if hold.sampling == Sampling::Stackless {

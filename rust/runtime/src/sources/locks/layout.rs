@@ -2,25 +2,26 @@
 
 use std::mem::offset_of;
 
+use super::gate;
 use super::state::{self, LockState};
 
 /// The distance between the states of consecutive handles.
 pub const STATE_BYTES: usize = state::LOCK_STATE_BYTES;
 
 /// The offset of the `u32` that has the bits below.
-pub const WORD: usize = offset_of!(LockState, word);
+pub const WORD: usize = offset_of!(LockState, gate.word);
 
 /// The offset of the handle, a `u32`.
-pub const HANDLE: usize = offset_of!(LockState, handle);
+pub const HANDLE: usize = offset_of!(LockState, gate.handle);
 
 /// The offset of a `u64` that is zero if the next acquisition is to be reported.
-pub const ACQUIRED_AT: usize = offset_of!(LockState, acquired_at);
+pub const ACQUIRED_AT: usize = offset_of!(LockState, gate.acquired_at);
 
 /// Acquisitions and releases are to be reported.
-pub const ARMED: u32 = state::ARMED;
+pub const ARMED: u32 = gate::ARMED;
 
 /// While this is set and [`ARMED`] is not, a thread that fails to get the lock is to say so.
-pub const RESTING: u32 = state::RESTING;
+pub const RESTING: u32 = gate::RESTING;
 
 /// One of these is set while the lock is armed or has waiters.
-pub const IN_USE: u32 = ARMED | !(state::ONE_WAITER - 1);
+pub const IN_USE: u32 = ARMED | !(gate::ONE_WAITER - 1);

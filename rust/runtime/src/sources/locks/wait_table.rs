@@ -49,14 +49,14 @@ impl OpenWait {
 
     pub fn state<'a>(&self, manager: &'a TraceManager) -> Option<&'a LockState> {
         match self.lock {
-            Awaited::Tracked(lock) => manager.locks.get(lock),
+            Awaited::Tracked(lock) => manager.sources.locks.get(lock),
             Awaited::Untracked(_) => None,
         }
     }
 
     pub fn arm(&self, manager: &TraceManager) {
         let Some(state) = self.state(manager) else { return };
-        state.arm(self.since.max(manager.started()), self.held_shared);
+        state.arm(self.since.max(manager.started()), self.held_shared, clock::now);
         if !self.vm_lock {
             manager.ticker.watch(state);
         }
@@ -89,7 +89,9 @@ impl OpenWait {
 
     fn lock_id(&self, manager: &TraceManager) -> LockId {
         match self.lock {
-            Awaited::Tracked(lock) => manager.locks.get(lock).map_or(LockId::UNKNOWN, |state| state.id(manager)),
+            Awaited::Tracked(lock) => {
+                manager.sources.locks.get(lock).map_or(LockId::UNKNOWN, |state| state.id(manager))
+            }
             Awaited::Untracked(lock) => lock,
         }
     }

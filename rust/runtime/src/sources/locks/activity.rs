@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use evtrace_format::{Activity, Nanos};
 use parking_lot::Mutex;
 
-use crate::locks::LockState;
+use super::LockState;
 use crate::vm::{JavaThread, WantedOwner};
 use crate::{LockHandle, Recorder, TraceManager, clock};
 
@@ -26,6 +26,8 @@ pub(crate) struct Wanted {
     owners: Vec<WantedOwner>,
     /// Some lock was taken before anyone waited, and does not say by whom.
     pub unnamed_owner: bool,
+    /// Some lock is stuck, and its owner has to be looked up.
+    pub census: bool,
 }
 
 impl Wanted {
@@ -99,8 +101,8 @@ impl TraceManager {
     /// gives zero if it cannot tell who does.
     #[inline]
     pub fn still_blocked(&self, lock: LockHandle, owner: u64) {
-        if let Some(state) = self.locks.get(lock) {
-            state.probe(true);
+        if let Some(state) = self.sources.locks.get(lock) {
+            state.probe(true, clock::now);
             state.suggest_owner(owner as u32);
         }
     }
@@ -108,7 +110,7 @@ impl TraceManager {
     /// The address of a `u64`. A virtual thread need not call [`Recorder::remounted`] unless bit
     /// `id % 64` of it is set.
     pub fn absent_owners_address(&self) -> usize {
-        self.absent_owners.mask.as_ptr().expose_provenance()
+        self.sources.absent_owners.mask.as_ptr().expose_provenance()
     }
 }
 
@@ -125,7 +127,9 @@ impl Recorder {
     /// The calling virtual thread runs again. `may_be_unnamed` is whether it holds a lock that has
     /// waiters and does not name it as its owner.
     pub fn remounted(&mut self, thread: &dyn JavaThread, may_be_unnamed: bool) {
-        if let Some(asked_at) = self.manager.absent_owners.take(thread.id() as u32, may_be_unnamed, clock::now()) {
+        if let Some(asked_at) =
+            self.manager.sources.absent_owners.take(thread.id() as u32, may_be_unnamed, clock::now())
+        {
             self.sample_owner(thread, asked_at);
         }
     }

@@ -68,7 +68,7 @@ impl History {
 impl TraceManager {
     /// The park sequence number of the thread with this id. Its parks are watched from now on.
     pub fn park_sequence(&self, thread: u64) -> u64 {
-        let (parks, now) = (&self.parks, clock::now());
+        let (parks, now) = (&self.sources.parks, clock::now());
         let mut shard = parks.shard(thread);
         let watched = shard.parkers.get(&thread).is_some_and(|parker| parker.history.is_some());
         if !watched && !parks.charge(&mut shard, size_of::<History>(), now) {
@@ -95,7 +95,7 @@ impl Recorder {
         if !mode.locks() || manager.mutes(mode, id) {
             return;
         }
-        let mut shard = manager.parks.shard(id);
+        let mut shard = manager.sources.parks.shard(id);
         let history = shard.parkers.get_mut(&id).and_then(|parker| parker.history.as_mut());
         let (parks, incomplete) = history.map_or((Vec::new(), false), |history| history.take_since(sequence));
         drop(shard);
@@ -105,7 +105,7 @@ impl Recorder {
         let (Some(&(mut from, _)), Some(&(_, last_wake))) = (parks.first(), parks.last()) else { return };
 
         let role = LockRole::Synchronizer;
-        let lock = match manager.track_lock(object, role).and_then(|lock| manager.locks.get(lock)) {
+        let lock = match manager.track_lock(object, role).and_then(|lock| manager.sources.locks.get(lock)) {
             Some(state) => state.id(manager),
             None => manager.untracked_lock(object, role),
         };

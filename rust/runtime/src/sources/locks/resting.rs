@@ -3,57 +3,13 @@
 //! A thread that fails to get the lock *probes*: it arms the lock for one release. If that hold proves
 //! long, it is recorded and the rest is over. So long holds are seen, though short ones are not.
 
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-
 use evtrace_format::Nanos;
 
 use super::LockState;
 use super::sampler::LONG_HOLD;
-use super::state::{ARMED, DUE, ONE_WAITER, Owned, RESTING, SHARED, WATCHED};
-use crate::clock;
+use super::state::Owned;
 
 impl LockState {
-    #[inline]
-    pub(crate) fn is_resting(&self) -> bool {
-        self.word.load(Relaxed) & RESTING != 0
-    }
-
-    /// For the owner, as it releases. Says whether the lock rests from now on.
-    pub(super) fn try_rest(&self) -> bool {
-        let rested = |word: u32| {
-            (word >= ONE_WAITER && word & (DUE | SHARED | WATCHED) == WATCHED).then_some(word & !ARMED | RESTING)
-        };
-        self.word.fetch_update(SeqCst, Relaxed, rested).is_ok()
-    }
-
-    pub(super) fn end_rest(&self) {
-        self.word.fetch_and(!(RESTING | DUE), SeqCst);
-    }
-
-    /// Arms a resting lock. Unless it is known to be `held`, the next acquisition is timed too.
-    pub(crate) fn probe(&self, held: bool) {
-        let word = self.word.load(Relaxed);
-        if word & (ARMED | RESTING) != RESTING {
-            return;
-        }
-        // Before the bit, so that the stamp of an acquisition that follows at once is not lost.
-        self.acquired_at.set(Nanos::ZERO);
-        if self.word.fetch_or(ARMED, SeqCst) & ARMED == 0 {
-            let now = clock::now();
-            self.armed_at.set(now);
-            if held {
-                self.acquired_at.set(now);
-            }
-        }
-    }
-
-    /// Makes the next release end the rest, if there is one.
-    pub(crate) fn interrupt_rest(&self) {
-        if self.word.fetch_update(SeqCst, Relaxed, |word| (word & RESTING != 0).then_some(word | DUE)).is_ok() {
-            self.probe(false);
-        }
-    }
-
     /// For the owner. Books the unwatched time, which reaches to `now` unless the probe found something
     /// long or ends the rest. An owner that is not `releasing` has only just taken the lock.
     pub(super) fn book_rest(&self, owned: &mut Owned, now: Nanos, releasing: bool) {
@@ -64,7 +20,7 @@ impl LockState {
         if long {
             self.pacer.disturb(now, owned.acquired_at != probed);
         }
-        let due = self.word.load(Relaxed) & DUE != 0;
+        let due = self.is_due();
         // A hold without a stamp began before the visit. One that a waiter has probed was not found by chance.
         if due && !long && owned.acquired_at != probed {
             self.pacer.visit(releasing && owned.acquired_at == Nanos::ZERO);

@@ -1,13 +1,15 @@
 //! What is known of one contended lock.
 
 use std::mem::offset_of;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::ops::Deref;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use evtrace_format::{Event, Lock, LockId, Nanos, ShortHolds};
 use parking_lot::Mutex;
 use static_assertions::const_assert_eq;
 
+use super::gate::{Gate, Time};
 use super::pacer::Pacer;
 use super::sampler::Sampler;
 use super::shares::Shares;
@@ -21,39 +23,9 @@ use crate::{LockHandle, TraceManager, clock};
 pub const LOCK_STATE_BYTES: usize = 128;
 
 const_assert_eq!(size_of::<LockState>(), LOCK_STATE_BYTES);
-const_assert_eq!(offset_of!(LockState, word), 0);
-const_assert_eq!(offset_of!(LockState, handle), 4);
-const_assert_eq!(offset_of!(LockState, acquired_at), 8);
-
-pub(super) const ARMED: u32 = 1;
-/// While the lock is not armed, its holds go unseen although it has waiters.
-pub(super) const RESTING: u32 = 2;
-/// The next release ends the rest.
-pub(super) const DUE: u32 = 4;
-/// The lock has had shared holders, so it may not rest.
-pub(super) const SHARED: u32 = 8;
-/// The lock is on the ticker's list.
-pub(super) const WATCHED: u32 = 16;
-pub(super) const ONE_WAITER: u32 = 32;
-
-/// A time that is shared without ordering anything.
-#[derive(Default)]
-#[repr(transparent)]
-pub(crate) struct Time(AtomicU64);
-
-impl Time {
-    pub fn get(&self) -> Nanos {
-        Nanos(self.0.load(Relaxed))
-    }
-
-    pub fn set(&self, time: Nanos) {
-        self.0.store(time.0, Relaxed);
-    }
-
-    pub(super) fn raise(&self, time: Nanos) {
-        self.0.fetch_max(time.0, Relaxed);
-    }
-}
+const_assert_eq!(offset_of!(LockState, gate.word), 0);
+const_assert_eq!(offset_of!(LockState, gate.handle), 4);
+const_assert_eq!(offset_of!(LockState, gate.acquired_at), 8);
 
 /// The skipped holds since the last record. The latest ended at the lock's last release.
 #[derive(Clone, Copy, Default)]
@@ -106,12 +78,7 @@ pub(crate) struct Details {
 #[derive(Default)]
 #[repr(C, align(64))]
 pub(crate) struct LockState {
-    /// The flags, plus [`ONE_WAITER`] for each blocked thread. Waiters count even between recordings.
-    pub(super) word: AtomicU32,
-    pub(super) handle: u32,
-    /// When the exclusive owner took the lock; `armed_at` if that was earlier; zero if there is none.
-    pub(super) acquired_at: Time,
-    pub(crate) armed_at: Time,
+    pub(crate) gate: Gate,
     pub(super) released_at: Time,
     sampler: AtomicU64,
     run_start: Time,
@@ -127,32 +94,28 @@ pub(crate) struct LockState {
     pub(super) pacer: Pacer,
 }
 
+impl Deref for LockState {
+    type Target = Gate;
+
+    fn deref(&self) -> &Gate {
+        &self.gate
+    }
+}
+
 impl LockState {
     pub(super) fn new(handle: u32) -> Self {
-        Self { handle, ..Self::default() }
+        Self { gate: Gate { handle, ..Gate::default() }, ..Self::default() }
     }
 
     pub(crate) fn handle(&self) -> LockHandle {
         LockHandle(self.handle)
     }
 
-    /// Whether the ticker visits the lock.
-    #[inline]
-    pub(crate) fn is_on_watchlist(&self) -> bool {
-        self.word.load(SeqCst) & WATCHED != 0
-    }
-
-    /// Returns whether that changed anything.
-    pub(crate) fn set_on_watchlist(&self, on: bool) -> bool {
-        let before = if on { self.word.fetch_or(WATCHED, SeqCst) } else { self.word.fetch_and(!WATCHED, SeqCst) };
-        (before & WATCHED != 0) != on
-    }
-
     /// Makes this the state of another lock, or of none.
     pub(super) fn assign(&self, lock: Option<Lock>) {
         *self.details.lock() = lock.map(|lock| Box::new(Details { lock, shares: Shares::default() }));
         self.interned.store(0, Relaxed);
-        self.word.fetch_and(!SHARED, SeqCst);
+        self.close(true);
         self.force_disarm();
     }
 
@@ -168,21 +131,9 @@ impl LockState {
         LockId(id)
     }
 
-    pub(crate) fn is_armed(&self) -> bool {
-        self.word.load(Relaxed) & ARMED != 0
-    }
-
-    pub(crate) fn has_waiters(&self) -> bool {
-        self.word.load(SeqCst) >= ONE_WAITER
-    }
-
-    pub(super) fn add_waiter(&self) {
-        self.word.fetch_add(ONE_WAITER, SeqCst);
-    }
-
-    pub(super) fn remove_waiter(&self, now: Nanos) {
+    pub(super) fn end_wait(&self, now: Nanos) {
         self.last_wait_end.raise(now);
-        self.word.fetch_sub(ONE_WAITER, SeqCst);
+        self.remove_waiter();
     }
 
     /// Whether anyone has been blocked at some time since `start`.
@@ -190,32 +141,8 @@ impl LockState {
         self.has_waiters() || self.last_wait_end.get() > start
     }
 
-    /// Makes the VM report acquisitions and releases. Whoever holds the lock is taken to begin at `since`.
-    pub(crate) fn arm(&self, since: Nanos, held_shared: bool) {
-        if self.is_resting() {
-            self.probe(!held_shared);
-        } else if !self.is_armed() && self.word.fetch_or(ARMED, SeqCst) & ARMED == 0 {
-            self.armed_at.set(since);
-            self.acquired_at.set(if held_shared { Nanos::ZERO } else { since });
-        }
-    }
-
-    /// Disarms the lock unless a thread is blocked on it, and says whether it did.
-    pub(super) fn try_disarm(&self) -> bool {
-        let disarmed = |word: u32| (word < ONE_WAITER && word & ARMED != 0).then_some(word & !ARMED);
-        self.word.fetch_update(SeqCst, SeqCst, disarmed).is_ok()
-    }
-
-    /// Undoes what a release did to the flags, given whether the lock rested before it.
-    pub(super) fn rearm(&self, rested: bool) {
-        self.word.fetch_or(if rested { ARMED | RESTING } else { ARMED }, SeqCst);
-        if !rested && self.is_resting() {
-            self.end_rest();
-        }
-    }
-
     pub(super) fn force_disarm(&self) {
-        self.word.fetch_and(!(ARMED | RESTING | DUE), SeqCst);
+        self.close(false);
         let (acquired_at, sampler, run, owner) = Default::default();
         self.set_owned(Owned { acquired_at, released_at: self.released_at.get(), sampler, run, owner });
         self.pacer.reset();
@@ -239,15 +166,6 @@ impl LockState {
         if self.owner() != owner && owner != 0 && self.is_armed() {
             self.owner.store(owner, Relaxed);
         }
-    }
-
-    /// Forgets the exclusive owner that [`Self::arm`] presumed, as the holders turn out to share.
-    pub(super) fn forget_presumed_owner(&self) {
-        if self.word.load(Relaxed) & SHARED == 0 {
-            self.word.fetch_or(SHARED, SeqCst);
-            self.end_rest();
-        }
-        let _ = self.acquired_at.0.compare_exchange(self.armed_at.get().0, 0, Relaxed, Relaxed);
     }
 
     /// When the current exclusive hold began, and whether it may truly have begun earlier.

@@ -46,6 +46,10 @@ impl Shares {
         self.holders.iter().copied().filter(move |holder| holder.since >= armed_at)
     }
 
+    pub fn is_held(&self, armed_at: Nanos) -> bool {
+        self.holders(armed_at).next().is_some()
+    }
+
     /// Notes an acquisition. `room` is how many more holders all locks together may have room for.
     pub(super) fn acquire(&mut self, thread: u64, permits: u32, now: Nanos, armed_at: Nanos, room: &AtomicIsize) {
         self.forget_before(armed_at);

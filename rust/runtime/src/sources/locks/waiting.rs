@@ -62,7 +62,7 @@ impl Recorder {
         }
         let wait = Some(std::mem::take(&mut self.spare_wait)).filter(|spare| spare.is_known());
         let Some((wait, entry)) =
-            wait.or_else(|| manager.waits.take()).and_then(|w| Some((w, manager.waits.entry(w)?)))
+            wait.or_else(|| manager.sources.waits.take()).and_then(|w| Some((w, manager.sources.waits.entry(w)?)))
         else {
             if mode.locks() {
                 self.lose(clock::now());
@@ -94,7 +94,7 @@ impl Recorder {
 
     /// Supplies the name and stack of the calling thread, if its wait still lacks them.
     pub fn describe_wait(&mut self, thread: &dyn JavaThread, wait: WaitId) {
-        let Some(entry) = self.manager.waits.entry(wait).filter(|_| self.mode().locks()) else { return };
+        let Some(entry) = self.manager.sources.waits.entry(wait).filter(|_| self.mode().locks()) else { return };
         let Some(mut open) = *entry.lock() else { return };
         if self.describe(thread, wait, &mut open) {
             *entry.lock() = Some(open);
@@ -117,7 +117,7 @@ impl Recorder {
     /// The calling thread has the lock, or gives up.
     pub fn end_wait(&mut self, thread: &dyn JavaThread, wait: WaitId, outcome: Outcome) {
         let manager = self.manager;
-        let Some(entry) = manager.waits.entry(wait) else { return };
+        let Some(entry) = manager.sources.waits.entry(wait) else { return };
         // The entry goes before the clock is read, so that no restatement is later than the end.
         let Some(mut open) = entry.lock().take() else { return };
         // Only a wait from before the recording is still undescribed, and so walks with the lock held.
@@ -130,9 +130,9 @@ impl Recorder {
                 Outcome::Acquired => run = take_over(state, open.java_id, now),
                 // A permit that nobody had taken was free until now, so its next releaser owes nothing before.
                 Outcome::AcquiredShared => state.released_at.raise(now),
-                _ => state.probe(true),
+                _ => state.probe(true, clock::now),
             }
-            state.remove_waiter(now);
+            state.end_wait(now);
         }
         let run =
             run.zip(open.state(manager)).map(|(run, state)| ShortHolds { lock: state.id(manager), ..run }.at(now));
@@ -144,7 +144,7 @@ impl Recorder {
             };
             self.emit(run.into_iter().chain([end]));
         }
-        manager.waits.give_back(std::mem::replace(&mut self.spare_wait, wait));
+        manager.sources.waits.give_back(std::mem::replace(&mut self.spare_wait, wait));
     }
 }
 

@@ -1,0 +1,34 @@
+// Generated from rust/format/src/schema.rs by `cargo test -p evtrace-format`.
+
+package sun.evtracing;
+
+/** The trace format's numbers. Each event has its tag and the position of each field. */
+interface Schema {
+    int METHOD = 2, STACK = 3, THREAD = 4, LOCK = 5;
+    int STACK_TRUNCATED = 1, STACK_CONTINUES = 2;
+    int FIRST_EVENT = 16;
+    int MOST_FIELDS = 9;
+    long VM_SERIAL = 281474976710656L;
+
+    enum Cause { PARK, WAIT, AWAIT, LOCK }
+    enum LockKind { BLOCKER, MONITOR, LOCK }
+    enum Outcome { FAILED, ACQUIRED, ACQUIRED_SHARED, TIMED_OUT, INTERRUPTED, WOKEN, NOT_WOKEN, UNFINISHED }
+    enum Sampling { EXACT, SAMPLE, STACKLESS }
+
+    interface WaitBegin { int TAG = 16, WAIT = 0, LOCK = 1, THREAD = 2, STACK = 3, TIMED = 4, AGE = 5; }
+    interface Waiter { int TAG = 17, WAIT = 0, THREAD = 1, STACK = 2; }
+    interface WaitEnd { int TAG = 18, WAIT = 0, OUTCOME = 1; }
+    interface Hold { int TAG = 19, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, AT_LEAST = 4, SHARED = 5, UNFINISHED = 6, SAMPLING = 7, OLDEST = 8; }
+    interface ShortHolds { int TAG = 20, LOCK = 0, AGE = 1, SPAN = 2, HELD = 3, COUNT = 4; }
+    interface Wait { int TAG = 21, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, CAUSE = 4, OUTCOME = 5, WAKER = 6, WAKER_STACK = 7; }
+    interface GroupPart { int TAG = 22, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, OWNER = 4, OWNER_STACK = 5, HANDOFF = 6, LAST = 7; }
+    interface Loss { int TAG = 23, SPAN = 0, COUNT = 1; }
+    interface Activity { int TAG = 24, THREAD = 0, STACK = 1, DURATION = 2; }
+    interface Pause { int TAG = 25, OPERATION = 0, DURATION = 1, GC = 2; }
+    interface Allocation { int TAG = 26, THREAD = 0, STACK = 1, CLASS = 2, SIZE = 3, INTERVAL = 4, IN_TLAB = 5, OBJECT = 6; }
+    interface Collected { int TAG = 27, OBJECT = 0; }
+    interface MethodSample { int TAG = 28, THREAD = 0, STACK = 1, COUNT = 2, INTERVAL = 3; }
+    interface Compilation { int TAG = 29, COMPILATION = 0, COMPILER = 1, TIER = 2, METHOD = 3, OSR = 4, DURATION = 5, SUCCEEDED = 6, FAILURE = 7; }
+    interface CompilerPhase { int TAG = 30, COMPILATION = 0, PHASE = 1, LEVEL = 2, DURATION = 3; }
+    interface Inlining { int TAG = 31, COMPILATION = 0, CALLER = 1, BCI = 2, CALLEE = 3, INLINED = 4, REASON = 5; }
+}
