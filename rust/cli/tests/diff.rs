@@ -116,3 +116,8 @@ fn wrong_usage_exits_2() {
         assert!(outcome.status == 2 && outcome.stderr.contains(hint), "{args}: {}", outcome.stderr);
     }
 }
+
+#[test]
+fn a_process_is_compared_by_its_program() {
+    assert_eq!(rows(&json("--by process"), "change_per_second"), ["App 30000000"]);
+}
