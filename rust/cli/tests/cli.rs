@@ -24,7 +24,7 @@ fn trace(events: &[Event]) -> Vec<u8> {
         stack(&[2]),
         Definition::Thread(Thread { java_id: 1, name: "owner-12".into(), is_virtual: false }),
         Definition::Thread(Thread { java_id: 2, name: ODD_NAME.into(), is_virtual: false }),
-        Definition::Lock(Lock { serial: 3, kind: LockKind::Lock, class: "p.L".into() }),
+        Definition::Lock(Lock { serial: 3, kind: LockKind::Lock, class: "p.L".into(), name: String::new() }),
     ];
     let (mut records, mut encoder) = (Vec::new(), Encoder::default());
     let (wall_offset, settings) = (86_400_000_000_000, "events=locks".into());

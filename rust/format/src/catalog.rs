@@ -54,7 +54,9 @@ pub struct Catalog {
     stacks: Pool<Stack>,
     threads: Pool<Thread>,
     /// Serial numbers are per process, so each lock is kept with the number of its trace.
-    locks: Pool<(u32, Lock)>,
+    locks: Vec<(u32, Lock)>,
+    /// A lock that has a serial number is here without its name, which may come later.
+    lock_ids: HashMap<(u32, Lock), LockId>,
     processes: Pool<Process>,
     trace: u32,
     trace_name: String,
@@ -86,12 +88,12 @@ impl Catalog {
 
     /// The lock with this id.
     pub fn lock(&self, id: LockId) -> Option<&Lock> {
-        self.locks.get(id.0).map(|(_, lock)| lock)
+        self.locks.get(id.0.checked_sub(1)? as usize).map(|(_, lock)| lock)
     }
 
     /// Which of the traces read into this catalog has the lock, counting from one.
     pub fn trace_of(&self, id: LockId) -> Option<u32> {
-        self.locks.get(id.0).map(|&(trace, _)| trace)
+        self.locks.get(id.0.checked_sub(1)? as usize).map(|&(trace, _)| trace)
     }
 
     /// The process with this id.
@@ -132,9 +134,19 @@ impl Catalog {
         ThreadId(self.threads.add(thread))
     }
 
-    /// The id of `lock`, which is added if it is new to the current trace.
-    pub fn add_lock(&mut self, lock: Lock) -> LockId {
-        LockId(self.locks.add((self.trace, lock)))
+    /// The id of `lock`, which is added if it is new to the current trace. One that had no name yet keeps its id,
+    /// and gains the name.
+    pub fn add_lock(&mut self, mut lock: Lock) -> LockId {
+        let name = if lock.serial == 0 { lock.name.clone() } else { std::mem::take(&mut lock.name) };
+        let id = *self.lock_ids.entry((self.trace, lock)).or_insert_with_key(|key| {
+            self.locks.push(key.clone());
+            LockId(self.locks.len() as u32)
+        });
+        let (_, known) = &mut self.locks[id.0 as usize - 1];
+        if known.name.is_empty() {
+            known.name = name;
+        }
+        id
     }
 
     pub(crate) fn begin_trace(&mut self) {
@@ -151,5 +163,32 @@ impl Catalog {
         if self.clock.last().is_none_or(|&(_, last)| last != offset) {
             self.clock.push((since, offset));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::LockKind;
+
+    fn lock(serial: u64, name: &str) -> Lock {
+        Lock { serial, kind: LockKind::Monitor, class: "p.L".into(), name: name.into() }
+    }
+
+    #[test]
+    fn a_lock_keeps_its_id_when_it_gains_a_name() {
+        let mut catalog = Catalog::default();
+        let id = catalog.add_lock(lock(1, ""));
+        assert_eq!(catalog.add_lock(lock(1, "p.A.guard")), id);
+        assert_eq!(catalog.add_lock(lock(1, "")), id);
+        assert_eq!(catalog.lock(id), Some(&lock(1, "p.A.guard")));
+        assert_ne!(catalog.add_lock(lock(2, "p.A.guard")), id);
+    }
+
+    #[test]
+    fn locks_without_serial_numbers_differ_by_name() {
+        let mut catalog = Catalog::default();
+        let ids = ["", "p.A.guard", "p.B.guard"].map(|name| catalog.add_lock(lock(0, name)));
+        assert_eq!(ids.map(|id| catalog.lock(id).unwrap().name.as_str()), ["", "p.A.guard", "p.B.guard"]);
     }
 }

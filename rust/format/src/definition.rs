@@ -73,6 +73,9 @@ pub struct Lock {
     pub kind: LockKind,
     /// The object's class, as `pkg.Class`.
     pub class: String,
+    /// What the source calls it, such as `pkg.Shop.ORDERS`. Empty where nothing better than the class is known.
+    /// A lock whose name is found late is defined again, with the same serial number.
+    pub name: String,
 }
 
 /// Anything that has an id.
@@ -184,10 +187,11 @@ impl Lock {
             body.put_varint(self.serial);
             body.put_varint(self.kind.to_wire());
             put_string(body, &self.class);
+            put_string(body, &self.name);
         });
     }
 
     pub(crate) fn read(body: &mut Cursor) -> Result<Self, Malformed> {
-        Ok(Self { serial: body.varint()?, kind: LockKind::read(body)?, class: body.string()? })
+        Ok(Self { serial: body.varint()?, kind: LockKind::read(body)?, class: body.string()?, name: body.string()? })
     }
 }

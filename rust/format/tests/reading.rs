@@ -11,7 +11,7 @@ fn definitions(depth: usize) -> Vec<Definition> {
         Definition::Method(Method { class: "p.A".into(), name: "f".into(), file: "A.java".into() }),
         Definition::Stack(Stack { frames, truncated: true }),
         Definition::Thread(Thread { java_id: 7, name: "é".repeat(600), is_virtual: true }),
-        Definition::Lock(Lock { serial: 9, kind: LockKind::Monitor, class: "p.L".into() }),
+        Definition::Lock(Lock { serial: 9, kind: LockKind::Monitor, class: "p.L".into(), name: String::new() }),
     ]
 }
 

@@ -153,7 +153,7 @@ impl TraceManager {
 
     /// The id of a lock of which only the class is known.
     pub(crate) fn anonymous_lock(&self, kind: LockKind, class: String) -> LockId {
-        self.lock_id(Lock { serial: 0, kind, class })
+        self.lock_id(Lock { serial: 0, kind, class, name: String::new() })
     }
 
     pub(crate) fn lock_id(&self, lock: Lock) -> LockId {

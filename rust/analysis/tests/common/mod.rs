@@ -13,7 +13,7 @@ pub fn catalog() -> Catalog {
         let method = catalog.add_method(Method { class: "C".into(), name: format!("m{n}"), file: String::new() });
         catalog.add_stack(Stack { frames: vec![Frame { method, line: 1 }], truncated: false });
         catalog.add_thread(Thread { java_id: n, name: format!("t{n}"), is_virtual: false });
-        catalog.add_lock(Lock { serial: n, kind: LockKind::Monitor, class: "L".into() });
+        catalog.add_lock(Lock { serial: n, kind: LockKind::Monitor, class: "L".into(), name: String::new() });
     }
     catalog
 }

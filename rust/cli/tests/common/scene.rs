@@ -60,7 +60,12 @@ impl Scene {
     /// `waiter` is blocked by `owner` for all of this time, on a lock of this class.
     pub fn block(mut self, waiter: Actor, class: &str, owner: Actor, millis: Range<u64>) -> Self {
         let serial = self.define(Definition::text(class.into())).into();
-        let lock = LockId(self.define(Definition::Lock(Lock { serial, kind: LockKind::Monitor, class: class.into() })));
+        let lock = LockId(self.define(Definition::Lock(Lock {
+            serial,
+            kind: LockKind::Monitor,
+            class: class.into(),
+            name: String::new(),
+        })));
         let (wait, (thread, stack), zero) = (WaitId(self.events.len() as u32), self.actor(waiter), Nanos::ZERO);
         self.add(millis.start, Body::WaitBegin(WaitBegin { wait, lock, thread, stack, timed: false, age: zero }));
         let ((thread, stack), duration) = (self.actor(owner), Nanos::millis(millis.end - millis.start));

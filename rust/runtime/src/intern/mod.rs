@@ -151,7 +151,7 @@ fn cost(definition: &Definition) -> usize {
             Definition::Method(method) => method.class.len() + method.name.len() + method.file.len(),
             Definition::Stack(stack) => stack.frames.len() * size_of::<Frame>(),
             Definition::Thread(thread) => thread.name.len(),
-            Definition::Lock(lock) => lock.class.len(),
+            Definition::Lock(lock) => lock.class.len() + lock.name.len(),
         }
 }
 

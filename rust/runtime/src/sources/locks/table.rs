@@ -122,7 +122,7 @@ impl TraceManager {
         };
         index.last_serial += 1;
         let (kind, class) = role.describe(object);
-        table.get(lock)?.assign(Some(Lock { serial: index.last_serial, kind, class }));
+        table.get(lock)?.assign(Some(Lock { serial: index.last_serial, kind, class, name: String::new() }));
         index.by_address.insert(key, (lock, weak.into()));
         Some(lock)
     }

@@ -107,7 +107,7 @@ impl TraceManager {
 }
 
 fn vm_lock(serial: u64, name: &str) -> Lock {
-    Lock { serial: Lock::VM_SERIAL + serial, kind: LockKind::Lock, class: name.into() }
+    Lock { serial: Lock::VM_SERIAL + serial, kind: LockKind::Lock, class: name.into(), name: String::new() }
 }
 
 impl Recorder {
