@@ -31,4 +31,8 @@ interface Schema {
     interface Compilation { int TAG = 29, COMPILATION = 0, COMPILER = 1, TIER = 2, METHOD = 3, OSR = 4, DURATION = 5, SUCCEEDED = 6, FAILURE = 7; }
     interface CompilerPhase { int TAG = 30, COMPILATION = 0, PHASE = 1, LEVEL = 2, DURATION = 3; }
     interface Inlining { int TAG = 31, COMPILATION = 0, CALLER = 1, BCI = 2, CALLEE = 3, INLINED = 4, REASON = 5; }
+    interface Leak { int TAG = 36, LOCK = 0, THREAD = 1, FATE = 2, SHARED = 3; }
+    interface Starved { int TAG = 37, LOCK = 0, THREAD = 1, STACK = 2, HOLDS = 3, DURATION = 4; }
+    interface Mounted { int TAG = 38, THREAD = 0, STACK = 1; }
+    interface Keeper { int TAG = 39, LOCK = 0, THREAD = 1; }
 }

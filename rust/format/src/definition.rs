@@ -99,6 +99,18 @@ impl Definition {
 }
 
 impl Method {
+    const LEAKED: &str = "[leaked]";
+
+    /// Stands for the place where a lock was released, if it never was and its owner has left the code that took it.
+    pub fn leaked() -> Self {
+        Self { class: String::new(), name: Self::LEAKED.into(), file: String::new() }
+    }
+
+    /// Whether this is [`Self::leaked`].
+    pub fn is_leaked(&self) -> bool {
+        self.class.is_empty() && self.name == Self::LEAKED
+    }
+
     pub(crate) fn write(&self, id: u32, out: &mut Vec<u8>) {
         put_record(out, METHOD_TAG, |body| {
             body.put_varint(id.into());

@@ -53,6 +53,20 @@ choice! {
     }
 }
 
+choice! {
+    /// What has become of a thread that took a lock and never gave it back.
+    Fate {
+        /// The trace does not tell which thread it was, but none is in code that could give it back.
+        Untraced = 0 "untraced",
+        /// It has ended.
+        Ended = 1 "ended",
+        /// It has gone back to its pool.
+        Pooled = 2 "pooled",
+        /// It has gone on to other code.
+        Elsewhere = 3 "elsewhere",
+    }
+}
+
 events! {
     /// A thread is blocked on a lock.
     WaitBegin = 16 "wait-begin" {
@@ -276,6 +290,50 @@ events! {
         /// The compiler's reason.
         reason: TextId,
     }
+
+    /// As the recording ends, a lock is held though its owner has left the code that took it. The [`Hold`] that
+    /// follows has [`Method::leaked`](crate::Method::leaked) for a stack.
+    Leak = 36 "leak" {
+        /// The lock.
+        lock: LockId,
+        /// The owner.
+        thread: ThreadId,
+        /// What has become of it.
+        fate: Fate,
+        /// Whether it is a read lock or a permit.
+        shared: bool,
+    }
+
+    /// As the recording ends, a lock's waiters depend on a virtual thread that could run, but gets no carrier.
+    Starved = 37 "starved" {
+        /// The lock.
+        lock: LockId,
+        /// The virtual thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+        /// It holds the lock. Otherwise the lock is free, and it is the next to have it.
+        holds: bool,
+        /// It has been ready for at least this long.
+        duration: Nanos,
+    }
+
+    /// A virtual thread occupies a carrier, while another is [`Starved`].
+    Mounted = 38 "mounted" {
+        /// The virtual thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+    }
+
+    /// As the recording ends, a thread has a read lock or the like that no other will give back for it. If it waits
+    /// for that same lock, it had this hold before.
+    Keeper = 39 "keeper" {
+        /// The lock.
+        lock: LockId,
+        /// The thread.
+        thread: ThreadId,
+    }
 }
 
 /// Tags from this one up are events, and begin with a time.
@@ -300,6 +358,7 @@ impl Event {
         match &mut self.body {
             Body::Hold(hold) => (hold.duration, hold.oldest) = (hold.duration + more, hold.oldest + more),
             Body::Wait(wait) => wait.duration += more,
+            Body::Starved(starved) => starved.duration += more,
             _ => {}
         }
         Self { time, ..self }
