@@ -231,7 +231,7 @@ test(
 
 test("the findings are those of the text report, in its order", () => {
   const trace = save(crowd({ waits: 400, threads: 10, stacks: 30, locks: 40 }));
-  const headings = [...evtrace("report", trace).matchAll(/^\d+\. (\S+) \(monitor\): (.*), (.*)$/gm)];
+  const headings = [...evtrace("report", trace).matchAll(/^\d+\. (\S+) \(monitor\): (.*), (\S+) of all blocked time$/gm)];
   return visit(browser, html(trace), async (page) => {
     assert.deepEqual(
       await page.locator(".finding h2 code").evaluateAll((all) => all.map((each) => each.title)),
@@ -243,7 +243,7 @@ test("the findings are those of the text report, in its order", () => {
     );
     assert.equal(headings.length, 5);
     await click(page.locator(".finding .ranking").first(), /^\d+ more$/);
-    assert.equal(await total(page), report(trace, "--by", "lock").rows[0].blocked_ns);
+    assert.equal(await total(page), report(trace, "--by", "lock-name").rows[0].blocked_ns);
   });
 });
 
@@ -428,6 +428,7 @@ test("loss, sampling, a cut and a deadlock are shown", () => {
   return visit(browser, html(save(trace.end(1000, false))), async (page) => {
     const notices = (await texts(page.locator(".notice"))).join("\n");
     assert.match(notices, /Deadlock of 2 threads.*one waits for p.Left#1, which two holds, at p.A.f\(A.java:10\)/);
+    assert.match(notices, /For 25.0% of all blocked time, the owner's code is \[unknown\]: the tracer dropped events/);
     assert.match(notices, /cut off[^]*dropped 1,234 events/);
     assert.match(
       await page.locator(".headline p").innerText(),
@@ -436,7 +437,7 @@ test("loss, sampling, a cut and a deadlock are shown", () => {
     assert.equal(await page.locator(".loss").count(), 50);
     await go(page, "Flame graphs");
     assert.deepEqual(await texts(graph(page, "owner-stack").locator(".offer")), ["All 800 ns", "[unknown] 25.0%"]);
-    await everyView(page, async () => assert.equal(await page.locator(".notice.warning").count(), 2));
+    await everyView(page, async () => assert.equal(await page.locator(".notice.warning").count(), 3));
   });
 });
 

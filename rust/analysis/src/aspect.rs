@@ -28,6 +28,8 @@ macro_rules! aspects {
 aspects! {
     /// The lock itself.
     Lock "lock": Own Lock in Locks | Waits,
+    /// What the source calls it, or else its class.
+    LockName "lock-name": Own LockName in Locks | Waits,
     /// Its class.
     LockClass "lock-class": Own LockClass in Locks | Waits,
     /// The sort of lock, or of wait.
@@ -108,7 +110,7 @@ impl Aspect {
     /// What else its labels depend on. Which frames are the lock's own depends on the lock.
     fn facts(self) -> &'static [Self] {
         match self.what() {
-            Self::LockClass | Self::Kind => &[Self::Lock],
+            Self::LockName | Self::LockClass | Self::Kind => &[Self::Lock],
             Self::ThreadGroup => &[Self::Thread],
             Self::Method | Self::Line => &[Self::Lock, Self::Method],
             Self::Caller => &[Self::Lock, Self::Stack],
@@ -193,6 +195,7 @@ impl Subject {
         let is_own = |frame: &Frame| !frames::is_in_jdk(catalog, *frame);
         Some(match aspect.what() {
             Aspect::Lock => Label::lock(lock, catalog),
+            Aspect::LockName => Label::lock_name(lock, catalog),
             Aspect::LockClass => Label::lock_class(lock, catalog),
             Aspect::Kind => {
                 catalog.lock(lock).map(|it| if it.is_vm_lock() { Label::VmMutex } else { Label::Kind(it.kind) })?

@@ -56,6 +56,16 @@ impl Distribution {
         }
     }
 
+    /// Adds all values of another.
+    pub fn merge(&mut self, other: &Self) {
+        let max = self.max.max(other.max);
+        other.exact.iter().for_each(|&(value, times)| self.add(value, times));
+        for (bucket, &times) in other.buckets.iter().enumerate().filter(|&(_, &times)| times > 0) {
+            self.add(middle_of(bucket), times);
+        }
+        self.max = max;
+    }
+
     /// The count, percentiles and maximum.
     pub fn spread(&self) -> Spread {
         let mut sorted = self.exact.clone();

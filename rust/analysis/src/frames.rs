@@ -19,8 +19,21 @@ pub fn locking(catalog: &Catalog, stack: StackId, lock: LockId) -> &[Frame] {
 
 /// Whether a frame's method is part of the JDK.
 pub fn is_in_jdk(catalog: &Catalog, frame: Frame) -> bool {
-    let in_jdk = |class: &str| ["java.", "javax.", "jdk.", "sun."].iter().any(|package| class.starts_with(package));
-    catalog.method(frame.method).is_some_and(|method| in_jdk(&method.class))
+    catalog.method(frame.method).is_some_and(|method| is_of_jdk(&method.class))
+}
+
+/// Whether a class, or a member of one, is part of the JDK.
+pub fn is_of_jdk(name: &str) -> bool {
+    ["java.", "javax.", "jdk.", "sun."].iter().any(|package| name.starts_with(package))
+}
+
+/// Whether a thread that is blocked here has been waiting for `notify` or `signal`, and wants its lock back.
+pub fn is_waking(catalog: &Catalog, stack: StackId) -> bool {
+    let methods = all(catalog, stack).iter().filter_map(|frame| catalog.method(frame.method));
+    methods.take_while(|method| implements_lock(method, None)).any(|Method { class, name, .. }| {
+        class == "java.lang.Object" && name.starts_with("wait")
+            || class.ends_with("$ConditionObject") && name.starts_with("await")
+    })
 }
 
 /// `synchronizer` is the class of a `java.util.concurrent` lock, or of one that a program wrote.

@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use evtrace_format::{Catalog, Cause, Frame, Lock, LockId, LockKind, MethodId, ProcessId, StackId, TextId, ThreadId};
 
-use crate::frames;
+use crate::aspect::Subject;
+use crate::{Aspect, frames};
 
-/// What a row has for one [`Aspect`](crate::Aspect). Its ids are those of the catalog that it was made with.
+/// What a row has for one [`Aspect`]. Its ids are those of the catalog that it was made with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Label {
     /// Anything that the trace does not tell.
@@ -29,7 +30,7 @@ pub enum Label {
     VmMutex,
     /// A sort of wait for work.
     Cause(Cause),
-    /// The class of a lock or of an object.
+    /// The class of a lock or of an object, or the field that holds a lock.
     Class(Rc<str>),
     /// The threads that have this name.
     Thread(Rc<str>),
@@ -62,6 +63,12 @@ impl Label {
         Self::Lock(lock.class.as_str().into(), if serial == 0 { 0 } else { trace }, serial)
     }
 
+    /// What the source calls a lock, or else its class. A name may come only later in a trace.
+    pub fn lock_name(id: LockId, catalog: &Catalog) -> Self {
+        let named = catalog.lock(id).filter(|lock| !lock.name.is_empty());
+        named.map_or_else(|| Self::lock_class(id, catalog), |lock| Self::Class(lock.name.as_str().into()))
+    }
+
     /// The class of a lock.
     pub fn lock_class(id: LockId, catalog: &Catalog) -> Self {
         catalog.lock(id).map_or(Self::Unknown, |lock| Self::Class(lock.class.as_str().into()))
@@ -74,7 +81,8 @@ impl Label {
         Self::Thread(if thread.name.is_empty() { made_up().into() } else { thread.name.as_str().into() })
     }
 
-    pub(crate) fn thread_group(id: ThreadId, catalog: &Catalog) -> Self {
+    /// That name without its numbers.
+    pub fn thread_group(id: ThreadId, catalog: &Catalog) -> Self {
         let Self::Thread(name) = Self::thread(id, catalog) else { return Self::Unknown };
         Self::Name(without_numbers(&name).into())
     }
@@ -93,6 +101,12 @@ impl Label {
     /// A stack.
     pub fn stack(id: StackId, catalog: &Catalog) -> Self {
         if frames::all(catalog, id).is_empty() { Self::Unknown } else { Self::Stack(id) }
+    }
+
+    /// What a thread with this stack was doing: its [`Aspect::OwnerActivityLine`].
+    pub fn activity(id: StackId, catalog: &Catalog) -> Self {
+        let subject = Subject::of(ThreadId::UNKNOWN, id);
+        subject.label(Aspect::OwnerActivityLine, frames::all(catalog, id), catalog).unwrap_or(Self::Unknown)
     }
 
     /// A text of the trace.

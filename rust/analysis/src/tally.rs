@@ -28,8 +28,14 @@ impl Sums {
         Waited { time: self.time, waits: self.waits.spread() }
     }
 
+    /// The two may have no wait in common.
+    pub fn merge(&mut self, other: &Self) {
+        self.time += other.time;
+        self.waits.merge(&other.waits);
+    }
+
     #[inline]
-    pub fn add_wait(&mut self, time: Nanos) {
+    fn add_wait(&mut self, time: Nanos) {
         self.time += time;
         self.waits.add(time, 1);
     }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use evtrace_analysis::{Aspect, Source};
 use evtrace_format::{Nanos, units};
-use evtrace_report::diff::{Comparison, Limit, Side};
+use evtrace_report::diff::{Comparison, Limit, Objection, Side};
 use evtrace_report::{Format, default_aspects};
 
 use crate::args::{self, Filters};
@@ -39,8 +39,8 @@ pub struct DiffArgs {
     /// The form of the output
     #[arg(long, ignore_case = true, value_parser = args::format(), default_value = "table")]
     format: Format,
-    /// Exit with status 3 if the total grew by more than this: a share, as 10%, or an amount per second, as 5ms or
-    /// 20MiB. With several, it must pass all of them
+    /// Exit with status 3 if the total, or the time on the locks of one name, grew by more than this: a share of the
+    /// total before, as 10%, or an amount per second, as 5ms or 20MiB. With several, it must pass all of them
     #[arg(long, value_name = "LIMIT", value_parser = limit)]
     fail_above: Vec<Limit>,
     #[command(flatten)]
@@ -82,5 +82,9 @@ pub fn run(args: &DiffArgs, out: &mut dyn Write) -> Result<(), Failure> {
     let comparison = Comparison::new(source, aspects, read(before)?, read(after)?);
     // The verdict comes last, and stands even if nobody reads the output.
     let written = comparison.write(args.format, args.top, limits, &mut screen(out)).and_then(|()| out.flush());
-    comparison.regression(limits).map_or(written.map_err(Failure::Output), |message| Err(Failure::Regression(message)))
+    match comparison.objection(limits) {
+        Some(Objection::Regression(message)) => Err(Failure::Regression(message)),
+        Some(Objection::Undecided(message)) => Err(Failure::Input(message)),
+        None => Ok(written?),
+    }
 }

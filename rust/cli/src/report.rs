@@ -25,10 +25,13 @@ pub struct ReportArgs {
     /// List the worst chains, in which a thread waits for an owner that is blocked itself
     #[arg(long, conflicts_with_all = ["by", "inlining"])]
     chains: bool,
+    /// Give the findings of the default report, also as JSON or CSV
+    #[arg(long, conflicts_with_all = ["by", "chains", "inlining"])]
+    findings: bool,
     /// With --event compiler: list the decisions on calls from or to the methods whose names contain this
     #[arg(long, value_name = "METHOD", conflicts_with = "by")]
     inlining: Option<String>,
-    /// Show only the largest N rows [default: up to 5 locks or chains, or 20 rows in a table; all in JSON and CSV]
+    /// Show only the largest N rows [default: up to 5 findings or chains, or 20 rows in a table; all in JSON and CSV]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// The form of the output
@@ -37,7 +40,7 @@ pub struct ReportArgs {
 }
 
 pub fn run(
-    ReportArgs { input, event, by, chains, inlining, top, format }: ReportArgs,
+    ReportArgs { input, event, by, chains, findings, inlining, top, format }: ReportArgs,
     out: &mut dyn Write,
 ) -> Result<(), Failure> {
     let reader = Reader::new(&input.filters, Some(event))?;
@@ -47,6 +50,10 @@ pub fn run(
         Some(method) => View::Inlining(method),
         None if chains && event != Source::Locks => return Err(Failure::Usage("--chains needs --event locks".into())),
         None if chains => View::Chains,
+        None if findings && !event.has_waits() => {
+            return Err(Failure::Usage("--findings needs --event locks or waits".into()));
+        }
+        None if findings => View::Findings,
         None if by.is_empty() => View::Overview,
         None => View::By(by),
     };

@@ -22,9 +22,9 @@ fn the_list_of_chains_has_every_format() {
     let trace = chain().bytes();
     let expected = "\
 Threads were blocked for 700 ms in 2 waits, during 1.00 s of tracing.
-For 300 ms (42.9%), the owner was blocked itself.
+For 300 ms (42.9% of all blocked time), the owner was blocked itself.
 
-1. 300 ms, 42.9% in 1 wait: p50 300 ms, p99 300 ms, max 300 ms
+1. 300 ms, 42.9% of all blocked time, in 1 wait: p50 300 ms, p99 300 ms, max 300 ms
    front   waits for p.Outer
              at p.Front.serve(A.java:10)
    middle  holds that, and waits for p.Inner

@@ -106,7 +106,7 @@ fn csv_has_the_default_aspects() {
 fn the_overview_names_both_sides() {
     let text = evtrace("report -", &two_waits()).stdout;
     for part in [
-        "1. p.L#3 (lock): 150 ns, 100.0%",
+        "1. p.L (lock): 150 ns, 100.0% of all blocked time",
         "2 holds with waiters: p50 70 ns",
         "80.0%",
         "A.f(A.java:10)",

@@ -4,6 +4,7 @@ mod common;
 
 use common::scene::*;
 use common::{Outcome, evtrace, rows};
+use evtrace_format::{Body, Loss, Nanos};
 use serde_json::Value;
 
 /// Per second, 100 ms behind the middle and 50 behind the back.
@@ -120,4 +121,56 @@ fn wrong_usage_exits_2() {
 #[test]
 fn a_process_is_compared_by_its_program() {
     assert_eq!(rows(&json("--by process"), "change_per_second"), ["App 30000000"]);
+}
+
+/// A second with so many milliseconds on each of two named locks of one class.
+fn named(orders: u64, stock: u64) -> Scene {
+    let mut scene = Scene::lasting(1000);
+    for (serial, name, millis) in [(1, "p.Shop.ORDERS", 0..orders), (2, "p.Shop.STOCK", 500..500 + stock)] {
+        let lock = scene.lock(serial, "java.lang.Object", name);
+        scene.duel(lock, ("client", "p.Shop.buy"), ("admin", "p.Shop.fill"), millis);
+    }
+    scene
+}
+
+#[test]
+fn the_gate_judges_each_lock_name_against_the_total_before() {
+    let moved = diff(&named(399, 1), &named(100, 101), "--fail-above 20%");
+    let message =
+        "on p.Shop.STOCK went from 1.00 ms to 101 ms per second (+10000.0%), which is above the limit of 20% of";
+    assert!(moved.status == 3 && moved.stderr.contains(message), "{}", moved.stderr);
+    for limits in ["25%", "20% --fail-above 100ms"] {
+        assert_eq!(diff(&named(399, 1), &named(100, 101), &format!("--fail-above {limits}")).status, 0, "{limits}");
+    }
+}
+
+#[test]
+fn a_trace_from_before_locks_had_names_is_judged_by_class() {
+    let mut old = Scene::lasting(1000).block(FRONT, "java.lang.Object", BACK, 0..400).bytes();
+    let after = named(200, 200).file();
+    let status = |old: &[u8]| evtrace(&format!("diff - {} --fail-above 20%", after.display()), old).status;
+    assert_eq!(status(&old), 3);
+    old[10] = 1;
+    assert_eq!(status(&old), 0);
+}
+
+#[test]
+fn a_loss_that_could_change_the_verdict_is_status_1() {
+    let lossy = |mut scene: Scene, millis: u64, count: u32| {
+        scene.add(700, Body::Loss(Loss { span: Nanos::millis(millis), count }));
+        scene
+    };
+    for (before, after, status) in [
+        (named(100, 100), lossy(named(100, 100), 1, 5000), 1),
+        (named(100, 100), lossy(named(100, 100), 300, 0), 1),
+        (named(100, 100), lossy(named(100, 100), 10, 0), 0),
+        (named(100, 100), lossy(Scene::lasting(1000), 1, 1), 1),
+        (named(100, 100), lossy(named(150, 100), 300, 5000), 3),
+        (lossy(named(100, 100), 300, 0), named(150, 100), 1),
+        (lossy(named(100, 100), 300, 0), named(400, 100), 3),
+        (lossy(named(100, 100), 300, 5000), named(100, 100), 0),
+    ] {
+        let outcome = diff(&before, &after, "--fail-above 20%");
+        assert_eq!((outcome.status, outcome.stderr.contains("change the verdict")), (status, status == 1));
+    }
 }

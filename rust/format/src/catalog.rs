@@ -114,6 +114,11 @@ impl Catalog {
         self.clock.get(later.saturating_sub(1)).map_or(0, |&(_, offset)| offset)
     }
 
+    /// Each such offset so far, after the time from which it holds.
+    pub fn wall_offsets(&self) -> &[(Nanos, i64)] {
+        &self.clock
+    }
+
     /// Gives a name, such as its path, to the trace that is read next.
     pub fn name_trace(&mut self, name: &str) {
         self.trace_name = name.into();

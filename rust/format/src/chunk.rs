@@ -67,6 +67,10 @@ pub struct ChunkInfo {
     pub keeps_pending: bool,
     /// Why older chunks are missing.
     pub shortfall: Shortfall,
+    /// How many threads, stacks and other names the tracer has had no room for, since the chunk before.
+    pub dropped_names: u64,
+    /// By how much `wall_offset` has changed since the recording began.
+    pub clock_moved: i64,
 }
 
 impl ChunkInfo {
@@ -81,7 +85,9 @@ impl ChunkInfo {
                 put_string(body, text);
             }
             body.put_varint(self.keeps_pending.into());
-            body.put_varint(self.shortfall.to_wire());
+            for number in [self.shortfall.to_wire(), self.dropped_names, self.clock_moved as u64] {
+                body.put_varint(number);
+            }
         });
     }
 
@@ -99,6 +105,8 @@ impl ChunkInfo {
             settings: body.string()?,
             keeps_pending: bool::read(body)?,
             shortfall: Shortfall::read(body)?,
+            dropped_names: body.varint()?,
+            clock_moved: body.varint()? as i64,
         })
     }
 }

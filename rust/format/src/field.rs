@@ -40,14 +40,6 @@ pub enum Value {
     Stack(StackId),
     /// A lock.
     Lock(LockId),
-}
-
-/// What any field holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Datum {
-    /// One of the kinds that the events of locks and waits have.
-    Value(Value),
     /// A method.
     Method(MethodId),
     /// A text.
@@ -57,7 +49,7 @@ pub enum Datum {
 pub(crate) trait Field: Copy {
     fn to_wire(self) -> u64;
     fn read(cursor: &mut Cursor) -> Result<Self, Malformed>;
-    fn datum(self) -> Datum;
+    fn value(self) -> Value;
 
     fn remap(self, _: &mut impl IdMap) -> Self {
         self
@@ -74,8 +66,8 @@ impl Field for u32 {
         cursor.u32()
     }
 
-    fn datum(self) -> Datum {
-        Datum::Value(Value::Number(self.into()))
+    fn value(self) -> Value {
+        Value::Number(self.into())
     }
 }
 
@@ -89,8 +81,8 @@ impl Field for u64 {
         cursor.varint()
     }
 
-    fn datum(self) -> Datum {
-        Datum::Value(Value::Number(self))
+    fn value(self) -> Value {
+        Value::Number(self)
     }
 }
 
@@ -104,8 +96,8 @@ impl Field for bool {
         Ok(cursor.varint()? != 0)
     }
 
-    fn datum(self) -> Datum {
-        Datum::Value(Value::Flag(self))
+    fn value(self) -> Value {
+        Value::Flag(self)
     }
 }
 
@@ -119,8 +111,8 @@ impl Field for Nanos {
         Some(cursor.varint()?).filter(|&ns| ns < limits::NANOS).map(Nanos).ok_or(Malformed("a time is out of range"))
     }
 
-    fn datum(self) -> Datum {
-        Datum::Value(Value::Duration(self))
+    fn value(self) -> Value {
+        Value::Duration(self)
     }
 }
 
@@ -134,13 +126,13 @@ impl Field for WaitId {
         cursor.u32().map(Self)
     }
 
-    fn datum(self) -> Datum {
-        Datum::Value(Value::Number(self.0.into()))
+    fn value(self) -> Value {
+        Value::Number(self.0.into())
     }
 }
 
 macro_rules! reference_fields {
-    ($($id:ident: $datum:expr, $method:ident;)*) => {$(
+    ($($id:ident: $value:expr, $method:ident;)*) => {$(
         impl Field for $id {
             fn to_wire(self) -> u64 {
                 self.0.into()
@@ -151,8 +143,8 @@ macro_rules! reference_fields {
                 cursor.u32().map(Self)
             }
 
-            fn datum(self) -> Datum {
-                $datum(self)
+            fn value(self) -> Value {
+                $value(self)
             }
 
             fn remap(self, map: &mut impl IdMap) -> Self {
@@ -163,11 +155,11 @@ macro_rules! reference_fields {
 }
 
 reference_fields! {
-    ThreadId: |id| Datum::Value(Value::Thread(id)), thread;
-    StackId: |id| Datum::Value(Value::Stack(id)), stack;
-    LockId: |id| Datum::Value(Value::Lock(id)), lock;
-    MethodId: Datum::Method, method;
-    TextId: Datum::Text, text;
+    ThreadId: Value::Thread, thread;
+    StackId: Value::Stack, stack;
+    LockId: Value::Lock, lock;
+    MethodId: Value::Method, method;
+    TextId: Value::Text, text;
 }
 
 /// Declares an enum that is a field. A number from a newer writer reads as the first alternative.
@@ -218,8 +210,8 @@ macro_rules! choice {
                 cursor.varint().map(Self::from_number)
             }
 
-            fn datum(self) -> $crate::Datum {
-                $crate::Datum::Value($crate::Value::Name(self.name()))
+            fn value(self) -> $crate::Value {
+                $crate::Value::Name(self.name())
             }
         }
     };
@@ -266,20 +258,11 @@ macro_rules! events {
                 }
             }
 
-            /// Like [`Self::for_each_datum`], but leaves out the methods and texts.
-            pub fn for_each_field(&self, mut visit: impl FnMut(&'static str, $crate::Value)) {
-                self.for_each_datum(|name, datum| {
-                    if let $crate::Datum::Value(value) = datum {
-                        visit(name, value);
-                    }
-                });
-            }
-
             /// Shows `visit` the name and contents of each field, in order.
-            pub fn for_each_datum(&self, mut visit: impl FnMut(&'static str, $crate::Datum)) {
+            pub fn for_each_value(&self, mut visit: impl FnMut(&'static str, $crate::Value)) {
                 match self {
                     $(Self::$name(body) => {
-                        $(visit(stringify!($field), body.$field.datum());)*
+                        $(visit(stringify!($field), body.$field.value());)*
                     })*
                 }
             }

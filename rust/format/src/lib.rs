@@ -33,7 +33,7 @@ pub use chunk::{ChunkInfo, Shortfall};
 pub use definition::{Definition, Frame, Lock, LockKind, Method, Stack, Thread};
 pub use encoder::{Definitions, Encoder};
 pub use error::{Malformed, OpenError, Warning};
-pub use field::{Datum, IdMap, Value};
+pub use field::{IdMap, Value};
 pub use ids::{LockId, MethodId, Nanos, ProcessId, StackId, TextId, ThreadId, WaitId};
 pub use reader::{Item, Summary, TraceReader};
 pub use schema::*;

@@ -42,6 +42,8 @@ pub struct Summary {
     pub duration: Nanos,
     /// Events that the tracer could not write.
     pub dropped_events: u64,
+    /// Threads, stacks and other names that the tracer had no room for.
+    pub dropped_names: u64,
     /// Events of types that this version does not know.
     pub unknown_events: u64,
     /// Why parts are missing: the first few reasons.
@@ -171,6 +173,7 @@ impl<R: Read> TraceReader<R> {
         self.summary.chunks += 1;
         self.summary.unknown_events += skipped;
         self.summary.dropped_events += dropped;
+        self.summary.dropped_names = self.summary.dropped_names.saturating_add(info.dropped_names);
         if info.shortfall != Shortfall::None {
             self.warn(Warning::StartMissing(info.shortfall));
         }

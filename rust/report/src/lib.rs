@@ -46,6 +46,8 @@ pub enum Format {
 pub enum View {
     /// What matters most in the source. As JSON or CSV, it is a table by the [`default_aspects`].
     Overview,
+    /// The findings on the waits, in any format.
+    Findings,
     /// A row for each combination of these aspects of the source.
     By(Vec<Aspect>),
     /// The waits whose owners were blocked themselves.
@@ -71,6 +73,7 @@ impl Report {
     /// Reads the traces once, and writes the report.
     pub fn write(&self, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
         match (&self.view, self.source) {
+            (View::Findings, _) if self.format != Format::Table => waits::findings::write(self, traces, out),
             (View::Chains, _) => waits::chains::write(self, traces, out),
             (View::Inlining(method), _) => profiles::compiler::write_decisions(self, method, traces, out),
             (_, Source::Locks | Source::Waits) if self.is_overview() => waits::overview::write(self, traces, out),
@@ -82,7 +85,7 @@ impl Report {
     }
 
     fn is_overview(&self) -> bool {
-        self.view == View::Overview && self.format == Format::Table
+        matches!(self.view, View::Overview | View::Findings) && self.format == Format::Table
     }
 
     fn aspects(&self) -> &[Aspect] {

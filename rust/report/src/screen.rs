@@ -37,13 +37,7 @@ impl<'a> Screen<'a> {
     /// Says what is left out or missing. `consequence` is what dropped events mean for this report.
     pub(crate) fn write_caveats(&mut self, coverage: &Coverage, consequence: &str) -> io::Result<()> {
         self.write_filters(coverage)?;
-        if coverage.dropped_events > 0 {
-            writeln!(self, "The tracer dropped {}, so {consequence}.", count(coverage.dropped_events, "event"))?;
-        }
-        if coverage.truncated {
-            writeln!(self, "The trace is cut off or damaged; this covers the part that could be read.")?;
-        }
-        Ok(())
+        caveats(coverage, consequence).iter().try_for_each(|caveat| writeln!(self, "{caveat}"))
     }
 
     /// Counts the rows of a table beyond the `top` ones.
@@ -53,6 +47,16 @@ impl<'a> Screen<'a> {
             rest => writeln!(self, "Not shown: {}. See --top.", count(rest as u64, "more row")),
         }
     }
+}
+
+/// What is missing from the traces. `consequence` is what dropped events mean for the report.
+pub fn caveats(coverage: &Coverage, consequence: &str) -> Vec<String> {
+    let dropped = format!("The tracer dropped {}, so {consequence}.", count(coverage.dropped_events, "event"));
+    let cut = "The trace is cut off or damaged; this covers the part that could be read.".into();
+    [(coverage.dropped_events > 0).then_some(dropped), coverage.truncated.then_some(cut)]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 impl Write for Screen<'_> {

@@ -20,10 +20,12 @@ fn what_is_listed_and_the_rest_add_up() {
     for top in [None, Some(0), Some(1), Some(usize::MAX)] {
         let Findings { summary, contention, rest, .. } = findings(top);
         assert_eq!(summary.grade(), Grade::Notable);
-        assert_eq!(sum(contention.iter().map(|lock| lock.waited.time)) + rest.time, summary.total);
-        assert!(contention.is_sorted_by(|worse, next| worse.waited.time >= next.waited.time));
+        assert_eq!(sum(contention.iter().map(|lock| lock.time)) + rest.time, summary.total);
+        assert!(
+            contention.iter().filter(|lock| lock.waking.is_none()).is_sorted_by(|worse, next| worse.time >= next.time)
+        );
         for (lock, side) in contention.iter().flat_map(|lock| lock.sides.iter().map(move |side| (lock, side))) {
-            assert_eq!(sum(side.lines.iter().map(|line| line.row.sums.time)) + side.rest.time, lock.waited.time);
+            assert_eq!(sum(side.lines.iter().map(|line| line.time)) + side.rest.time, lock.time);
         }
     }
 }
@@ -35,7 +37,7 @@ fn a_culprit_is_a_method_even_where_the_handoff_has_more_time() {
         contention.iter().filter(|lock| lock.unowned.is_some() && lock.culprit.is_some()).collect();
     assert!(!handed_off.is_empty());
     for lock in handed_off {
-        assert!(matches!(lock.culprit.as_ref().unwrap().label, Label::Method(..)), "{lock:?}");
-        assert_eq!(lock.unowned.as_ref().unwrap().0.label, lock.sides[0].lines[0].row.key[0].label);
+        assert!(matches!(lock.culprit.as_ref().unwrap().name.label, Label::Method(..)), "{lock:?}");
+        assert_eq!(lock.unowned.as_ref().unwrap().0.label, lock.sides[0].lines[0].name.label);
     }
 }

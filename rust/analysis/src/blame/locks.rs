@@ -11,6 +11,7 @@ use super::activity::Activities;
 use super::culprits::{Culprit, CulpritId, Culprits, Sums};
 use super::division::{Division, Explained};
 use super::open_waits::OpenWaits;
+use super::recent::Recent;
 use super::timeline::{EndedWait, Span};
 use super::timelines::Timelines;
 use super::{Detail, Held, Observation, OpenWait, Output, Owner, Share, deadlock};
@@ -20,6 +21,7 @@ use crate::keys::entry;
 pub(super) struct Locks {
     detail: Detail,
     open: OpenWaits,
+    recent: Recent,
     timelines: Timelines,
     culprits: Culprits,
     activities: Activities,
@@ -117,12 +119,14 @@ impl Locks {
         }
         let timeline = self.timelines.get_or_start(lock, time);
         let (start, ticket) = (time.max(timeline.settled), timeline.add_wait());
+        self.recent.begin(thread, start);
         self.open.insert(wait, || OpenWait { lock, thread, stack, timed, since, start, confirmed: time, ticket });
     }
 
     #[inline]
     fn end(&mut self, wait: WaitId, end: Nanos, outcome: Outcome) -> Option<LockId> {
         let wait = self.open.remove(wait)?;
+        self.recent.end(&wait, end, outcome);
         self.timelines.get_mut(wait.lock)?.ended.push(EndedWait { wait, end: end.max(wait.start), outcome });
         Some(wait.lock)
     }
@@ -171,12 +175,17 @@ impl Locks {
                 return;
             }
         }
-        out.held(&Held { lock, duration, count: 1, at_least: hold.at_least || hold.unfinished }, time);
         if hold.unfinished && !shared {
             self.final_owners.insert(lock, thread);
         }
         let sampled = hold.sampling == Sampling::Stackless;
         let owner = self.owner(thread, if sampled { self.sample(lock, shared).0 } else { hold.stack });
+        let ((acquisition, blocked), unfinished) = (self.recent.during(&hold, time), hold.unfinished);
+        let at_least = hold.at_least || unfinished;
+        out.held(
+            &Held { lock, duration, count: 1, at_least, owner: owner.ids(), unfinished, acquisition, blocked },
+            time,
+        );
         let Some(timeline) = self.timelines.get_mut(lock) else { return };
         let mut start = time - duration;
         for &(end, activity) in self.activities.divide(&hold, time) {
@@ -191,8 +200,9 @@ impl Locks {
     #[inline]
     fn short_holds(&mut self, ShortHolds { lock, age, span, held, count }: ShortHolds, time: Nanos, out: &mut Output) {
         let count = u64::from(count.max(1));
-        out.held(&Held { lock, duration: Nanos(held.0 / count), count, at_least: false }, time);
         let (start, culprit) = (time - age, self.sample(lock, false).1);
+        let owner = self.culprits.get(culprit).owner.ids();
+        out.held(&Held { lock, duration: Nanos(held.0 / count), count, owner, ..Held::default() }, time);
         if let Some(timeline) = self.timelines.get_mut(lock) {
             timeline.add_span(Span { start, end: start + span, culprit, held: Some(held) });
         }

@@ -4,6 +4,7 @@ mod activity;
 mod culprits;
 mod deadlock;
 mod division;
+mod groups;
 mod history;
 mod locks;
 mod observer;
@@ -11,13 +12,14 @@ mod open_waits;
 mod output;
 mod pasts;
 mod portion;
+mod recent;
 mod roots;
 mod timeline;
 mod timelines;
 
 use division::{Division, Explained};
-use evtrace_format::{Body, Catalog, Cause, Event, GroupPart, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
-use foldhash::HashMap;
+use evtrace_format::{Body, Catalog, Cause, Event, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
+use groups::Groups;
 use locks::Locks;
 pub use observer::{Blocked, Held, Link, Observation, Observer, Owner, Share};
 use output::{Output, Sieve, Stages};
@@ -25,7 +27,7 @@ use portion::Portion;
 use roots::Roots;
 
 use crate::filter::{ALL_TIME, Matcher};
-use crate::{Filter, Source};
+use crate::{Filter, Source, Window};
 
 /// How finely waits are divided. Each level includes those before it, and costs more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,9 +74,9 @@ pub struct Blame {
     filter: Filter,
     stages: Stages,
     recording_start: Nanos,
+    window: Window,
     locks: Locks,
-    /// The owner and length of the parts so far of each thread's group of parks.
-    groups: HashMap<ThreadId, Vec<(Owner, Nanos)>>,
+    groups: Groups,
     /// Scratch space for a wait that the trace has divided already.
     division: Division,
 }
@@ -87,15 +89,18 @@ impl Blame {
         let roots = (detail == Detail::Chains && source == Source::Locks).then(Box::default);
         let sieve = filter.has_tests().then(|| Box::new(Sieve::new(Matcher::new(filter))));
         let (stages, locks) = (Stages { window: ALL_TIME, roots, sieve }, Locks::new(detail));
-        let (recording_start, groups, division) = Default::default();
-        Self { source, detail, filter: filter.clone(), stages, recording_start, locks, groups, division }
+        let (recording_start, window, groups, division) = Default::default();
+        Self { source, detail, filter: filter.clone(), stages, recording_start, window, locks, groups, division }
     }
 
     /// Takes the next item of a trace. After [`Item::End`], `observer` has seen every wait.
     #[inline]
     pub fn feed(&mut self, item: &Item, catalog: &Catalog, observer: &mut dyn Observer) {
         match item {
-            Item::Start(info) => (self.recording_start, self.stages.window) = (info.start, self.filter.window(info)),
+            Item::Start(info) => {
+                (self.recording_start, self.window) = (info.start, self.filter.window(info));
+                self.stages.window = self.window.at(info.start, catalog);
+            }
             Item::Event(event) => self.feed_events(std::slice::from_ref(event), catalog, observer),
             Item::End(time) => self.finish(*time, catalog, observer),
         }
@@ -106,28 +111,36 @@ impl Blame {
         let (out, is_locks) =
             (&mut Output { observer, catalog, stages: &mut self.stages }, self.source == Source::Locks);
         for event in events {
+            if self.window.has_dates() {
+                out.stages.window = self.window.at(event.time, catalog);
+            }
             match event.body {
                 Body::Wait(wait) if (wait.cause == Cause::Lock) == is_locks => {
                     whole_wait(wait, self.recording_start, event.time, &mut self.division, out);
                 }
                 Body::GroupPart(part) if is_locks => {
-                    group_part(part, event.time, &mut self.groups, &mut self.division, out)
+                    self.groups.add(part, event.time);
+                    if self.groups.is_full() {
+                        std::mem::take(&mut self.groups).explain(self.detail, &self.locks, out);
+                    }
                 }
                 _ if is_locks => self.locks.feed(event, out),
                 _ => {}
             }
-            if out.stages.roots.as_ref().is_some_and(|roots| roots.is_due()) {
-                out.release_chains(self.locks.unexplained());
+            if out.are_chains_due() {
+                out.release_chains(self.locks.unexplained().chain(self.groups.unexplained(Nanos::ZERO)));
             }
         }
     }
 
     fn finish(&mut self, time: Nanos, catalog: &Catalog, observer: &mut dyn Observer) {
+        self.stages.window = self.window.at(time, catalog);
         let out = &mut Output { observer, catalog, stages: &mut self.stages };
+        std::mem::take(&mut self.groups).explain(self.detail, &self.locks, out);
         std::mem::replace(&mut self.locks, Locks::new(self.detail)).finish(time, out);
         out.release_chains(std::iter::empty());
         self.stages.roots.iter_mut().for_each(|roots| **roots = Roots::default());
-        self.groups.clear();
+        observer.ended(catalog);
     }
 }
 
@@ -135,39 +148,8 @@ fn whole_wait(wait: Wait, recording_start: Nanos, end: Nanos, division: &mut Div
     let Wait { lock, thread, stack, cause, outcome, .. } = wait;
     let unwoken = cause != Cause::Lock && outcome != Outcome::Woken;
     let owner = if unwoken { Owner::Nobody } else { Owner::Thread(wait.waker, wait.waker_stack) };
-    let start = (end - wait.duration).max(recording_start).min(end);
-    let wait = Explained { waiter: Link { thread, stack, lock }, cause, outcome, start, end };
-    report_parts(wait, &[(owner, end - start)], division, out);
-}
-
-fn group_part(
-    part: GroupPart,
-    end: Nanos,
-    groups: &mut HashMap<ThreadId, Vec<(Owner, Nanos)>>,
-    division: &mut Division,
-    out: &mut Output,
-) {
-    let GroupPart { lock, thread, stack, .. } = part;
-    let owner = if part.handoff { Owner::Handoff } else { Owner::Thread(part.owner, part.owner_stack) };
-    groups.entry(thread).or_default().push((owner, part.duration));
-    if let Some(parts) = part.last.then(|| groups.remove(&thread)).flatten() {
-        let length = parts.iter().fold(Nanos::ZERO, |length, &(_, time)| length + time);
-        let (waiter, start) = (Link { thread, stack, lock }, end - length);
-        let wait = Explained { waiter, cause: Cause::Lock, outcome: Outcome::Acquired, start, end: start + length };
-        report_parts(wait, &parts, division, out);
-    }
-}
-
-/// Reports a wait whose parts, each with an owner and a length, follow each other from its start.
-fn report_parts(wait: Explained, parts: &[(Owner, Nanos)], division: &mut Division, out: &mut Output) {
-    let Some((start, end)) = out.clip(wait.start, wait.end) else { return };
+    let Some((start, end)) = out.clip((end - wait.duration).max(recording_start).min(end), end) else { return };
     division.clear();
-    let mut time = wait.start;
-    for &(owner, length) in parts {
-        if let Some((from, to)) = out.clip(time, time + length) {
-            division.push_in_order(owner, false, StackId::UNKNOWN, Portion::whole(from, to));
-        }
-        time += length;
-    }
-    out.blocked(&Explained { start, end, ..wait }, division);
+    division.push_in_order(owner, false, StackId::UNKNOWN, Portion::whole(start, end));
+    out.blocked(&Explained { waiter: Link { thread, stack, lock }, cause, outcome, start, end }, division);
 }

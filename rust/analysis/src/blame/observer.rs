@@ -113,17 +113,25 @@ pub struct Link {
 }
 
 /// Holds of one length, during which some thread was blocked.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Held {
     /// The lock.
     pub lock: LockId,
     /// The length of the hold, or the mean length of a run of short ones.
     pub duration: Nanos,
-    /// How many holds.
+    /// How many holds. It is zero for an unfinished one beyond the filter's time range.
     pub count: u64,
     /// Whether the hold began, unseen, before anyone waited.
     pub at_least: bool,
+    /// The owner and its stack at the release, as its [`Share`]s have them.
+    pub owner: (ThreadId, StackId),
+    /// Whether it has not ended, so that this stack is from somewhere within it.
+    pub unfinished: bool,
+    /// The owner's stack at the acquisition, if it had to wait there.
+    pub acquisition: StackId,
+    /// For how long, at least, the owner was blocked on other locks meanwhile.
+    pub blocked: Nanos,
 }
 
 /// What [`Blame`](super::Blame) finds beside the waits.
@@ -144,6 +152,9 @@ pub trait Observer {
 
     /// Anything else.
     fn observed(&mut self, _observation: Observation, _catalog: &Catalog) {}
+
+    /// A recording has nothing more.
+    fn ended(&mut self, _catalog: &Catalog) {}
 }
 
 impl Observer for () {}
@@ -159,5 +170,10 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn observed(&mut self, observation: Observation, catalog: &Catalog) {
         self.0.observed(observation, catalog);
         self.1.observed(observation, catalog);
+    }
+
+    fn ended(&mut self, catalog: &Catalog) {
+        self.0.ended(catalog);
+        self.1.ended(catalog);
     }
 }

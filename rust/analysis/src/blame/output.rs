@@ -70,9 +70,11 @@ impl Output<'_> {
 
     #[inline]
     pub fn held(&mut self, hold: &Held, time: Nanos) {
-        let Stages { window, sieve, .. } = self.stages;
-        if window.contains(&time) && sieve.as_mut().is_none_or(|sieve| sieve.matcher.lock(hold.lock, self.catalog)) {
-            self.observer.observed(Observation::Held(hold), self.catalog);
+        let is_in_range = self.stages.window.contains(&time);
+        let sieve = self.stages.sieve.as_mut();
+        if (is_in_range || hold.unfinished) && sieve.is_none_or(|sieve| sieve.matcher.lock(hold.lock, self.catalog)) {
+            let hold = Held { count: if is_in_range { hold.count } else { 0 }, ..*hold };
+            self.observer.observed(Observation::Held(&hold), self.catalog);
         }
     }
 
@@ -82,6 +84,11 @@ impl Output<'_> {
             Some(roots) => roots.add(wait, division, self.catalog),
             None => self.deliver(wait, division),
         }
+    }
+
+    #[inline]
+    pub fn are_chains_due(&self) -> bool {
+        self.stages.roots.as_ref().is_some_and(|roots| roots.is_due())
     }
 
     /// Passes on the waits whose chains are known. `unexplained` are the waits that are still to come here.

@@ -26,16 +26,18 @@ pub(crate) struct Matcher {
     threads: Answers,
     owners: Answers,
     locks: Answers,
+    /// A lock has two answers here, for before and after it is named.
+    names: Answers,
     stacks: Answers,
     methods: Answers,
 }
 
 impl Matcher {
     pub fn new(filter: &Filter) -> Self {
-        let [threads, owners, locks, stacks, methods] =
-            [&filter.threads, &filter.owners, &filter.lock_classes, &filter.frames, &filter.frames]
+        let [threads, owners, locks, names, stacks, methods] =
+            [&filter.threads, &filter.owners, &filter.lock_classes, &filter.lock_names, &filter.frames, &filter.frames]
                 .map(|test| Answers { test: test.clone(), known: Vec::new() });
-        Self { threads, owners, locks, stacks, methods }
+        Self { threads, owners, locks, names, stacks, methods }
     }
 
     pub fn thread(&mut self, id: ThreadId, catalog: &Catalog) -> bool {
@@ -47,7 +49,9 @@ impl Matcher {
     }
 
     pub fn lock(&mut self, id: LockId, catalog: &Catalog) -> bool {
+        let is_named = self.names.test.is_some() && catalog.lock(id).is_some_and(|lock| !lock.name.is_empty());
         self.locks.get(id.0, catalog, || [Label::lock_class(id, catalog)])
+            && self.names.get(2 * id.0 + u32::from(is_named), catalog, || [Label::lock_name(id, catalog)])
     }
 
     pub fn stack(&mut self, id: StackId, catalog: &Catalog) -> bool {

@@ -2,6 +2,7 @@
 
 mod matcher;
 mod selection;
+mod window;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -9,6 +10,7 @@ use std::rc::Rc;
 use evtrace_format::{Catalog, ChunkInfo, Nanos};
 pub(crate) use matcher::Matcher;
 pub use selection::Selection;
+pub use window::Window;
 
 use crate::{Aspect, Label, Source};
 
@@ -19,17 +21,6 @@ pub enum Moment {
     Offset(Nanos),
     /// This many nanoseconds after the start of 1970.
     Wall(i128),
-}
-
-impl Moment {
-    fn on_clock_of(self, recording: &ChunkInfo) -> Nanos {
-        match self {
-            Self::Offset(offset) => recording.start + offset,
-            Self::Wall(time) => {
-                Nanos(time.saturating_sub(recording.wall_offset.into()).clamp(0, u64::MAX.into()) as u64)
-            }
-        }
-    }
 }
 
 /// Whether a label passes. It is not asked about one that is unknown, which never does.
@@ -48,6 +39,8 @@ pub struct Filter {
     pub owners: Option<Test>,
     /// The class of the lock.
     pub lock_classes: Option<Test>,
+    /// The name of the lock.
+    pub lock_names: Option<Test>,
     /// Any line, in the waiter's stack or in the owner's.
     pub frames: Option<Test>,
     /// How the user put all this, for outputs to quote.
@@ -59,9 +52,8 @@ pub(crate) const ALL_TIME: Range<Nanos> = Nanos::ZERO..Nanos(u64::MAX);
 
 impl Filter {
     /// The time range, on the clock of the recording that begins with this chunk.
-    pub fn window(&self, recording: &ChunkInfo) -> Range<Nanos> {
-        let time = |moment: Moment| moment.on_clock_of(recording);
-        self.from.map_or(ALL_TIME.start, time)..self.to.map_or(ALL_TIME.end, time)
+    pub fn window(&self, recording: &ChunkInfo) -> Window {
+        Window::new([self.from, self.to], recording)
     }
 
     /// An aspect that it tests, but that the source lacks. None of that source's events could pass.
@@ -79,8 +71,8 @@ impl Filter {
     }
 
     fn tested(&self) -> impl Iterator<Item = Aspect> {
-        let tests = [&self.threads, &self.owners, &self.lock_classes, &self.frames];
-        let aspects = [Aspect::Thread, Aspect::Owner, Aspect::LockClass, Aspect::Method];
+        let tests = [&self.threads, &self.owners, &self.lock_classes, &self.lock_names, &self.frames];
+        let aspects = [Aspect::Thread, Aspect::Owner, Aspect::LockClass, Aspect::LockName, Aspect::Method];
         tests.into_iter().zip(aspects).filter_map(|(test, aspect)| test.as_ref().map(|_| aspect))
     }
 }

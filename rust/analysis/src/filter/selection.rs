@@ -1,14 +1,11 @@
 //! Applies a filter to single events.
 
-use std::ops::Range;
-
 use evtrace_format::{
-    Body, Catalog, CompilerPhase, Datum, Event, Inlining, Item, LockId, Nanos, StackId, ThreadId, Value, WaitBegin,
-    WaitEnd, WaitId,
+    Body, Catalog, CompilerPhase, Event, Inlining, Item, LockId, StackId, ThreadId, Value, WaitBegin, WaitEnd, WaitId,
 };
 use foldhash::HashMap;
 
-use super::{ALL_TIME, Filter, Matcher};
+use super::{Filter, Matcher, Window};
 use crate::compiler::MOST_UNFINISHED;
 
 /// Picks the events that pass a filter. It must see every item, in order.
@@ -17,7 +14,7 @@ use crate::compiler::MOST_UNFINISHED;
 pub struct Selection {
     filter: Filter,
     matcher: Matcher,
-    window: Range<Nanos>,
+    window: Window,
     /// The open waits, whose later events name no lock.
     waits: HashMap<WaitId, WaitBegin>,
     /// The phases and decisions of the compilations that have not ended.
@@ -27,8 +24,8 @@ pub struct Selection {
 impl Selection {
     /// One that has seen nothing yet.
     pub fn new(filter: &Filter) -> Self {
-        let (waits, unfinished) = Default::default();
-        Self { filter: filter.clone(), matcher: Matcher::new(filter), window: ALL_TIME, waits, unfinished }
+        let (window, waits, unfinished) = Default::default();
+        Self { filter: filter.clone(), matcher: Matcher::new(filter), window, waits, unfinished }
     }
 
     /// Whether an item lies in the time range, and has a field that passes each of the tests.
@@ -41,11 +38,12 @@ impl Selection {
                 true
             }
             Item::Event(Event { time, body: Body::Loss(loss) }) => {
-                *time < self.window.end && *time + loss.span >= self.window.start
+                let range = self.window.at(*time + loss.span, catalog);
+                *time < range.end && *time + loss.span >= range.start
             }
             Item::Event(event) => {
                 let body = self.described(event.body);
-                self.window.contains(&event.time) && self.matches(&body, catalog)
+                self.window.at(event.time, catalog).contains(&event.time) && self.matches(&body, catalog)
             }
             Item::End(_) => true,
         }
@@ -111,11 +109,11 @@ impl Selection {
         // An event's own thread is the first that it names.
         let (matcher, mut thread, mut lock) = (&mut self.matcher, None, LockId::UNKNOWN);
         let mut has_frame = matcher.stack(StackId::UNKNOWN, catalog);
-        body.for_each_datum(|_, datum| match datum {
-            Datum::Value(Value::Thread(id)) => thread = thread.or(Some(id)),
-            Datum::Value(Value::Lock(id)) => lock = id,
-            Datum::Value(Value::Stack(id)) => has_frame |= matcher.stack(id, catalog),
-            Datum::Method(id) => has_frame |= matcher.method(id, catalog),
+        body.for_each_value(|_, value| match value {
+            Value::Thread(id) => thread = thread.or(Some(id)),
+            Value::Lock(id) => lock = id,
+            Value::Stack(id) => has_frame |= matcher.stack(id, catalog),
+            Value::Method(id) => has_frame |= matcher.method(id, catalog),
             _ => {}
         });
         has_frame

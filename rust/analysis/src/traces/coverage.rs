@@ -1,10 +1,8 @@
 //! What is known of some traces as a whole.
 
-use std::ops::Range;
+use evtrace_format::{Body, Catalog, Event, Item, Nanos, Summary};
 
-use evtrace_format::{Item, Nanos};
-
-use crate::{Filter, Source};
+use crate::{Filter, Source, Window};
 
 /// How much the traces cover, and what they lack.
 #[derive(Clone, Debug, Default)]
@@ -15,21 +13,31 @@ pub struct Coverage {
     pub duration: Nanos,
     /// The events that the tracer could not write.
     pub dropped_events: u64,
+    /// Those that it wrote.
+    pub events: u64,
+    /// The part of `duration` from which events are missing.
+    pub lossy: Nanos,
+    /// The threads, stacks and other names that the tracer had no room for.
+    pub dropped_names: u64,
+    /// Whether a trace is of a format from before locks had names.
+    pub lacks_lock_names: bool,
     /// Whether a trace is cut off or damaged.
     pub truncated: bool,
     /// The filter's [description](Filter::description).
     pub filters: Option<String>,
     recorded: [bool; Source::ALL.len()],
     /// What counts of the recording being read.
-    window: Range<Nanos>,
+    window: Window,
+    /// Its start, and the end of its latest loss.
+    since: (Nanos, Nanos),
 }
 
 impl Coverage {
-    pub(super) fn feed(&mut self, item: &Item, filter: &Filter) {
+    pub(super) fn feed(&mut self, item: &Item, events: &[Event], filter: &Filter, catalog: &Catalog) {
         match item {
             Item::Start(info) => {
-                let (window, start) = (filter.window(info), info.wall_offset.saturating_add_unsigned(info.start.0));
-                self.window = window.start.max(info.start)..window.end;
+                (self.window, self.since) = (filter.window(info), (info.start, info.start));
+                let start = info.wall_offset.saturating_add_unsigned(info.start.0);
                 self.start = Some(start.min(self.start.unwrap_or(start)));
                 let events = info.settings.split(',').find_map(|setting| setting.strip_prefix("events="));
                 for source in Source::ALL {
@@ -37,9 +45,25 @@ impl Coverage {
                     self.recorded[source as usize] |= events.is_none_or(|events| events.split('+').any(is_it));
                 }
             }
-            Item::End(end) => self.duration += self.window.end.min(*end) - self.window.start,
-            Item::Event(_) => {}
+            Item::End(end) => self.duration += self.window.part_of(self.since.0..*end, catalog),
+            Item::Event(event) => self.count(event, catalog),
         }
+        events.iter().for_each(|event| self.count(event, catalog));
+    }
+
+    #[inline]
+    fn count(&mut self, event: &Event, catalog: &Catalog) {
+        let Body::Loss(loss) = &event.body else { return self.events += 1 };
+        let (start, end) = (event.time.max(self.since.1), (event.time + loss.span).max(self.since.1));
+        self.lossy += self.window.part_of(start..end, catalog);
+        self.since.1 = end;
+    }
+
+    pub(super) fn add(&mut self, trace: &Summary) {
+        self.dropped_events += trace.dropped_events;
+        self.dropped_names = self.dropped_names.saturating_add(trace.dropped_names);
+        self.lacks_lock_names |= trace.version < (1, 2);
+        self.truncated |= trace.truncated();
     }
 
     /// Whether any of the traces was recorded with this source on.

@@ -80,11 +80,10 @@ impl Traces<'_> {
         coverage.filters.clone_from(&self.filter.description);
         for path in self.paths {
             let summary = self.read_in_batches(path, catalog, |item, events, catalog| {
-                coverage.feed(item, self.filter);
+                coverage.feed(item, events, self.filter, catalog);
                 visit(item, events, catalog)
             })?;
-            coverage.dropped_events += summary.dropped_events;
-            coverage.truncated |= summary.truncated();
+            coverage.add(&summary);
         }
         self.opener.analysed(&coverage, catalog);
         Ok(coverage)

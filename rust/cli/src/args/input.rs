@@ -38,6 +38,9 @@ pub struct Filters {
     /// Only locks of these classes
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
     lock_class: Vec<Pattern>,
+    /// Only locks with these names, as Shop.ORDERS
+    #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
+    lock_name: Vec<Pattern>,
     /// Only the time with such a frame, as Cache.get or Cache.java:42, in the waiter's stack or the owner's
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
     frame: Vec<Pattern>,
@@ -61,8 +64,10 @@ fn time(given: &str) -> Result<Time, String> {
 impl Filters {
     pub fn filter(&self) -> Result<Filter, Failure> {
         let [from, to] = [&self.from, &self.to].map(|time| time.as_ref().map(|time| time.moment));
-        let [threads, owners, lock_classes, frames] = self.patterns().map(|(_, patterns)| Pattern::any(patterns));
-        let filter = Filter { from, to, threads, owners, lock_classes, frames, description: self.describe() };
+        let [threads, owners, lock_classes, lock_names, frames] =
+            self.patterns().map(|(_, patterns)| Pattern::any(patterns));
+        let filter =
+            Filter { from, to, threads, owners, lock_classes, lock_names, frames, description: self.describe() };
         let is_empty = match filter.from.zip(filter.to) {
             Some((Moment::Offset(from), Moment::Offset(to))) => from >= to,
             Some((Moment::Wall(from), Moment::Wall(to))) => from >= to,
@@ -80,11 +85,12 @@ impl Filters {
         Some(Vec::from_iter(times.chain(patterns)).join(" ")).filter(|all| !all.is_empty())
     }
 
-    pub(super) fn patterns(&self) -> [(&'static str, &[Pattern]); 4] {
+    pub(super) fn patterns(&self) -> [(&'static str, &[Pattern]); 5] {
         [
             ("--thread", &self.thread),
             ("--owner", &self.owner),
             ("--lock-class", &self.lock_class),
+            ("--lock-name", &self.lock_name),
             ("--frame", &self.frame),
         ]
     }

@@ -18,11 +18,13 @@ impl Filters {
         };
         let threads = all(|id, catalog| Label::thread(ThreadId(id), catalog));
         let classes = all(|id, catalog| Label::lock_class(LockId(id), catalog));
+        let names = all(|id, catalog| Label::lock_name(LockId(id), catalog));
         let methods = all(|id, catalog| Label::method(MethodId(id), catalog));
         let stacks = (1..).map(StackId).take_while(|&id| catalog.stack(id).is_some());
         let lines = stacks.flat_map(|id| Label::Stack(id).frames(catalog)).filter(|line| !line.is_placeholder());
 
-        let things = [("thread", threads.clone()), ("thread", threads), ("lock", classes), ("frame", methods)];
+        let things =
+            [("thread", threads.clone()), ("thread", threads), ("lock", classes), ("lock", names), ("frame", methods)];
         for ((flag, patterns), (thing, labels)) in self.patterns().into_iter().zip(things) {
             let is_matched = |pattern: &Pattern| {
                 let matches = |label: Label| pattern.matches_label(&label, catalog);

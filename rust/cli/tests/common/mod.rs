@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub mod scene;
+pub mod story;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -44,4 +45,20 @@ pub fn rows(report: &Value, figure: &str) -> Vec<String> {
         format!("{} {}", key.join(" "), row[figure])
     };
     report["rows"].as_array().unwrap().iter().map(row).collect()
+}
+
+/// Each finding, as its lock, the number of those, its milliseconds and its culprit.
+pub fn findings(args: &str, input: &[u8]) -> Vec<String> {
+    let finding = |it: &Value| {
+        let (lock, culprit) = (it["lock"].as_str().unwrap(), it["culprit"].as_str().unwrap_or("nobody"));
+        format!("{lock} {} {} {culprit}", it["locks"], it["blocked_ns"].as_u64().unwrap() / 1_000_000)
+    };
+    report(format!("--findings {args}").trim_end(), input)["findings"].as_array().unwrap().iter().map(finding).collect()
+}
+
+/// Checks that the default report has each of these parts.
+#[track_caller]
+pub fn assert_says(input: &[u8], parts: &[&str]) {
+    let text = evtrace("report -", input).stdout;
+    parts.iter().for_each(|part| assert!(text.contains(part), "no {part:?} in\n{text}"));
 }

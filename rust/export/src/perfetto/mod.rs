@@ -9,9 +9,11 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
 
-use evtrace_analysis::{Aspect, Blocked, Counted, Detail, Error, Filter, Label, Labeler, Owner, Source, Traces};
+use evtrace_analysis::{
+    Aspect, Blocked, Counted, Detail, Error, Filter, Label, Labeler, Owner, Source, Traces, Window,
+};
 use evtrace_format::{Body, Catalog, Cause, Hold, Item, Nanos, Outcome, Sampling, TextId, ThreadId};
-use evtrace_text::spell;
+use evtrace_text::{spell, wall_time};
 use foldhash::HashMap;
 use packets::{Caption, Packets};
 use tracks::{Strip, Tracks};
@@ -20,9 +22,10 @@ use crate::since_1970;
 use crate::stream::{self, Stream};
 
 /// What a wait's slice says. The owner is the one with the most time in it.
-const DETAILS: [(&str, Aspect); 7] = [
+const DETAILS: [(&str, Aspect); 8] = [
     ("lock_class", Aspect::LockClass),
     ("lock", Aspect::Lock),
+    ("lock_name", Aspect::LockName),
     ("line", Aspect::Line),
     ("stack", Aspect::Stack),
     ("owner_line", Aspect::OwnerLine),
@@ -38,7 +41,8 @@ pub fn write(traces: &Traces, source: Source, out: &mut dyn Write) -> Result<(),
         packets: Packets::new(out),
         tracks: Tracks::default(),
         wall_offset: 0,
-        window: Range::default(),
+        settings_shown: 0,
+        window: Window::default(),
         details: Labeler::new(&DETAILS.map(|(_, aspect)| aspect)),
         stacks: Labeler::new(&[Aspect::Stack]),
     };
@@ -57,9 +61,12 @@ struct Timeline<'a> {
     filter: &'a Filter,
     packets: Packets<'a>,
     tracks: Tracks,
+    /// That of the recording's start. The timeline keeps it, so that no slice is stretched or runs backwards.
     wall_offset: i64,
+    /// How many of the recording's offsets are on the timeline.
+    settings_shown: usize,
     /// The filter's time range in the recording being read.
-    window: Range<Nanos>,
+    window: Window,
     details: Labeler<Rc<str>>,
     stacks: Labeler<Rc<str>>,
 }
@@ -70,12 +77,24 @@ impl Timeline<'_> {
     }
 
     fn slice(&mut self, strip: Strip, time: Range<Nanos>, caption: &Caption, catalog: &Catalog) -> io::Result<()> {
-        let time = time.start.max(self.window.start)..time.end.min(self.window.end);
+        let range = self.window.at(time.end, catalog);
+        let time = time.start.max(range.start)..time.end.min(range.end);
         if time.start > time.end {
             return Ok(());
         }
         let track = self.tracks.lane(strip, time.clone(), catalog, &mut self.packets)?;
         self.packets.slice(track, self.clock(time.start)..self.clock(time.end), caption)
+    }
+
+    /// Marks where the machine's clock was set, up to `now`.
+    fn mark_clock(&mut self, now: Nanos, catalog: &Catalog) -> io::Result<()> {
+        while let Some(&(time, offset)) = catalog.wall_offsets().get(self.settings_shown).filter(|it| it.0 <= now) {
+            self.settings_shown += 1;
+            let details = &[("to", wall_time(time, offset).into())];
+            let caption = Caption { category: "clock", name: "the clock was set", details };
+            self.slice(Strip::Clock, time..time, &caption, catalog)?;
+        }
+        Ok(())
     }
 
     fn hold(&mut self, hold: Hold, end: Nanos, catalog: &Catalog) -> io::Result<()> {
@@ -137,10 +156,14 @@ impl Stream for Timeline<'_> {
         match item {
             Item::Start(info) => {
                 (self.wall_offset, self.window) = (info.wall_offset, self.filter.window(info));
+                self.settings_shown = 1;
                 self.tracks.process(catalog, &mut self.packets).map(drop)
             }
-            Item::Event(event) => self.event(event.time, event.body, catalog),
-            Item::End(_) => Ok(()),
+            Item::Event(event) => {
+                self.mark_clock(event.time, catalog)?;
+                self.event(event.time, event.body, catalog)
+            }
+            Item::End(end) => self.mark_clock(*end, catalog),
         }
     }
 
@@ -157,7 +180,9 @@ impl Stream for Timeline<'_> {
             self.slice(Strip::Waits(wait.thread), time, &caption, catalog)?;
         }
         // A wait that the time range cuts short did not end where it seems to.
-        let Some((owner, time)) = release(wait).filter(|_| wait.end < self.window.end) else { return Ok(()) };
+        let Some((owner, time)) = release(wait).filter(|_| wait.end < self.window.at(wait.end, catalog).end) else {
+            return Ok(());
+        };
         let mut end = |thread: ThreadId, time: Nanos, name: &'static str| {
             let track = self.tracks.thread(thread, catalog, &mut self.packets)?;
             io::Result::Ok((track, self.clock(time), Caption { category: "handoffs", name, details: &[] }))

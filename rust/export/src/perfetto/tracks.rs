@@ -23,6 +23,7 @@ pub enum Strip {
     Holds(ThreadId),
     Pauses,
     Losses,
+    Clock,
 }
 
 #[derive(Default)]
@@ -80,6 +81,7 @@ impl Tracks {
             Strip::Holds(thread) => (self.thread(thread, catalog, packets)?, "holds"),
             Strip::Pauses => (self.process(catalog, packets)?.0, "Safepoints"),
             Strip::Losses => (self.process(catalog, packets)?.0, "Dropped events"),
+            Strip::Clock => (self.process(catalog, packets)?.0, "Clock"),
         };
         let (lanes, tracks) = self.strips.entry((parent.0, title)).or_default();
         let lane = lanes.place(time);
@@ -90,7 +92,7 @@ impl Tracks {
                 Strip::Waits(_) if lane == 0 => parent,
                 // Perfetto shows a thread's children beside it, so they need its name.
                 Strip::Waits(thread) | Strip::Holds(thread) => child(format!("{} {title}", name(thread, catalog)))?,
-                Strip::Pauses | Strip::Losses => child(title.into())?,
+                Strip::Pauses | Strip::Losses | Strip::Clock => child(title.into())?,
             });
         }
         Ok(tracks[lane])

@@ -41,15 +41,17 @@ pub struct Recording {
     pub info: ChunkInfo,
     pub end: Nanos,
     dropped_events: u64,
+    /// That of the start of what was left.
+    wall_offset: i64,
     /// The host, the recording's name and the process.
     origin: [Rc<str>; 3],
 }
 
 impl Recording {
-    /// What the names of all parts of a recording start with. The offset is in effect the machine's boot time to the
+    /// What the names of all parts of a recording start with. The first offset is in effect the machine's boot time to the
     /// nanosecond, so it tells hosts apart.
     pub fn family(info: &ChunkInfo) -> String {
-        format!("{}-{:x}-", info.pid, info.wall_offset)
+        format!("{}-{:x}-", info.pid, info.wall_offset.wrapping_sub(info.clock_moved))
     }
 
     /// It depends on the trace alone, and not on who exports it.
@@ -58,8 +60,8 @@ impl Recording {
     }
 
     /// The cells that every row starts with.
-    fn cells(&self, time: Nanos) -> impl Iterator<Item = Cell> + use<> {
-        let times = [Cell::Time(since_1970(time, self.info.wall_offset)), Cell::Integer(time.0)];
+    fn cells(&self, time: Nanos, wall_offset: i64) -> impl Iterator<Item = Cell> + use<> {
+        let times = [Cell::Time(since_1970(time, wall_offset)), Cell::Integer(time.0)];
         self.origin.clone().map(Cell::Text).into_iter().chain(times)
     }
 
@@ -76,7 +78,7 @@ impl Recording {
             Cell::Flag(coverage.truncated),
             text(coverage.filters.as_deref().unwrap_or_default()),
         ];
-        self.cells(info.start).chain(own).collect()
+        self.cells(info.start, self.wall_offset).chain(own).collect()
     }
 }
 
@@ -123,7 +125,8 @@ impl Rows<'_> {
 
     fn end(&mut self, end: Nanos, catalog: &Catalog) -> io::Result<()> {
         self.live.finish().into_iter().try_for_each(|(time, sample)| self.allocation(time, sample, true, catalog))?;
-        self.sink.end(Recording { end, ..std::mem::take(&mut self.recording) })
+        let wall_offset = catalog.wall_offset(self.recording.info.start);
+        self.sink.end(Recording { end, wall_offset, ..std::mem::take(&mut self.recording) })
     }
 
     fn event(&mut self, time: Nanos, body: Body, catalog: &Catalog) -> io::Result<()> {
@@ -148,14 +151,14 @@ impl Rows<'_> {
         let class = text(&Label::name(sample.class, catalog), catalog);
         let own = [class, Cell::Integer(sample.size), Cell::Flag(sample.in_tlab), Cell::Real(objects)];
         let own = own.into_iter().chain([bytes, live_bytes, untracked_bytes].map(Cell::Integer));
-        self.start_row(time, own);
+        self.start_row(time, own, catalog);
         self.add_labels(sample.thread, sample.stack, catalog);
         self.sink.row(Source::Alloc, &self.cells)
     }
 
     fn method(&mut self, time: Nanos, sample: MethodSample, catalog: &Catalog) -> io::Result<()> {
         let sampled = Sampled::of(&sample);
-        self.start_row(time, [sampled.samples, sampled.time.0].map(Cell::Integer));
+        self.start_row(time, [sampled.samples, sampled.time.0].map(Cell::Integer), catalog);
         self.add_labels(sample.thread, sample.stack, catalog);
         self.sink.row(Source::Methods, &self.cells)
     }
@@ -171,13 +174,13 @@ impl Rows<'_> {
             if compilation.failure.is_known() { name(compilation.failure) } else { Cell::Text("".into()) },
             Cell::Integer(compilation.duration.0),
         ];
-        self.start_row(end - compilation.duration, own);
+        self.start_row(end - compilation.duration, own, catalog);
         self.sink.row(Source::Compiler, &self.cells)
     }
 
-    fn start_row(&mut self, time: Nanos, own: impl IntoIterator<Item = Cell>) {
+    fn start_row(&mut self, time: Nanos, own: impl IntoIterator<Item = Cell>, catalog: &Catalog) {
         self.cells.clear();
-        self.cells.extend(self.recording.cells(time).chain(own));
+        self.cells.extend(self.recording.cells(time, catalog.wall_offset(time)).chain(own));
     }
 
     fn add_labels(&mut self, thread: ThreadId, stack: StackId, catalog: &Catalog) {
@@ -217,8 +220,12 @@ impl Stream for Rows<'_> {
         let own = [Cell::Integer(number), Cell::Integer((wait.end - start).0), Cell::Text(wait.outcome.name().into())];
         for (&key, times) in &self.parts {
             self.cells.clear();
-            self.cells
-                .extend(self.recording.cells(start).chain(own.clone()).chain(times.map(|it| Cell::Integer(it.0))));
+            self.cells.extend(
+                self.recording
+                    .cells(start, catalog.wall_offset(start))
+                    .chain(own.clone())
+                    .chain(times.map(|it| Cell::Integer(it.0))),
+            );
             self.cells.extend(self.shares.key(key));
             self.sink.row(table, &self.cells)?;
         }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use evtrace_analysis::{Aspect, Source};
-pub use gate::Limit;
+pub use gate::{Limit, Objection};
 pub use side::Side;
 
 use crate::sheet::Unit;
@@ -64,7 +64,7 @@ impl<'a> Comparison<'a> {
     pub fn write(&self, format: Format, top: Option<usize>, limits: &[Limit], out: &mut Screen) -> io::Result<()> {
         match format {
             Format::Table => table::write(self, top.unwrap_or(10), out),
-            Format::Json => data::write_json(self, self.regression(limits).is_some(), top, out),
+            Format::Json => data::write_json(self, self.objection(limits).is_some(), top, out),
             Format::Csv => data::write_csv(self, top, out),
         }
     }

@@ -13,19 +13,31 @@ pub struct Side {
     pub coverage: Coverage,
     /// Nanoseconds or bytes, by comparable labels.
     pub(super) amounts: BTreeMap<Vec<String>, u64>,
+    /// The time on the locks of each name, and on those of each class.
+    pub(super) locks: [BTreeMap<String, u64>; 2],
 }
 
 impl Side {
     /// Sums a source by some of its aspects.
     pub fn read(traces: &Traces, source: Source, aspects: &[Aspect]) -> Result<Self, Error> {
         let catalog = &mut Catalog::default();
-        let (rows, coverage) = traces.sum(source, aspects, catalog)?;
-        let mut amounts = BTreeMap::<_, u64>::new();
+        let of_locks: &[_] = if source.has_waits() { &[Aspect::LockName, Aspect::LockClass] } else { &[] };
+        let (rows, coverage) = traces.sum(source, &[aspects, of_locks].concat(), catalog)?;
+        let (mut amounts, mut locks) = (BTreeMap::new(), [BTreeMap::new(), BTreeMap::new()]);
         for Row { key, sums } in rows.into_iter().filter(|row| row.sums.amount > 0) {
-            let sum = amounts.entry(key.iter().map(|label| comparable(label, catalog)).collect()).or_default();
-            *sum = sum.saturating_add(sums.amount);
+            let add = |sum: &mut u64| *sum = sum.saturating_add(sums.amount);
+            let mut key = Vec::from_iter(key.iter().map(|label| comparable(label, catalog)));
+            key.drain(aspects.len()..).zip(&mut locks).for_each(|(lock, times)| add(times.entry(lock).or_default()));
+            add(amounts.entry(key).or_default());
         }
-        Ok(Self { coverage, amounts })
+        Ok(Self { coverage, amounts, locks })
+    }
+
+    /// By how much its figures may be too low, if what was lost is like the rest. A wait needs both of its ends.
+    pub(super) fn shortfall(&self) -> f64 {
+        let Coverage { duration, lossy, events, dropped_events, .. } = self.coverage;
+        let by_count = if dropped_events == 0 { 1.0 } else { (1.0 + dropped_events as f64 / events as f64).powi(2) };
+        by_count.max(duration.0 as f64 / (duration - lossy).0 as f64)
     }
 
     pub(super) fn total(&self) -> u64 {

@@ -32,6 +32,11 @@ pub fn write(comparison: &Comparison, top: usize, out: &mut Screen) -> io::Resul
 
 /// As in `Blocked time went from 1.00 s to 1.50 s per second (+50.0%)`.
 pub fn describe_total(comparison: &Comparison) -> String {
+    describe(comparison, "", comparison.total())
+}
+
+/// The same for a part, with the words that say which.
+pub(super) fn describe(comparison: &Comparison, part: &str, rates: Rates) -> String {
     let subject = match comparison.source {
         Source::Locks => "Blocked time",
         Source::Waits => "Waiting time",
@@ -39,11 +44,10 @@ pub fn describe_total(comparison: &Comparison) -> String {
         Source::Methods => "Running time",
         Source::Compiler => "Compilation time",
     };
-    let total = comparison.total();
-    let [before, after] = [total.before, total.after].map(|rate| comparison.unit().show(rate));
-    match total.change() {
-        0 => format!("{subject} stayed at {before} per second"),
-        _ => format!("{subject} went from {before} to {after} per second ({})", relative(total)),
+    let [before, after] = [rates.before, rates.after].map(|rate| comparison.unit().show(rate));
+    match rates.change() {
+        0 => format!("{subject}{part} stayed at {before} per second"),
+        _ => format!("{subject}{part} went from {before} to {after} per second ({})", relative(rates)),
     }
 }
 

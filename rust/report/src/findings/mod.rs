@@ -2,14 +2,20 @@
 //!
 //! Hangs come first, and then contention, the worst first.
 
+mod doubts;
+mod group;
+mod grouping;
 mod hangs;
+mod idle;
+mod places;
 mod summary;
 mod survey;
 mod words;
 
-use evtrace_analysis::{Aspect, Detail, Error, Row, Source, Spread, Traces, Waited};
+use evtrace_analysis::{Aspect, Detail, Error, Label, Row, Source, Spread, Traces, Waited};
 use evtrace_format::{Catalog, Nanos};
 use evtrace_text::Name;
+use foldhash::HashMap;
 pub use hangs::{Hang, Stuck};
 pub use summary::{Grade, Summary};
 pub(crate) use survey::Survey;
@@ -21,16 +27,23 @@ pub use words::{Sentence, Word};
 pub struct Findings {
     /// The totals and the hangs.
     pub summary: Summary,
-    /// The worst locks.
+    /// The worst groups of locks.
     pub contention: Vec<Contention>,
     /// How many of the worst are worth showing unasked.
     pub notable: usize,
     /// The locks that are not in `contention`.
     pub rest: Rest,
+    /// The time on each lock, if there are hangs.
+    hung: HashMap<Label, Nanos>,
 }
 
 impl Findings {
-    /// Explains the `top` worst locks, or else the notable ones.
+    /// All blocked time on a lock of a hang.
+    pub fn time_on(&self, lock: &Label) -> Nanos {
+        self.hung.get(lock).copied().unwrap_or_default()
+    }
+
+    /// Explains the `top` worst groups, or else the notable ones.
     pub fn read(traces: &Traces, source: Source, top: Option<usize>) -> Result<Self, Error> {
         let (mut survey, catalog) = (Survey::new(source, Detail::Stacks), &mut Catalog::default());
         let coverage = traces.waits(source, Detail::Stacks, catalog, &mut survey)?;
@@ -38,20 +51,32 @@ impl Findings {
     }
 }
 
-/// The waits for one lock.
+/// The waits for one group of locks.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Contention {
-    /// The lock.
+    /// What the locks are called.
     pub name: Name,
-    /// Its sort, or that of the waits.
+    /// Their sort, or that of the waits.
     pub kind: Name,
-    /// All waits for it.
-    pub waited: Waited,
+    /// Where they are used most, if their name says nothing of the program.
+    pub site: Option<Name>,
+    /// The locks.
+    pub members: Members,
+    /// The time of all waits for them.
+    pub time: Nanos,
+    /// The part of that which threads took to wake after `notify` or `signal`, if it is notable. It does not rank.
+    pub waking: Option<Nanos>,
+    /// The lengths of the waits.
+    pub waits: Spread,
     /// The lengths of the holds that had waiters, and how many of those began unseen.
     pub holds: Option<(Spread, u64)>,
-    /// The method that is to blame for the most time; for a mutex of the JVM, the thread.
-    pub culprit: Option<Name>,
+    /// Who is to blame for the most time.
+    pub culprit: Option<Culprit>,
+    /// Whether the locks are fair ones.
+    pub is_fair: bool,
+    /// For how much of the holds' time their owners were blocked, and all of that time, if it is notable.
+    pub owners_blocked: Option<(Nanos, Nanos)>,
     /// What stands in place of an owner, with its time, if that is more than the culprit's.
     pub unowned: Option<(Name, Nanos)>,
     /// Whom the culprit kept waiting. Only the page pays for telling threads apart.
@@ -60,6 +85,32 @@ pub struct Contention {
     pub chained: Option<Nanos>,
     /// The owners and the waiters.
     pub sides: [Side; 2],
+}
+
+/// The locks of a group.
+#[derive(Clone, Debug)]
+pub struct Members {
+    /// How many had waits.
+    pub count: u64,
+    /// Whether there are more, which the tracer could not tell apart.
+    pub has_untracked: bool,
+    /// The one with the most time.
+    pub hottest: (Name, Nanos),
+    /// If a few have most of the time: how many, and their time.
+    pub hot: Option<(u64, Nanos)>,
+}
+
+/// The method whose critical sections have the most time; for a mutex of the JVM, the thread.
+#[derive(Clone, Debug)]
+pub struct Culprit {
+    /// It.
+    pub name: Name,
+    /// Its time.
+    pub time: Nanos,
+    /// If it is in a library, the main caller of that, with its time.
+    pub client: Option<(Name, Nanos)>,
+    /// Whether most of its time is in holds that have not ended.
+    pub holds_on: bool,
 }
 
 /// Some threads that waited.
@@ -80,6 +131,8 @@ pub struct Waiters {
 pub struct Side {
     /// What the lines are.
     pub title: &'static str,
+    /// What their lengths are of: holds or waits.
+    pub things: &'static str,
     /// That of their names.
     pub aspect: Aspect,
     /// The largest.
@@ -91,8 +144,12 @@ pub struct Side {
 /// A place in the code, or a thread.
 #[derive(Clone, Debug)]
 pub struct Line {
-    /// Its one name, and its waits.
-    pub row: Row<Waited, Name>,
+    /// It.
+    pub name: Name,
+    /// The time of the waits that is charged to it, or spent in it.
+    pub time: Nanos,
+    /// Those of its holds, or of its waits.
+    pub lengths: Spread,
     /// Its main callers, and what it was doing.
     pub notes: Vec<Note>,
 }

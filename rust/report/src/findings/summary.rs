@@ -1,9 +1,10 @@
 //! What every report on waits says beside its rows.
 
-use evtrace_analysis::{Blocked, Coverage, Observation, Observer, Source};
+use evtrace_analysis::{Blocked, Coverage, Observation, Observer, Owner, Source};
 use evtrace_format::{Catalog, Nanos};
 
 use super::Hang;
+use super::doubts::Doubts;
 
 /// The waits of one source as a whole.
 #[derive(Clone, Debug)]
@@ -16,7 +17,11 @@ pub struct Summary {
     pub waits: u64,
     /// Their time.
     pub total: Nanos,
-    /// The part of that whose owner is estimated from samples.
+    /// The part of that which ranks nothing, if findings were made: the time that threads took to wake after `notify`
+    /// or `signal`; or of waits for work, those of the JVM's own threads.
+    pub idle: Nanos,
+    pub(super) doubts: Doubts,
+    /// The part whose owner is estimated from samples.
     pub sampled: Nanos,
     /// The part that fell in the collector's pauses.
     pub in_gc_pauses: Nanos,
@@ -43,7 +48,8 @@ pub enum Grade {
 impl Summary {
     pub(crate) fn new(source: Source) -> Self {
         let (coverage, waits, total, sampled, in_gc_pauses, in_other_pauses, hangs) = Default::default();
-        Self { source, coverage, waits, total, sampled, in_gc_pauses, in_other_pauses, hangs }
+        let (idle, doubts) = Default::default();
+        Self { source, coverage, waits, total, idle, doubts, sampled, in_gc_pauses, in_other_pauses, hangs }
     }
 
     /// Only a whole trace can show that there was little contention, or none.
@@ -53,7 +59,7 @@ impl Summary {
         match self.source {
             _ if !coverage.has(self.source) || (is_partial && is_zero) => Grade::Unknown,
             Source::Locks if is_zero => Grade::None,
-            Source::Locks if self.total.0 < coverage.duration.0 / 100 && !is_partial => Grade::Slight,
+            Source::Locks if (self.total - self.idle).0 < coverage.duration.0 / 100 && !is_partial => Grade::Slight,
             _ => Grade::Notable,
         }
     }
@@ -61,10 +67,13 @@ impl Summary {
 
 impl Observer for Summary {
     #[inline]
-    fn blocked(&mut self, wait: &Blocked, _: &Catalog) {
+    fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
         let mut time = Nanos::ZERO;
         for share in wait.shares {
             time += share.time;
+            if matches!(share.owner, Owner::Thread(_, stack) if !stack.is_known()) {
+                self.doubts.add(wait, share, catalog);
+            }
             self.sampled += if share.sampled { share.time } else { Nanos::ZERO };
         }
         (self.waits, self.total) = (self.waits + u64::from(time > Nanos::ZERO), self.total + time);

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use evtrace_analysis::{Label, Source, Spread};
+use evtrace_format::Nanos;
 use evtrace_text::{Name, count, duration, number, percent};
 
-use super::{Contention, Hang, Stuck, Summary, Waiters};
+use super::{Contention, Culprit, Hang, Members, Stuck, Summary, Waiters};
 
 /// A part of a [`Sentence`].
 #[derive(Clone, Debug)]
@@ -51,6 +52,24 @@ pub fn spread(spread: Spread) -> String {
 }
 
 impl Summary {
+    /// A share of the total, as in `12.5% of all blocked time`.
+    pub fn share(&self, time: Nanos) -> String {
+        let whole = if self.source == Source::Locks { "blocked" } else { "waiting" };
+        format!("{} of all {whole} time", percent(time, self.total))
+    }
+
+    /// How much of the time ranks nothing, if that is more than a hundredth.
+    pub fn idleness(&self) -> Option<String> {
+        let reason = match self.source {
+            Source::Locks => {
+                "passed with the lock free, while threads woke after notify or signal. That is the scheduler's delay, \
+                 and ranks no lock"
+            }
+            _ => "is that of the JVM's own idle threads, which the findings leave out",
+        };
+        (self.idle.0 > self.total.0 / 100).then(|| format!("{} {reason}.", self.share(self.idle)))
+    }
+
     /// How much of the time fell in safepoints, if that is more than a thousandth. `whole` is the word for that time.
     pub fn pauses(&self, whole: &str) -> Option<String> {
         let [gc, other] = [self.in_gc_pauses, self.in_other_pauses].map(|time| percent(time, self.total));
@@ -80,7 +99,7 @@ impl Contention {
     /// Who made whom wait, if the [waiters](Self::waiters) are known.
     pub fn verdict(&self, source: Source) -> Option<Sentence> {
         let (waiters, start) = (self.waiters.as_ref()?, Sentence::default());
-        let sentence = match &self.culprit {
+        let sentence = match self.culprit.as_ref().map(|culprit| &culprit.name) {
             Some(culprit) if source == Source::Locks => waiters.waited(start.name(culprit).text(" held it while ")),
             Some(waker) => waiters.waited(start).text(". The main waker is ").name(waker),
             None => waiters.waited(start),
@@ -88,16 +107,56 @@ impl Contention {
         Some(sentence.text("."))
     }
 
+    /// Whose code held the locks, where the waiters are not known.
+    pub fn blame(&self, source: Source) -> Option<Sentence> {
+        let Culprit { name, time, client, holds_on } = self.culprit.as_ref().filter(|_| source == Source::Locks)?;
+        let (locks, share) = (if self.members.count > 1 { "them" } else { "it" }, percent(*time, self.time));
+        let mut sentence = Sentence::default().name(name).text(format!(" held {locks} for {share} of this time"));
+        if let Some((client, part)) = client {
+            let how = if part.0 >= time.0 / 20 * 19 { ", on behalf of " } else { ", most of all on behalf of " };
+            sentence = sentence.text(how).name(client);
+        }
+        Some(sentence.text(if *holds_on { ", and had not let go when the recording ended." } else { "." }))
+    }
+
     /// What else a reader should know before acting on the verdict.
     pub fn remarks(&self) -> Vec<Sentence> {
-        let unowned = self.unowned.iter().map(|(name, time)| match (&name.label, percent(*time, self.waited.time)) {
-            (Label::Handoff, share) => format!(
-                "For {share} of the time the lock was free, and the next thread not yet running: \
-                 a sign of too few cores, or of a fair lock."
+        let unowned = self.unowned.iter().map(|(name, time)| match (&name.label, percent(*time, self.time)) {
+            (Label::Handoff, share) if self.is_fair => format!(
+                "This is the convoy of a fair lock: for {share} of this time it was free, but kept for the next in line \
+                 until that woke. An unfair lock would let a running thread go first."
             ),
-            (_, share) => format!("For {share} of the time, the trace does not tell who held the lock."),
+            (Label::Handoff, share) => format!(
+                "For {share} of this time the lock was free, and the next thread not yet running: \
+                 a sign of many short holds, or of too few cores."
+            ),
+            (_, share) => format!("For {share} of this time, the trace does not tell who held the lock."),
         });
-        unowned.map(|remark| Sentence::default().text(remark)).collect()
+        let waking = self.waking.map(|time| {
+            let share = percent(time, self.time);
+            format!("For {share} of this time the lock was free while threads woke, which does not count for its rank.")
+        });
+        let plain = unowned.chain(waking).map(|remark| Sentence::default().text(remark));
+        self.members.describe(self.time).into_iter().chain(plain).collect()
+    }
+}
+
+impl Members {
+    /// How many locks there are, and whether a few are hot.
+    fn describe(&self, all: Nanos) -> Option<Sentence> {
+        let (start, (hottest, time)) = (Sentence::default(), &self.hottest);
+        if self.has_untracked {
+            return Some(start.text("The tracer could not tell all of these locks apart."));
+        }
+        let start = start.text(format!("These are {}. ", count(self.count, "lock")));
+        let start = match self.hot {
+            Some((1, _)) => start.text("One is hot: "),
+            Some((hot, time)) => {
+                start.text(format!("{} are hot, with {} of this time: ", number(hot), percent(time, all)))
+            }
+            None => start.text("None stands out: "),
+        };
+        (self.count > 1).then(|| start.name(hottest).text(format!(" has {} of this time.", percent(*time, all))))
     }
 }
 

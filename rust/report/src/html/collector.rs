@@ -3,7 +3,7 @@
 use std::io;
 use std::ops::Range;
 
-use evtrace_analysis::{Blocked, Coverage, Filter, Label, Observation, Observer, Source};
+use evtrace_analysis::{Blocked, Coverage, Filter, Label, Observation, Observer, Source, Window};
 use evtrace_format::{Body, Catalog, Cause, ChunkInfo, Event, Item, Nanos};
 use evtrace_text::{printable, spell, wall_time};
 
@@ -23,6 +23,8 @@ pub struct Collector {
     filter: Filter,
     /// The part of the current recording that passes the filter. It begins with the first slice.
     window: Range<Nanos>,
+    /// The recording's start, and what `window` is made from.
+    recording: (Nanos, Window),
     /// Where the longest recording ends on the page.
     end: Nanos,
     losses: Vec<Range<Nanos>>,
@@ -36,17 +38,22 @@ pub struct Collector {
 
 impl Collector {
     pub fn new(filter: &Filter) -> Self {
-        let (window, end, losses, facts, labels, samples, compiling) = Default::default();
+        let (window, recording, end, losses, facts, labels, samples, compiling) = Default::default();
         let (locks, waits) = (Waits::new(Source::Locks), Waits::new(Source::Waits));
-        Self { filter: filter.clone(), window, end, losses, facts, labels, locks, waits, samples, compiling }
+        Self { filter: filter.clone(), window, recording, end, losses, facts, labels, locks, waits, samples, compiling }
+    }
+
+    /// A date's place in the recording moves when the clock is set, but not once anything has passed the filter.
+    fn follow_clock(&mut self, catalog: &Catalog) {
+        let (start, window) = &mut self.recording;
+        let range = window.hull(catalog);
+        self.window = range.start.max(*start)..range.end;
     }
 
     fn start_recording(&mut self, info: &ChunkInfo, catalog: &Catalog) {
-        let (window, facts) = (self.filter.window(info), &mut self.facts);
-        self.window = window.start.max(info.start)..window.end;
-        // A time of day lies at another offset in each recording. The axis then counts from that time.
-        let origin = (self.window.start - info.start).0;
-        facts.origin_ns = if facts.recording_count == 0 || facts.origin_ns == origin { origin } else { 0 };
+        self.recording = (info.start, self.filter.window(info));
+        self.follow_clock(catalog);
+        let facts = &mut self.facts;
         facts.recording_count += 1;
         facts.older_discarded |= info.sequence > 0;
         if facts.recordings.len() < MOST_RECORDINGS {
@@ -111,10 +118,14 @@ impl Collector {
     }
 
     pub fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
+        self.follow_clock(catalog);
         match item {
             Item::Start(info) => self.start_recording(info, catalog),
             Item::Event(event) => self.event(event, catalog),
             Item::End(time) => {
+                // A time of day lies at another offset in each recording. The axis then counts from that time.
+                let (origin, facts) = ((self.window.start - self.recording.0).0, &mut self.facts);
+                facts.origin_ns = if facts.recording_count == 1 || facts.origin_ns == origin { origin } else { 0 };
                 let end = self.window.end.min(*time) - self.window.start;
                 self.samples.end_recording(&mut self.labels, catalog);
                 self.compiling.end_recording(item, end, &mut self.labels, catalog);
@@ -127,6 +138,7 @@ impl Collector {
 
 impl Observer for Collector {
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
+        self.follow_clock(catalog);
         let waits = if wait.cause == Cause::Lock { &mut self.locks } else { &mut self.waits };
         waits.add(wait, self.window.start, &mut self.labels, catalog);
     }

@@ -30,27 +30,30 @@ fn sentence(sentence: Sentence) -> Value {
     })
 }
 
-fn side(Side { title, aspect, lines, rest }: &Side) -> Value {
+fn side(Side { title, aspect, lines, rest, .. }: &Side) -> Value {
     let note = |note: &Note| object!(word: note.word, name: name(&note.name), time: note.time.0);
-    let line =
-        |Line { row, notes }: &Line| object!(name: name(&row.key[0]), time: row.sums.time.0, notes: list(notes, note));
+    let line = |line: &Line| object!(name: name(&line.name), time: line.time.0, notes: list(&line.notes, note));
     object!(title: *title, aspect: aspect.name(), lines: list(lines, line), rest: [rest.count, rest.time.0])
 }
 
-pub fn to_json(Findings { summary, contention, notable, rest }: &Findings) -> Value {
+pub fn to_json(Findings { summary, contention, notable, rest, .. }: &Findings) -> Value {
     let step = |(step, place)| [sentence(step), name(place)].into();
     let hangs =
         list(summary.hangs.iter().take(MOST_HANGS), |it| object!(title: it.title(), steps: list(it.steps(), step)));
-    let contention = list(contention, |lock @ Contention { waited, .. }| {
+    let contention = list(contention, |lock @ Contention { members, waits, .. }| {
+        let mut own = name(&lock.name);
+        own["by"] = name(if members.count == 1 { &members.hottest.0 } else { &lock.name });
         object! {
-            name: name(&lock.name), kind: name(&lock.kind), time: waited.time.0, sides: list(&lock.sides, side),
-            waits: format!("{}: {}", count(waited.waits.count, "wait"), spread(waited.waits)),
+            name: own, site: lock.site.as_ref().map(name), kind: name(&lock.kind), time: lock.time.0,
+            sides: list(&lock.sides, side),
+            waits: format!("{}: {}", count(waits.count, "wait"), spread(*waits)),
             verdict: sentence(lock.verdict(summary.source).unwrap_or_default()),
             remarks: list(lock.remarks(), sentence), chained: lock.chained.map(|time| time.0)
         }
     });
     object! {
         grade: json!(summary.grade()), total: summary.total.0, pauses: summary.pauses("the blocked time"),
+        warnings: summary.warnings(), idleness: summary.idleness(),
         hangs: hangs, hang_count: summary.hangs.len(),
         contention: contention, notable: *notable, rest: [rest.count, rest.time.0]
     }

@@ -11,7 +11,8 @@ use foldhash::quality::FixedState;
 use super::cube::{Cell, Cube, Place};
 
 /// As many of these as possible keep exact sums, the first above all; then the other columns.
-const EXACT_FIRST: [&str; 12] = [
+const EXACT_FIRST: [&str; 13] = [
+    "lock-name",
     "lock-class",
     "class",
     "state",

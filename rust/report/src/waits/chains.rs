@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use evtrace_analysis::{Chains, Detail, Error, Label, Row, Source, Traces, Waited};
 use evtrace_format::{Catalog, Nanos};
-use evtrace_text::{Name, count, duration, percent, ranked};
+use evtrace_text::{Name, count, duration, ranked};
 use serde_json::{Value, json};
 
 use super::{columns, json_head, write_headline, write_rest};
@@ -28,7 +28,8 @@ fn steps(chain: &Chain) -> impl Iterator<Item = (&Name, &Name, Option<&str>)> {
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
     let (mut both, catalog) = ((Summary::new(Source::Locks), Chains::default()), &mut Catalog::default());
     let coverage = traces.waits(Source::Locks, Detail::Chains, catalog, &mut both)?;
-    let (summary, chains) = (Summary { coverage, ..both.0 }, both.1);
+    both.0.coverage = coverage;
+    let (summary, chains) = both;
     let rows = ranked(chains.rows(), &Chains::STEP, catalog, |sums| sums.time);
     let (head, columns) = (json_head(&summary, "chained_ns", json!(chains.total().0)), columns(&summary));
     Ok(match report.format {
@@ -56,13 +57,13 @@ fn write_text(summary: &Summary, chained: Nanos, rows: &[Chain], top: usize, out
     write_headline(summary, out)?;
     let total = summary.total;
     if chained > Nanos::ZERO {
-        writeln!(out, "For {} ({}), the owner was blocked itself.", duration(chained), percent(chained, total))?;
+        writeln!(out, "For {} ({}), the owner was blocked itself.", duration(chained), summary.share(chained))?;
     } else if total > Nanos::ZERO {
         writeln!(out, "There are no chains: no owner was seen to be blocked itself.")?;
     }
     for (rank, chain @ Row { sums: Waited { time, waits, .. }, .. }) in (1..).zip(rows.iter().take(top)) {
-        let title = format!("{rank}. {}, {}", duration(*time), percent(*time, total));
-        writeln!(out, "\n{} in {}: {}", out.paint(HEADING, &title), count(waits.count, "wait"), spread(*waits))?;
+        let title = format!("{rank}. {}, {}", duration(*time), summary.share(*time));
+        writeln!(out, "\n{}, in {}: {}", out.paint(HEADING, &title), count(waits.count, "wait"), spread(*waits))?;
         let mut lines = Columns::new(0).indented(3);
         for (index, (group, line, waits_for)) in steps(chain).enumerate() {
             let deed = match waits_for {
@@ -78,5 +79,5 @@ fn write_text(summary: &Summary, chained: Nanos, rows: &[Chain], top: usize, out
         }
         lines.write(out)?;
     }
-    write_rest(Rest::after(top, rows), "more chain", total, out)
+    write_rest(Rest::after(top, rows), "more chain", summary, out)
 }

@@ -1,6 +1,7 @@
 //! The reports on blocking on locks, and on waits for work.
 
 pub mod chains;
+pub mod findings;
 pub mod overview;
 pub mod table;
 
@@ -8,13 +9,16 @@ use std::io::{self, Write};
 
 use evtrace_analysis::{Source, Waited};
 use evtrace_format::Nanos;
-use evtrace_text::{count, duration, percent, printable};
+use evtrace_text::{count, duration, printable};
 use serde_json::{Value, json};
 
 use crate::Screen;
 use crate::findings::{Grade, Hang, Rest, Stuck, Summary};
 use crate::screen::BAD;
 use crate::sheet::{Column, Unit};
+
+/// What dropped events mean for a report on waits.
+const CONSEQUENCE: &str = "waits are missing and more owners are [unknown]";
 
 fn columns(summary: &Summary) -> Vec<Column<Waited>> {
     let heading = if summary.source == Source::Locks { "Blocked" } else { "Waited" };
@@ -27,15 +31,17 @@ fn columns(summary: &Summary) -> Vec<Column<Waited>> {
     ]
 }
 
+fn write_hang(hang: &Hang, out: &mut Screen) -> io::Result<()> {
+    writeln!(out, "{}", out.paint(BAD, &format!("{}:", hang.title())))?;
+    for (step, place) in hang.steps() {
+        writeln!(out, "  {}\n      at {}", printable(&step.to_string()), printable(&place.text))?;
+    }
+    writeln!(out)
+}
+
 /// Says what hangs, how much waiting there was, and how far the figures can be trusted.
 fn write_headline(summary: &Summary, out: &mut Screen) -> io::Result<()> {
-    for hang in &summary.hangs {
-        writeln!(out, "{}", out.paint(BAD, &format!("{}:", hang.title())))?;
-        for (step, place) in hang.steps() {
-            writeln!(out, "  {}\n      at {}", printable(&step.to_string()), printable(&place.text))?;
-        }
-        writeln!(out)?;
-    }
+    summary.hangs.iter().try_for_each(|hang| write_hang(hang, out))?;
     let (traced, total) = (duration(summary.coverage.duration), summary.total);
     let amount = format!("{} in {}, during {traced} of tracing", duration(total), count(summary.waits, "wait"));
     match summary.grade() {
@@ -45,19 +51,23 @@ fn write_headline(summary: &Summary, out: &mut Screen) -> io::Result<()> {
         Grade::Notable if summary.source == Source::Locks => writeln!(out, "Threads were blocked for {amount}."),
         Grade::Notable => writeln!(out, "Threads waited for {amount}."),
     }?;
-    if summary.sampled > Nanos::ZERO {
-        writeln!(out, "For {} of that time, the owner is estimated from samples.", percent(summary.sampled, total))?;
+    for warning in summary.warnings() {
+        writeln!(out, "{} {warning}", out.paint(BAD, "Warning:"))?;
     }
-    summary.pauses("it").iter().try_for_each(|pauses| writeln!(out, "{pauses}"))?;
-    out.write_caveats(&summary.coverage, "waits are missing and more owners are [unknown]")
+    summary.idleness().iter().try_for_each(|idleness| writeln!(out, "{idleness}"))?;
+    if summary.sampled > Nanos::ZERO {
+        writeln!(out, "For {}, the owner is estimated from samples.", summary.share(summary.sampled))?;
+    }
+    summary.pauses("all blocked time").iter().try_for_each(|pauses| writeln!(out, "{pauses}"))?;
+    out.write_caveats(&summary.coverage, CONSEQUENCE)
 }
 
 /// Accounts for the things that are not shown.
-fn write_rest(rest: Rest, thing: &str, total: Nanos, out: &mut Screen) -> io::Result<()> {
+fn write_rest(rest: Rest, thing: &str, summary: &Summary, out: &mut Screen) -> io::Result<()> {
     if rest.count == 0 {
         return Ok(());
     }
-    let (things, time, share) = (count(rest.count, thing), duration(rest.time), percent(rest.time, total));
+    let (things, time, share) = (count(rest.count, thing), duration(rest.time), summary.share(rest.time));
     writeln!(out, "\nNot shown: {things}, with {time} ({share}). See --top.")
 }
 

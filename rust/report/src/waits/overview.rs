@@ -1,47 +1,63 @@
 //! The default report: the findings, as text.
 
-use std::io::Write;
+use std::io::{self, Write};
 
-use evtrace_analysis::{Error, Source, Traces};
+use evtrace_analysis::{Error, Source, Spread, Traces};
 use evtrace_text::{count, duration, number, percent, printable};
 
-use super::{columns, write_headline, write_rest};
-use crate::findings::{Contention, Findings, Line, Note, Side, spread};
+use super::{write_headline, write_rest};
+use crate::columns::Columns;
+use crate::findings::{Contention, Findings, Line, Note, Side, Summary, spread};
 use crate::screen::HEADING;
-use crate::sheet::Figures;
 use crate::{Report, Screen};
 
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
     let Findings { summary, contention, rest, .. } = Findings::read(traces, report.source, report.top)?;
     write_headline(&summary, out)?;
-    let (total, columns) = (summary.total, columns(&summary));
-    let figures = Figures(&columns);
-    for (rank, Contention { name, kind, waited, holds, sides, .. }) in (1..).zip(&contention) {
-        let (name, time, share) = (printable(&name.text), duration(waited.time), percent(waited.time, total));
-        writeln!(out, "\n{}", out.paint(HEADING, &format!("{rank}. {name} ({}): {time}, {share}", kind.text)))?;
-        writeln!(out, "   {}: {}", count(waited.waits.count, "wait"), spread(waited.waits))?;
-        if let Some((lengths, unseen)) = *holds {
-            let late = format!(" ({} timed from the first waiter on)", number(unseen));
-            let late = if unseen > 0 { late.as_str() } else { "" };
-            writeln!(out, "   {} with waiters: {}{late}", count(lengths.count, "hold"), spread(lengths))?;
-        }
-        let mut table = figures.table().indented(3);
-        for Side { title, lines, rest, .. } in sides {
-            table.note("");
-            table.heading(figures.headings().chain([*title]));
-            for Line { row, notes } in lines {
-                table.row(figures.cells(row));
-                for Note { word, name, time } in notes {
-                    let share =
-                        if *time == row.sums.time { String::new() } else { format!(": {}", percent(*time, total)) };
-                    table.note(&format!("  {word} {}{share}", name.text));
-                }
-            }
-            if rest.count > 0 {
-                table.note(&format!("and {} more, with {}", number(rest.count), percent(rest.time, total)));
-            }
-        }
-        table.write(out)?;
+    (1..).zip(&contention).try_for_each(|(rank, group)| write_contention(rank, group, &summary, out))?;
+    Ok(write_rest(rest, if summary.source == Source::Locks { "more lock" } else { "more blocker" }, &summary, out)?)
+}
+
+pub fn write_contention(rank: usize, group: &Contention, summary: &Summary, out: &mut Screen) -> io::Result<()> {
+    let Contention { name, kind, site, time, waits, holds, sides, .. } = group;
+    let site = site.as_ref().map(|site| format!(" in {}", site.text)).unwrap_or_default();
+    let title = format!("{rank}. {}{site} ({}): {}, {}", name.text, kind.text, duration(*time), summary.share(*time));
+    writeln!(out, "\n{}", out.paint(HEADING, &printable(&title)))?;
+    for sentence in group.blame(summary.source).into_iter().chain(group.remarks()) {
+        writeln!(out, "   {}", printable(&sentence.to_string()))?;
     }
-    Ok(write_rest(rest, if summary.source == Source::Locks { "more lock" } else { "more blocker" }, total, out)?)
+    if let Some((blocked, held)) = group.owners_blocked {
+        let share = percent(blocked, held);
+        writeln!(
+            out,
+            "   The owners were blocked themselves for {share} of their holds' time. See --chains for the root cause."
+        )?;
+    }
+    writeln!(out, "   {}: {}", count(waits.count, "wait"), spread(*waits))?;
+    if let Some((lengths, unseen)) = *holds {
+        let late = format!(" ({} timed from the first waiter on)", number(unseen));
+        let late = if unseen > 0 { late.as_str() } else { "" };
+        writeln!(out, "   {} with waiters: {}{late}", count(lengths.count, "hold"), spread(lengths))?;
+    }
+    let mut table = Columns::new(6).with_optional(3).indented(3);
+    for Side { title, things, lines, rest, .. } in sides {
+        table.note("");
+        let heading = if summary.source == Source::Locks { "Blocked" } else { "Waited" };
+        table.heading([heading, "Of all", things, "p50", "p99", "Max", title]);
+        for Line { name, time, lengths: Spread { count, p50, p99, max }, notes } in lines {
+            let lengths = [number(*count), duration(*p50), duration(*p99), duration(*max)];
+            let lengths = if *count > 0 { lengths } else { Default::default() };
+            let figures = [duration(*time), percent(*time, summary.total)].into_iter().chain(lengths);
+            table.row(figures.chain([name.text.to_string()]));
+            for Note { word, name, time: part } in notes {
+                let share = Some(percent(*part, *time)).filter(|share| share != "100.0%");
+                let share = share.map(|share| format!(": {share} of this row")).unwrap_or_default();
+                table.note(&format!("  {word} {}{share}", name.text));
+            }
+        }
+        if rest.count > 0 {
+            table.note(&format!("and {} more, with {}", number(rest.count), summary.share(rest.time)));
+        }
+    }
+    table.write(out)
 }

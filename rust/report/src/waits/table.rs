@@ -12,7 +12,8 @@ use crate::{Format, Report, Screen};
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
     let (mut both, catalog) = ((Summary::new(report.source), Table::new(report.aspects())), &mut Catalog::default());
     let coverage = traces.waits(report.source, both.1.detail(), catalog, &mut both)?;
-    let summary = Summary { coverage, ..both.0 };
+    both.0.coverage = coverage;
+    let summary = both.0;
     let sheet = Sheet::new(report.aspects(), columns(&summary), both.1.rows(), catalog);
     if report.format != Format::Table {
         return Ok(sheet.write_data(report, &json_head(&summary, "by", json!(sheet.by)), out)?);
@@ -20,5 +21,5 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
     let top = report.top.unwrap_or(20);
     write_headline(&summary, out)?;
     sheet.write_top(top, out)?;
-    Ok(write_rest(Rest::after(top, &sheet.rows), "more row", summary.total, out)?)
+    Ok(write_rest(Rest::after(top, &sheet.rows), "more row", &summary, out)?)
 }

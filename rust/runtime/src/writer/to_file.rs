@@ -23,6 +23,8 @@ pub(super) struct ToFile {
     most_staged: usize,
     /// The pending events that stand after the last chunk.
     pending: Vec<Event>,
+    /// The count of dropped names, as far as chunks have told of it.
+    names_told: u64,
     /// Any chunk may come to be the first.
     forgets: bool,
     /// The store has no chunk yet.
@@ -47,6 +49,7 @@ impl ToFile {
         let (staged, pending, warned_of_removal, warned_of_failure) = Default::default();
         let (forgets, is_blank) = (config.max_size.is_some(), true);
         Self {
+            names_told: turn.manager.statistics.names_dropped.get(),
             turn,
             store,
             next,
@@ -98,7 +101,8 @@ impl ToFile {
         staged.sort_by_key(|event| event.time);
         let mut rest = staged.as_slice();
         let written = loop {
-            let mut info = ChunkInfo { end, shortfall: self.store.shortfall(), ..self.next.clone() };
+            let dropped_names = manager.statistics.names_dropped.get() - self.names_told;
+            let mut info = ChunkInfo { end, shortfall: self.store.shortfall(), dropped_names, ..self.next.clone() };
             let (chunk, count) = self.seal(&mut info, rest, &pending, &closing);
             let room = self.store.make_room(chunk.len() as u64);
             if self.store.shortfall() != info.shortfall {
@@ -115,6 +119,7 @@ impl ToFile {
                 Ok(()) => {
                     manager.statistics.chunks_written.add(1);
                     manager.statistics.bytes_written.add(chunk.len() as u64);
+                    self.names_told += dropped_names;
                     (self.next, self.is_blank) = (following(info), false);
                 }
                 Err(error) if !std::mem::replace(&mut self.warned_of_failure, true) => {
@@ -135,14 +140,14 @@ impl ToFile {
 }
 
 fn following(info: ChunkInfo) -> ChunkInfo {
-    ChunkInfo { sequence: info.sequence + 1, start: info.end, ..info }
+    ChunkInfo { sequence: info.sequence + 1, start: info.end, dropped_names: 0, ..info }
 }
 
 impl Sink for ToFile {
     fn begin(&mut self) -> bool {
         let offset = clock::wall_offset();
         if offset.abs_diff(self.next.wall_offset) > CLOCK_NOISE {
-            self.next.wall_offset = offset;
+            self.next.clock_moved += offset - std::mem::replace(&mut self.next.wall_offset, offset);
         }
         let removed = self.store.review();
         if removed && !std::mem::replace(&mut self.warned_of_removal, true) {

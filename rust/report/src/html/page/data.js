@@ -21,16 +21,16 @@
  */
 
 /**
- * @typedef {{aspect: string, text: string}} Name
+ * @typedef {{aspect: string, text: string, by?: {aspect: string, text: string}}} Name `by` is what to filter by.
  * @typedef {(string | Name | {figure: string})[]} Sentence
  * @typedef {[count: number, time: number]} Rest
  * @typedef {{name: Name, time: number, notes: {word: string, name: Name, time: number}[]}} Line
  * @typedef {{title: string, aspect: string, lines: Line[], rest: Rest}} Side
- * @typedef {{name: Name, kind: Name, time: number, waits: string, verdict: Sentence, remarks: Sentence[],
- *   chained: number | null, sides: Side[]}} Contention
+ * @typedef {{name: Name, site: Name | null, kind: Name, time: number, waits: string, verdict: Sentence,
+ *   remarks: Sentence[], chained: number | null, sides: Side[]}} Contention
  * @typedef {{title: string, steps: [Sentence, Name][]}} Hang
  * @typedef {{grade: string, total: number, pauses: string | null, hangs: Hang[], hang_count: number,
- *   contention: Contention[], notable: number, rest: Rest}} Findings
+ *   warnings: string[], idleness: string | null, contention: Contention[], notable: number, rest: Rest}} Findings
  */
 
 /**

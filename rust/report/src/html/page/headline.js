@@ -63,6 +63,7 @@ function estimates(source, selection) {
     );
   }
   if (source.name === "locks" && !isFiltered(source)) notes.push(page.findings.locks.pauses ?? "");
+  if (!isFiltered(source)) notes.push(page.findings[source.name]?.idleness ?? "");
   if (source.measures.some(({ name }) => name === "samples")) {
     notes.push(`All figures are estimated from ${count(selection.sum("samples"), "sample")}.`);
   }
@@ -110,11 +111,12 @@ function hangNotice({ title, steps }) {
  */
 export function notices(source) {
   const thinned = source && page.cubes[source.name].thinned;
-  const { hangs = [], hang_count = 0 } = page.findings[source?.name ?? ""] ?? {};
+  const { hangs = [], hang_count = 0, warnings = [] } = page.findings[source?.name ?? ""] ?? {};
   const unlisted = hang_count - hangs.length;
   return [
     ...hangs.map(hangNotice),
     unlisted > 0 && notice("alarm", `${count(unlisted, "more deadlock")}.`, "evtrace report lists them all."),
+    ...warnings.map((warning) => notice("warning", "The blame has gaps.", warning)),
     page.truncated && notice("warning", "The trace is cut off or damaged.", "This covers the part that could be read."),
     page.dropped_events > 0 &&
       notice(

@@ -22,7 +22,13 @@ import { firstOf, rankedLine, sideOf } from "../widgets.js";
  * @param {Record<string, string>} [changes]
  */
 function pick(source, name, place, title, changes) {
-  const filter = () => withFilter(source.name, { aspect: name.aspect, label: page.texts.indexOf(name.text) });
+  const { aspect, text } = name.by ?? name;
+  const filter = () => {
+    const label = page.texts.indexOf(text);
+    // A critical section around a wrapper is no label of its aspect, but a frame of the stacks.
+    const isLabel = page.cubes[source.name].aspects[aspect].labels.includes(label);
+    return isLabel ? withFilter(source.name, { aspect, label }) : { search: text.split("(")[0] };
+  };
   const action = () => update({ ...filter(), ...changes });
   return button(`${place} ${name.text}`, { class: title ? "link" : "pick" }, action, title ?? nameOf(name));
 }
@@ -33,7 +39,7 @@ function pick(source, name, place, title, changes) {
  * @param {import("../data.js").Side} side
  */
 function sideOfLock(source, lock, { title, aspect, lines, rest: [others, left] }) {
-  const [{ total }, place] = [page.findings[source.name], `${lock.name.text} ${aspect}`];
+  const [{ total }, place] = [page.findings[source.name], `${lock.name.text} ${lock.site?.text} ${aspect}`];
   const items = lines.map(({ name, time, notes }) => {
     const remarks = notes.map((note) => {
       const figure = note.time < time && h("span", "figure", duration(note.time));
@@ -69,7 +75,7 @@ function lockCard(source, lock, passing) {
     h(
       "header",
       "",
-      h("h2", "", pick(source, lock.name, "lock"), h("span", "tag", lock.kind.text)),
+      h("h2", "", pick(source, lock.name, "lock"), lock.site && [" in ", nameOf(lock.site)], h("span", "tag", lock.kind.text)),
       h("span", "amount", h("strong", "", duration(lock.time)), " ", share),
     ),
     passing < lock.time && h("p", "passing", `Of this, ${duration(passing)} passes the filters.`),
@@ -96,14 +102,14 @@ export function lockFindings(source, selection) {
     total,
     rest: [unlisted, left],
   } = page.findings[source.name];
-  const groups = isFiltered(source) && new Map(selection.by(contention[0].name.aspect).map((it) => [it.text, it]));
-  const passing = (/** @type {Contention} */ { name, kind, time }) =>
-    groups
-      ? (groups
-          .get(name.text)
-          ?.by(kind.aspect)
-          .find(({ text }) => text === kind.text)?.weight ?? 0)
-      : time;
+  const byText = (/** @type {string} */ aspect) => new Map(selection.by(aspect).map((it) => [it.text, it]));
+  const groups = isFiltered(source) && new Map(["lock", "lock-name"].map((aspect) => [aspect, byText(aspect)]));
+  const passing = (/** @type {Contention} */ { name, kind, time }) => {
+    if (!groups) return time;
+    const { aspect, text } = name.by ?? name;
+    const kinds = groups.get(aspect)?.get(text)?.by(kind.aspect);
+    return kinds?.find((each) => each.text === kind.text)?.weight ?? 0;
+  };
   const { shown, rest, more } = firstOf(`more-${source.name}`, contention.filter(passing), notable, "more finding");
   const amount = (/** @type {number} */ time) => `, with ${duration(time)} (${percent(time, total)})`;
   const breakdown = button("others", { class: "link" }, () => update({ view: "breakdown" }), "breakdown");

@@ -1,0 +1,134 @@
+//! The culprit is the frame whose critical section it was.
+
+mod common;
+
+use common::scene::*;
+use common::{assert_says, evtrace, findings};
+use evtrace_format::LockId;
+
+const UNLOCK: &str = "java.util.concurrent.locks.ReentrantLock.unlock";
+const SLEEP: &str = "java.lang.Thread.sleep";
+
+fn scene(is_monitor: bool) -> (Scene, LockId) {
+    let mut scene = Scene::lasting(1000);
+    let class = if is_monitor { "java.lang.Object" } else { "java.util.concurrent.locks.ReentrantLock$NonfairSync" };
+    let lock = scene.lock(1, class, "p.Store.guard");
+    (scene, lock)
+}
+
+fn culprit(scene: &Scene) -> String {
+    findings("", &scene.bytes())[0].rsplit(' ').next().unwrap().into()
+}
+
+/// A hold that ends at `release`, and may have been sampled, while a thread waits at `entry`.
+fn culprit_of(is_monitor: bool, entry: &str, activity: Option<&str>, release: &str) -> String {
+    let (mut scene, lock) = scene(is_monitor);
+    activity.into_iter().for_each(|stack| scene.doing(("admin", &format!("{stack};{SLEEP}")), 0..100));
+    scene.duel(lock, ("client", entry), ("admin", release), 0..100);
+    culprit(&scene)
+}
+
+#[test]
+fn what_is_at_only_one_end_of_any_hold_is_a_wrapper_for_all() {
+    for root in ["p.Main.run:1", "..p.Main.run:1"] {
+        let (mut scene, lock) = scene(false);
+        let end = |method: &str| format!("{root};p.Store.{method}:9;p.Store.finish;p.Gate.off;{UNLOCK}");
+        let begin = format!("{root};p.Store.touch:5;p.Store.start;p.Gate.on");
+        scene.hold(lock, ("admin", &end("rebuild")), 0..100);
+        scene.wait(lock, ("client-1", &begin), 0..100);
+        scene.duel(lock, ("client-2", &begin), ("client-1", &end("touch")), 100..101);
+        assert_eq!(culprit(&scene), "p.Store.rebuild");
+        assert_says(
+            &scene.bytes(),
+            &["p.Store.rebuild(A.java:9)", "p.Store.touch(A.java:9)", "p.Store.touch(A.java:5)"],
+        );
+    }
+}
+
+#[test]
+fn what_ends_a_hold_but_is_not_on_the_stack_during_it_is_a_wrapper() {
+    let (during, release) = ("p.Main.run;p.Store.rebuild:5;p.Disk.read", "p.Main.run;p.Store.rebuild:9;p.Token.done");
+    assert_eq!(culprit_of(false, "p.Store.touch;p.Token.get", Some(during), release), "p.Store.rebuild");
+}
+
+#[test]
+fn two_sections_with_one_caller_are_no_wrappers() {
+    for activity in [None, Some("p.Main.serve:4;p.Store.put:2")] {
+        assert_eq!(
+            culprit_of(false, "p.Main.serve:3;p.Store.get", activity, "p.Main.serve:4;p.Store.put:3"),
+            "p.Store.put"
+        );
+    }
+}
+
+#[test]
+fn names_count_only_where_nothing_else_tells() {
+    let close = "p.Main.run;p.Store.close:3";
+    assert_eq!(culprit_of(false, "p.Store.get", None, "p.Store.put;p.Store.writeUnlock;p.Guard.close"), "p.Store.put");
+    assert_eq!(culprit_of(false, "p.Store.get", Some("p.Main.run;p.Store.close:2"), close), "p.Store.close");
+    assert_eq!(culprit_of(true, "p.Store.get", None, close), "p.Store.close");
+    assert_eq!(culprit_of(true, "p.Store.get", None, "k.Log.roll;k.Utils$.inWriteLock;k.Utils$.inLock"), "k.Log.roll");
+}
+
+#[test]
+fn what_runs_its_callers_code_is_a_wrapper_in_any_language() {
+    for (wrapper, callback) in [
+        ("p.Store.guarded", "p.Store.lambda$put$0"),
+        ("p.Store.guarded", "p.Store$1.run"),
+        ("q.Util.guarded", "p.Store.write"),
+        ("q.Util$.writing;q.Util$.guarded", "scala.runtime.java8.JFunction0$mcV$sp.apply;p.Store.$anonfun$put$1"),
+        ("q.UtilKt.guarded", "p.Store.put$lambda$0"),
+    ] {
+        let release = format!("p.Main.run;p.Store.put;{wrapper}");
+        let culprit =
+            culprit_of(true, "p.Store.get", Some(&format!("{release}:2;{callback}")), &format!("{release}:3"));
+        assert_eq!(culprit, "p.Store.put", "{callback}");
+    }
+}
+
+#[test]
+fn its_own_lambda_or_a_stored_one_makes_no_wrapper_of_a_section() {
+    for callee in ["p.Store.lambda$put$0", "p.Store.lambda$listen$1", "p.Store.write", "q.Disk.write"] {
+        let during = format!("p.Store.serve;p.Store.put:2;{callee}");
+        assert_eq!(
+            culprit_of(true, "p.Store.get", Some(&during), "p.Store.serve;p.Store.put:3"),
+            "p.Store.put",
+            "{callee}"
+        );
+    }
+}
+
+#[test]
+fn a_hold_that_has_not_ended_is_not_blamed_on_where_its_owner_is_now() {
+    let stuck = format!("p.Main.run;p.Store.serve;p.Store.refresh:6;p.Store.fetch;q.Http.get;{SLEEP}");
+    let open = |mut scene: Scene, lock: LockId, entry: &str, stack: &str| {
+        scene.begin(lock, ("client", entry), 200);
+        scene.hold(lock, ("admin", stack), 100..1000).unfinished = true;
+        assert_says(&scene.bytes(), &["had not let go when the recording ended"]);
+        culprit(&scene)
+    };
+    let (mut waited, lock) = scene(true);
+    let entry = ("admin", "p.Main.run;p.Store.serve;p.Store.refresh:5");
+    waited.duel(lock, entry, ("client", "p.Store.get"), 99..100);
+    assert_eq!(open(waited, lock, "p.Store.get", &stuck), "p.Store.refresh");
+    assert_eq!(open(scene(true).0, lock, "p.Job.run;p.Store.refresh:5", &stuck), "p.Store.refresh");
+    assert_eq!(open(scene(true).0, lock, "p.Store.get", &stuck.replace("p.Store.serve;", "")), "p.Store.refresh");
+    let wrapped = format!("p.Store.serve;p.Store.refresh;q.Util.guarded;p.Store.lambda$refresh$0;{SLEEP}");
+    assert_eq!(open(scene(true).0, lock, "p.Store.get;q.Util.guarded", &wrapped), "p.Store.refresh");
+}
+
+#[test]
+fn a_culprit_in_a_library_comes_with_the_code_that_called_that() {
+    let (mut scene, lock) = scene(true);
+    let stack = "com.shop.Cart.pay:7;org.slf4j.Log.info;ch.qos.classic.Logger.info;ch.qos.core.Appender.write";
+    scene.duel(lock, ("client", stack), ("admin", stack), 0..100);
+    assert_says(
+        &scene.bytes(),
+        &[
+            "ch.qos.core.Appender.write held it for 100.0% of this time, on behalf of com.shop.Cart.pay(A.java:7).",
+            "from ch.qos.classic.Logger.info",
+        ],
+    );
+    scene.info.program = "ch.qos.Main".into();
+    assert!(!evtrace("report -", &scene.bytes()).stdout.contains("on behalf"));
+}

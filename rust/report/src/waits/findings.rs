@@ -1,0 +1,70 @@
+//! The findings as JSON or CSV.
+
+use std::io::{self, Write};
+
+use evtrace_analysis::{Error, Source, Traces};
+use evtrace_format::Nanos;
+use evtrace_text::Name;
+use serde::Serialize;
+use serde_json::json;
+
+use super::overview::write_contention;
+use super::{CONSEQUENCE, write_hang};
+use crate::data::write_csv;
+use crate::findings::{Findings, Hang};
+use crate::screen::caveats;
+use crate::{Format, Report, Screen};
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    r#type: &'static str,
+    lock: &'a str,
+    locks: u64,
+    blocked_ns: u64,
+    culprit: Option<&'a str>,
+    text: String,
+}
+
+/// What the default report prints for something.
+fn printed(write: impl FnOnce(&mut Screen) -> io::Result<()>) -> io::Result<String> {
+    let mut text = Vec::new();
+    write(&mut Screen::plain(&mut text))?;
+    Ok(String::from_utf8_lossy(&text).trim_matches('\n').into())
+}
+
+fn hang<'a>(hang: &'a Hang, findings: &Findings) -> io::Result<Entry<'a>> {
+    let Hang::Deadlock(cycle) = hang;
+    let time = cycle.iter().fold(Nanos::ZERO, |time, stuck| time + findings.time_on(&stuck.lock.label));
+    let (lock, locks) = (cycle.first().map_or("", |stuck| stuck.lock.as_ref()), cycle.len() as u64);
+    let text = printed(|out| write_hang(hang, out))?;
+    Ok(Entry { r#type: "deadlock", lock, locks, blocked_ns: time.0, culprit: None, text })
+}
+
+pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
+    let findings @ Findings { summary, contention, rest, .. } = &Findings::read(traces, report.source, report.top)?;
+    let contention = (1..).zip(contention).map(|(rank, group)| {
+        Ok(Entry {
+            r#type: if report.source == Source::Locks { "contention" } else { "waiting" },
+            lock: &group.name.text,
+            locks: group.members.count,
+            blocked_ns: group.time.0,
+            culprit: group.culprit.as_ref().map(|culprit| Name::as_ref(&culprit.name)),
+            text: printed(|out| write_contention(rank, group, summary, out))?,
+        })
+    });
+    let entries: Vec<_> =
+        summary.hangs.iter().map(|it| hang(it, findings)).chain(contention).collect::<Result<_, _>>()?;
+    if report.format == Format::Csv {
+        let rows = entries
+            .iter()
+            .map(|it| ([it.r#type, it.lock, it.culprit.unwrap_or(""), &it.text], [it.locks, it.blocked_ns]));
+        return Ok(write_csv(["type", "lock", "culprit", "text", "locks", "blocked_ns"].into_iter(), rows, out)?);
+    }
+    let warnings = [summary.warnings(), caveats(&summary.coverage, CONSEQUENCE)].concat();
+    let mut all = json!({
+        "total_ns": summary.total.0, "idle_ns": summary.idle.0, "unlisted_ns": rest.time.0,
+        "duration_ns": summary.coverage.duration.0, "warnings": warnings, "findings": entries,
+    });
+    summary.coverage.filters.iter().for_each(|filters| all["filters"] = json!(filters));
+    Ok(writeln!(out, "{all}")?)
+}
