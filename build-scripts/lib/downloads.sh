@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# OpenJDK's source, jtreg and the benchmarks' libraries. Each function prints the path of what it provides.
+# OpenJDK's source, jtreg and Java libraries. Each function prints the path of what it provides.
 #
 # Packages come from Debian 13, or on Ubuntu from its own archive, through an apt state that leaves the system's alone.
 
@@ -97,17 +97,20 @@ jtreg_home() {
   echo "${JT_HOME:-$CACHE/jtreg}"
 }
 
-download_bench_libraries() {
+download_libraries() {
   have mvn || install_packages maven
-  say "Downloading the benchmarks' libraries"
-  mvn --batch-mode --quiet -f "$ROOT/test-jdk/bench/pom.xml" -DoutputDirectory="$PWD/result" \
+  say "Downloading the libraries for $1"
+  mvn --batch-mode --quiet -f "$2" "${@:3}" -DoutputDirectory="$PWD/result" \
     org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies >maven.log 2>&1 ||
-    die "Maven could not download the benchmarks' libraries; see $PWD/maven.log"
+    die "Maven could not download the libraries for $1; see $PWD/maven.log"
 }
 
-bench_libraries() {
+# The dependencies in the POM $2, kept under the name $1. Further arguments are for Maven.
+maven_libraries() {
   local folder
-  folder=$(folder_for bench "$ROOT/test-jdk/bench/pom.xml")
-  provide "$folder" download_bench_libraries
+  folder=$(folder_for "$1" "$2")
+  provide "$folder" download_libraries "$@"
   echo "$folder"
 }
+
+bench_libraries() { maven_libraries bench "$ROOT/test-jdk/bench/pom.xml"; }
