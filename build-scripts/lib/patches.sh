@@ -30,3 +30,10 @@ stage_patches() {
     }
   done
 }
+
+# Adds our Java to the stage $1: the lock hooks to java.base, and the API as a module of its own.
+stage_java() {
+  mkdir -p "$1"/src/{java.base,jdk.evtracing}/share/classes
+  cp -R "$ROOT/java/jdk" "$1/src/java.base/share/classes"
+  cp -R "$ROOT"/java/{module-info.java,sun} "$1/src/jdk.evtracing/share/classes"
+}

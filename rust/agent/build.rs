@@ -25,9 +25,12 @@ fn build() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let classes = out.join("classes");
     let _ = fs::remove_dir_all(&classes);
+    let shared = out.join("shared");
+    rename_shared_hooks(&shared)?;
+    let patch = format!("java.base=java/base:{}", shared.display());
     // --release hides the JDK's internals, which the hooks need.
-    let in_base = ["-source", "17", "-target", "17", "--patch-module", "java.base=java/base", "-implicit:none"];
-    compile(&["java/base"], &in_base, &classes)?;
+    let in_base = ["-source", "17", "-target", "17", "--patch-module", &patch, "-implicit:none"];
+    compile(&["java/base", &shared.to_string_lossy()], &in_base, &classes)?;
     compile(&["java/boot", "../../java/sun"], &["--release", "17"], &classes)?;
 
     let mut list = String::from("&[\n");
@@ -36,6 +39,17 @@ fn build() -> Result<()> {
         writeln!(list, "    (c{name:?}, include_bytes!({file:?})),")?;
     }
     Ok(fs::write(out.join("classes.rs"), list + "]")?)
+}
+
+/// A patched JDK has a `LockHooks` of its own. The agent's goes where it can reach the insides of the synchronizers.
+fn rename_shared_hooks(root: &Path) -> Result<()> {
+    let source = fs::read_to_string("../../java/jdk/internal/vm/LockHooks.java")?
+        .replace("package jdk.internal.vm;", "package java.util.concurrent.locks;")
+        .replace("LockHooks", "EvtraceHooks")
+        .replace("LockFields", "EvtraceFields");
+    let package = root.join("java/util/concurrent/locks");
+    fs::create_dir_all(&package)?;
+    Ok(fs::write(package.join("EvtraceHooks.java"), source)?)
 }
 
 fn compile(folders: &[&str], options: &[&str], classes: &Path) -> Result<()> {

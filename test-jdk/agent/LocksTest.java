@@ -26,12 +26,11 @@ public class LocksTest {
         Check.that(result.status() == 3 && isQuiet && !result.out().contains("WARNING"), result);
         Trace.Report report = new Trace("duels.evt").by("thread,owner,owner-method");
         for (String name : NAMES) {
-            long blamed = report.rows(name, "main", "Duels." + name).stream()
-                    .filter(row -> row.key().get(0).equals(name))
-                    .mapToLong(Trace.Row::nanos)
-                    .sum();
-            // A sleeper's 300 ms before it is woken are no blocking.
-            Check.between(Duel.HOLD_NANOS, blamed, 290 * Threads.MILLIS, name + " in " + report);
+            List<Trace.Row> rows = report.rows(name).stream().filter(row -> row.key().get(0).equals(name)).toList();
+            long blamed = rows.stream().filter(row -> row.matches(name, "main", "Duels." + name)).mapToLong(Trace.Row::nanos).sum();
+            Check.that(blamed >= Duel.HOLD_NANOS, name + " in " + report);
+            // A sleeper's 300 ms before it is woken are no blocking, on anyone.
+            Check.between(blamed, rows.stream().mapToLong(Trace.Row::nanos).sum(), 290 * Threads.MILLIS, name + " in " + report);
         }
         Check.equal(0L, report.nanos("nested", "", "Duels.block") + report.nanos("nested", "", "Duels.method"));
         Check.equal(0L, report.number("sampled_ns"));

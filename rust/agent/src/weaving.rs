@@ -82,7 +82,18 @@ fn weave_loaded(jni: Jni) -> Option<Vec<Vec<u8>>> {
         classes.sort_by_cached_key(|&class| (!is_known(class), jvmti().methods(class).is_none()));
         retransform_in_parts(&classes, &mut pauses, &mut refused);
     }
+    classes.iter().for_each(|&class| _ = introduce(jni, class));
     Some(refused.into_iter().map(|class| jvmti().class_name(class)).collect())
+}
+
+/// Has a class loader, or that of a class, find the hooks. Otherwise the first hook would do that, with a monitor held
+/// and perhaps the heap full. `None` if the loader does not find them.
+fn introduce(jni: Jni, loader_or_class: Ref) -> Option<()> {
+    jni.in_frame(0, |jni| {
+        let hooks = jni.find_class(c"java/util/concurrent/locks/EvtraceMonitors")?;
+        // SAFETY: the method takes one reference, and returns nothing.
+        unsafe { jni.call_static(hooks, c"introduce", c"(Ljava/lang/Object;)V", &[loader_or_class]) }
+    })?
 }
 
 fn is_known(class: Ref) -> bool {
@@ -101,7 +112,7 @@ fn needs_hooks(class: Ref, stopper: Ref) -> bool {
     let Some(methods) = jvmti().methods(class) else { return jvm().is_openj9() };
     let locks = |&method| jvmti().modifiers(method) & SYNCHRONIZED != 0 || frames::blocks_of(method).is_some();
     is_known(class)
-        || methods.iter().any(locks)
+        || methods.iter().any(|method| locks(method) || jvmti().method_name(*method) == b"loadClass")
         || jvmti().constant_pool(class).is_some_and(|pool| weave::may_call_monitors(&pool))
 }
 
@@ -129,7 +140,7 @@ fn retransform_in_parts<'a>(classes: &[Ref<'a>], pauses: &mut u32, refused: &mut
 }
 
 /// What the JVM is to take instead of a class file. `loaded` is the class, if it is being redefined.
-fn transform(jni: Jni, loaded: Option<Ref>, name: &CStr, bytes: &[u8]) -> Option<Vec<u8>> {
+fn transform(jni: Jni, loaded: Option<Ref>, loader: Ref, name: &CStr, bytes: &[u8]) -> Option<Vec<u8>> {
     let mut restored = None;
     match loaded {
         None if IS_ARCHIVING.load(Relaxed) => return None,
@@ -146,7 +157,9 @@ fn transform(jni: Jni, loaded: Option<Ref>, name: &CStr, bytes: &[u8]) -> Option
             }
         }
     }
-    let woven = weave::weave(restored.as_deref().unwrap_or(bytes), jvm().is_openj9());
+    let dialect = weave::Dialect { spins: jvm().is_openj9(), stops: jvmti().java_version() < 20 };
+    let woven = weave::weave(restored.as_deref().unwrap_or(bytes), dialect);
+    let woven = woven.filter(|_| loaded.is_some() || loader.non_null().is_none_or(|it| introduce(jni, it).is_some()));
     woven.inspect(|_| WOVEN.lock().extend(weave::known_class(name.to_bytes()))).or(restored)
 }
 
@@ -156,7 +169,7 @@ pub(crate) unsafe extern "system" fn class_file_load(
     _: *mut jvmtiEnv,
     jni: *mut JNIEnv,
     redefined: jobject,
-    _loader: jobject,
+    loader: jobject,
     name: *const c_char,
     _domain: jobject,
     length: i32,
@@ -168,7 +181,13 @@ pub(crate) unsafe extern "system" fn class_file_load(
     guarded(|_| unsafe {
         let (jni, loaded) = (Jni::from_raw(jni.cast()), Ref::from_raw(redefined.cast()).non_null());
         let name = if name.is_null() { c"" } else { CStr::from_ptr(name) };
-        let new = transform(jni, loaded, name, std::slice::from_raw_parts(bytes, length as usize))?;
+        let new = transform(
+            jni,
+            loaded,
+            Ref::from_raw(loader.cast()),
+            name,
+            std::slice::from_raw_parts(bytes, length as usize),
+        )?;
         (*new_bytes, *new_length) = (jvmti().give(&new)?, new.len() as i32);
         Some(())
     });

@@ -26,6 +26,7 @@ class World;
 enum class Idle : uint8_t;
 enum class Role : uint8_t;
 enum class Source : uint8_t;
+struct Inspection;
 struct OwnerQuery;
 struct RawFrame;
 struct Recorder;
@@ -63,7 +64,8 @@ bool vm_start_ticker();
 void vm_request_samples(bool methods, rust::Slice<WantedOwner> owners, bool unnamed_owner);
 uint64_t vm_current_thread_id();
 Recorder* vm_current_recorder();
-void vm_write_group(uint64_t sequence, size_t object);
+void vm_inspect(Inspection& inspection, size_t object);
+bool vm_may_be_unnamed_owner();
 
 } // namespace evtrace
 

@@ -5,6 +5,7 @@ pub(crate) use bridge::*;
 
 use crate::hooks::*;
 use crate::lifecycle::*;
+use crate::lock_hooks::{Inspection, register_lock_hooks, run_inspection};
 use crate::sources::*;
 use crate::upcalls::{Task, run_task};
 
@@ -50,6 +51,25 @@ mod bridge {
         Dump,
         Stop,
         Status,
+    }
+
+    /// A JVM reads the start of a lock's state directly. `layout.rs` holds these against the runtime.
+    #[repr(u32)]
+    enum LockLayout {
+        Armed = 1,
+        Resting = 2,
+        HandleOffset = 4,
+        AcquiredAtOffset = 8,
+        StateBytes = 128,
+    }
+
+    /// The same for the word at `mode_address`.
+    #[repr(u32)]
+    enum ModeBit {
+        Locks = 1,
+        VmLocks = 16,
+        Alloc = 32,
+        Compiler = 64,
     }
 
     /// The sources that a JVM may lack.
@@ -137,15 +157,24 @@ mod bridge {
         fn shut_down();
         /// Binds the natives of `sun.evtracing.EventTracing`, given a `JNIEnv*` and a `jclass`.
         unsafe fn register_natives(env: usize, class_reference: usize) -> bool;
+        /// The same for `jdk.internal.vm.LockHooks`.
+        unsafe fn register_lock_hooks(env: usize, class_reference: usize) -> bool;
         fn lock_states_address() -> usize;
         fn wants_parks_address() -> usize;
         fn mode_address() -> usize;
-        fn absent_owners_address() -> usize;
         /// It never returns.
         fn run_ticker();
 
         type Task<'a>;
         unsafe fn run_task<'a>(task: &mut Task<'a>, world: &World);
+
+        type Inspection<'a>;
+        unsafe fn run_inspection<'a>(
+            inspection: &mut Inspection<'a>,
+            recorder: &mut Recorder,
+            thread: &Subject,
+            object: *const Object,
+        );
     }
 
     // The hooks. See the methods of the same names on `Recorder` and `TraceManager`.
@@ -171,25 +200,13 @@ mod bridge {
         fn still_blocked(lock: u32, owner_id: u64);
 
         fn acquired(lock: u32, thread_id: u64);
-        fn acquired_shared(lock: u32, thread_id: u64, permits: u32);
         fn releasing(self: &mut Recorder, lock: u32) -> bool;
-        fn releasing_shared(
-            self: &mut Recorder,
-            lock: u32,
-            thread_id: u64,
-            time: u64,
-            permits: u32,
-            taken: u32,
-            owned: bool,
-        ) -> bool;
-        fn retained(self: &mut Recorder, lock: u32);
         fn released(self: &mut Recorder, thread: &Subject);
 
         /// The subject says what it waits in, and on.
         fn begin_park(self: &mut Recorder, thread: &Subject);
         fn end_park(self: &mut Recorder, thread: &Subject);
         fn wake(self: &mut Recorder, thread: &Subject, sleeper_id: u64);
-        fn write_group(self: &mut Recorder, thread: &Subject, sequence: u64, object: &Object);
 
         fn sample_owner(self: &mut Recorder, thread: &Subject, asked_at: u64);
         fn remounted(self: &mut Recorder, thread: &Subject, may_be_unnamed: bool);
@@ -259,7 +276,9 @@ mod bridge {
         fn vm_current_thread_id() -> u64;
         /// Never null.
         fn vm_current_recorder() -> *mut Recorder;
-        /// Calls `write_group` for the calling thread, given a `jobject`.
-        unsafe fn vm_write_group(sequence: u64, object: usize);
+        /// Calls `run_inspection` for the calling thread, which is in a native method, given a `jobject` or zero.
+        unsafe fn vm_inspect(inspection: &mut Inspection, object: usize);
+        /// Whether the calling thread may hold a lock that does not name its owner. It is asked in an inspection.
+        fn vm_may_be_unnamed_owner() -> bool;
     }
 }

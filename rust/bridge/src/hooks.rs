@@ -1,6 +1,6 @@
 //! Calls from the JVM's hooks for locks and parks.
 
-use evtrace_runtime::{Attempt, LockHandle, Nanos, Outcome, SharedRelease, Target, WaitId};
+use evtrace_runtime::{Attempt, LockHandle, Nanos, Outcome, Target, WaitId};
 
 use crate::ffi::{self, Object, Role, Subject};
 use crate::lifecycle::guarded;
@@ -34,10 +34,6 @@ pub(crate) fn still_blocked(lock: u32, owner_id: u64) {
 
 pub(crate) fn acquired(lock: u32, thread_id: u64) {
     guarded(|manager| manager.acquired_by(LockHandle(lock), thread_id));
-}
-
-pub(crate) fn acquired_shared(lock: u32, thread_id: u64, permits: u32) {
-    guarded(|manager| manager.acquired_shared(LockHandle(lock), thread_id, permits));
 }
 
 fn target(lock: u32, object: &Object, role: Role) -> Target<'_> {
@@ -79,23 +75,6 @@ impl Recorder {
         self.with(|recorder| recorder.releasing(LockHandle(lock)))
     }
 
-    pub fn releasing_shared(
-        &mut self,
-        lock: u32,
-        thread_id: u64,
-        time: u64,
-        permits: u32,
-        taken: u32,
-        owned: bool,
-    ) -> bool {
-        let release = SharedRelease { time: Nanos(time), permits, taken, owned };
-        self.with(|recorder| recorder.releasing_shared(LockHandle(lock), thread_id, release))
-    }
-
-    pub fn retained(&mut self, lock: u32) {
-        self.with(|recorder| recorder.retained(LockHandle(lock)));
-    }
-
     pub fn released(&mut self, thread: &Subject) {
         self.with(|recorder| recorder.released(thread));
     }
@@ -110,9 +89,5 @@ impl Recorder {
 
     pub fn wake(&mut self, thread: &Subject, sleeper_id: u64) {
         self.with(|recorder| recorder.wake(thread, sleeper_id));
-    }
-
-    pub fn write_group(&mut self, thread: &Subject, sequence: u64, object: &Object) {
-        self.with(|recorder| recorder.write_group(thread, sequence, object));
     }
 }

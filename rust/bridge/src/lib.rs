@@ -1,11 +1,13 @@
 //! The static library that a patched JVM links.
 //!
-//! `ffi.rs` is the whole boundary. `hooks.rs`, `sources.rs` and `lifecycle.rs` are the calls in, and
+//! `ffi.rs` is the whole boundary. `hooks.rs`, `lock_hooks.rs`, `sources.rs` and `lifecycle.rs` are the calls in, and
 //! `upcalls.rs` the calls back. No panic crosses it: each call in runs under
 //! [`TraceManager::guard`](evtrace_runtime::TraceManager::guard).
 
 mod ffi;
 mod hooks;
+mod layout;
 mod lifecycle;
+mod lock_hooks;
 mod sources;
 mod upcalls;

@@ -70,10 +70,6 @@ pub(crate) fn mode_address() -> usize {
     manager().map_or(0, TraceManager::mode_address)
 }
 
-pub(crate) fn absent_owners_address() -> usize {
-    manager().map_or(0, TraceManager::absent_owners_address)
-}
-
 pub(crate) fn run_ticker() {
     guarded::<()>(|manager| manager.run_ticker());
     // The tracer has broken down. The JVM may be gone by the time that this thread could end.

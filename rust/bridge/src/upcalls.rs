@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use evtrace_natives::locks::LockHost;
 use evtrace_natives::{Host, sys};
 use evtrace_runtime::config::Config;
 use evtrace_runtime::vm::{self, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak};
@@ -10,6 +11,7 @@ use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
 
 use crate::ffi::{self, Role, Subject};
 use crate::lifecycle::{guarded, manager};
+use crate::lock_hooks::{PatchedJvm, inspect};
 
 assert_eq_size!(ffi::RawFrame, RawFrame);
 assert_eq_align!(ffi::RawFrame, RawFrame);
@@ -206,13 +208,13 @@ impl Host for NativesHost {
     }
 
     fn with_recorder(&self, work: &mut dyn FnMut(&mut Recorder)) {
-        // SAFETY: the recorder is the calling thread's own. That thread is in a native method, where it
-        // runs no hook until `work` has returned.
-        unsafe { &mut *ffi::vm_current_recorder() }.with(work);
+        PatchedJvm::record(0, work);
     }
 
     unsafe fn write_group(&self, sequence: u64, object: sys::jobject) {
         // SAFETY: the caller vouches for the reference.
-        unsafe { ffi::vm_write_group(sequence, object.expose_provenance()) };
+        unsafe {
+            inspect(object, |recorder, thread, object| object.map(|it| recorder.write_group(thread, sequence, it)))
+        };
     }
 }

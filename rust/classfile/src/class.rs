@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::bytes::{Reader, put_sized};
+use crate::bytes::{Reader, put_sized, put_u16};
 use crate::pool::Pool;
 
 const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
@@ -13,6 +13,9 @@ pub const STATIC: u16 = 0x08;
 pub const SYNCHRONIZED: u16 = 0x20;
 
 const FINAL: u16 = 0x10;
+
+/// A place, and its new bytes.
+pub(crate) type Change = (Range<usize>, Vec<u8>);
 
 /// Any method.
 pub(crate) struct Member<'a> {
@@ -31,24 +34,12 @@ pub(crate) struct Method<'a> {
     pub descriptor: &'a [u8],
     /// The body of its `Code` attribute.
     pub code: &'a [u8],
+    attributes: &'a [u8],
 }
 
 impl Method<'_> {
     pub fn is(&self, flag: u16) -> bool {
         self.flags & flag != 0
-    }
-
-    /// The first letter of each parameter's descriptor.
-    pub fn parameters(&self) -> Vec<u8> {
-        let (mut letters, mut rest) = (Vec::new(), self.descriptor.iter().copied().skip(1));
-        while let Some(first) = rest.next().filter(|&letter| letter != b')') {
-            let element = if first == b'[' { rest.find(|&letter| letter != b'[') } else { Some(first) };
-            if element == Some(b'L') {
-                rest.find(|&letter| letter == b';');
-            }
-            letters.push(first);
-        }
-        letters
     }
 }
 
@@ -81,19 +72,30 @@ impl<'a> Class<'a> {
         let with_code = |&Member { flags, name, descriptor, attributes }: &Member<'a>| {
             let (_, code) =
                 Reader(attributes).attributes()?.into_iter().find(|&(name, _)| pool.text(name) == Some(b"Code"))?;
-            Some(Method { flags, name, descriptor, code })
+            Some(Method { flags, name, descriptor, code, attributes })
         };
         let (name, methods) = (pool.class_name(index)?, members.iter().filter_map(with_code).collect());
         Some(Self { bytes, rest, version, pool, index, name, members, methods })
     }
 
-    /// The class file with new code for some of its methods, which must be in their order.
-    pub fn write(&self, changes: &[(Method, Vec<u8>)]) -> Option<Vec<u8>> {
-        self.replace(changes.iter().map(|(method, code)| {
-            let (place, mut new) = (self.place_of(method.code), Vec::new());
-            put_sized(&mut new, code);
-            (place.start - size_of::<u32>()..place.end, new)
-        }))
+    /// A change that gives a method new code.
+    pub fn with_code(&self, method: &Method, code: &[u8]) -> Change {
+        let (place, mut new) = (self.place_of(method.code), Vec::new());
+        put_sized(&mut new, code);
+        (place.start - size_of::<u32>()..place.end, new)
+    }
+
+    /// A change that has HotSpot inline a method of the JDK whatever its size, unless that has annotations already.
+    pub fn inlined(&mut self, method: &Method) -> Option<Change> {
+        const ANNOTATIONS: &[u8] = b"RuntimeVisibleAnnotations";
+        let (old, mut new) = (Reader(method.attributes).attributes()?, Vec::new());
+        old.iter().all(|&(name, _)| self.pool.text(name) != Some(ANNOTATIONS)).then_some(())?;
+        let annotation = self.pool.add_text(b"Ljdk/internal/vm/annotation/ForceInline;")?;
+        put_u16(&mut new, old.len() + 1)?;
+        put_u16(&mut new, self.pool.add_text(ANNOTATIONS)?)?;
+        // One annotation, without elements.
+        put_sized(&mut new, &[1, annotation, 0].map(u16::to_be_bytes).concat());
+        Some((self.place_of(&method.attributes[..2]), new))
     }
 
     /// Where some of the bytes that follow the pool are, counted from its end.
@@ -103,7 +105,7 @@ impl<'a> Class<'a> {
     }
 
     /// The class file with new bytes in some places, which must be in their order.
-    pub fn replace(&self, changes: impl IntoIterator<Item = (Range<usize>, Vec<u8>)>) -> Option<Vec<u8>> {
+    pub fn replace(&self, changes: impl IntoIterator<Item = Change>) -> Option<Vec<u8>> {
         let (mut out, mut copied) = (self.bytes[..MAGIC.len() + 4].to_vec(), 0);
         self.pool.write(&mut out)?;
         for (place, new) in changes {

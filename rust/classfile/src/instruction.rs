@@ -3,17 +3,26 @@
 use crate::bytes::Reader;
 
 pub(crate) const NOP: u8 = 0;
+pub(crate) const ACONST_NULL: u8 = 1;
+pub(crate) const ICONST_0: u8 = 3;
+pub(crate) const ICONST_1: u8 = 4;
+pub(crate) const LCONST_0: u8 = 9;
 pub(crate) const LDC_W: u8 = 19;
 pub(crate) const ILOAD: u8 = 21;
-pub(crate) const LLOAD: u8 = 22;
 pub(crate) const ALOAD: u8 = 25;
-const ISTORE: u8 = 54;
+pub(crate) const ISTORE: u8 = 54;
 pub(crate) const ASTORE: u8 = 58;
+pub(crate) const POP: u8 = 87;
 pub(crate) const DUP: u8 = 89;
-pub(crate) const DUP2: u8 = 92;
-const GOTO: u8 = 167;
+pub(crate) const I2L: u8 = 133;
+pub(crate) const LCMP: u8 = 148;
+pub(crate) const IFEQ: u8 = 153;
+pub(crate) const IFLT: u8 = 155;
+pub(crate) const GOTO: u8 = 167;
 const TABLESWITCH: u8 = 170;
 const LOOKUPSWITCH: u8 = 171;
+pub(crate) const ARETURN: u8 = 176;
+pub(crate) const GETFIELD: u8 = 180;
 pub(crate) const INVOKESPECIAL: u8 = 183;
 pub(crate) const INVOKESTATIC: u8 = 184;
 pub(crate) const ATHROW: u8 = 191;
@@ -22,6 +31,7 @@ pub const MONITORENTER: u8 = 194;
 /// The opcode that leaves a monitor.
 pub const MONITOREXIT: u8 = 195;
 const WIDE: u8 = 196;
+pub(crate) const IFNULL: u8 = 198;
 const GOTO_W: u8 = 200;
 
 /// One instruction of a method.
@@ -71,8 +81,17 @@ fn length(mut reader: Reader, at: usize) -> Option<usize> {
 
 /// An instruction that loads a variable.
 pub(crate) fn load(opcode: u8, variable: u16) -> Vec<u8> {
+    with_variable(opcode, 26 + (opcode - ILOAD) * 4, variable)
+}
+
+/// An instruction that stores what the opcode `load` loads.
+pub(crate) fn store(load: u8, variable: u16) -> Vec<u8> {
+    with_variable(ISTORE + (load - ILOAD), 59 + (load - ILOAD) * 4, variable)
+}
+
+fn with_variable(opcode: u8, short_form: u8, variable: u16) -> Vec<u8> {
     match variable.to_be_bytes() {
-        [0, low @ ..4] => vec![26 + (opcode - ILOAD) * 4 + low],
+        [0, low @ ..4] => vec![short_form + low],
         [0, low] => vec![opcode, low],
         [high, low] => vec![WIDE, opcode, high, low],
     }
@@ -111,7 +130,13 @@ impl Instruction<'_> {
 
     /// For a call of a named method, the index of its constant.
     pub(crate) fn called(&self) -> Option<u16> {
-        matches!(self.opcode(), 182..=185).then(|| u16::from_be_bytes([self.bytes[1], self.bytes[2]]))
+        self.constant().filter(|_| matches!(self.opcode(), 182..=185))
+    }
+
+    /// Its first operand, as the index of a constant.
+    pub(crate) fn constant(&self) -> Option<u16> {
+        let operands = &mut Reader(&self.bytes[1..]);
+        operands.u16().or_else(|| operands.u8().map(u16::from))
     }
 
     pub(crate) fn is_return(&self) -> bool {

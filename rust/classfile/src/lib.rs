@@ -6,12 +6,14 @@ mod bytes;
 mod class;
 mod code;
 mod edits;
+mod flow;
 mod frames;
 pub mod instruction;
 mod monitors;
 pub mod parameters;
 mod pool;
 mod rules;
+mod snippet;
 mod synchronizers;
 pub mod weave;
 

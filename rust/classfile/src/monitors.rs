@@ -1,19 +1,21 @@
 //! Weaves the hooks of `EvtraceMonitors` into any class.
 //!
-//! A call that can throw while a block holds a monitor must be covered by that block's own handler, or
-//! the JIT refuses the method. Blocks of another shape than those of the usual compilers are left alone.
+//! These hooks drop every exception, and not just the JVM's errors. HotSpot compiles no method in which one could
+//! escape with a block's monitor held, and the class of a handler would be asked of the program's class loader.
 
 use crate::class::{Class, Method, STATIC, SYNCHRONIZED};
 use crate::code::Code;
 use crate::edits::Edits;
+use crate::frames::Type;
 use crate::instruction::{
-    self, ALOAD, ASTORE, DUP, INVOKESPECIAL, INVOKESTATIC, Instruction, LDC_W, MONITORENTER, MONITOREXIT, NOP,
+    self, ACONST_NULL, ALOAD, ARETURN, ASTORE, ATHROW, DUP, GOTO, IFNULL, INVOKESTATIC, Instruction, LDC_W,
+    MONITORENTER, MONITOREXIT,
 };
 use crate::pool::Pool;
+use crate::snippet::{self, Hook, Snippet, object};
 
+/// The only class of ours that a program's classes name.
 const HOOKS: &str = "java/util/concurrent/locks/EvtraceMonitors";
-const SPIN_HOOKS: &str = "java/util/concurrent/locks/EvtraceSpins";
-const OF_LOCK: &str = "(Ljava/lang/Object;)V";
 
 /// The names of the calls that are woven.
 pub(crate) const CALLS: [&[u8]; 3] = [b"wait", b"notify", b"notifyAll"];
@@ -21,178 +23,158 @@ pub(crate) const CALLS: [&[u8]; 3] = [b"wait", b"notify", b"notifyAll"];
 /// The first version in which a class can load itself as a constant.
 const CLASS_CONSTANTS: u16 = 49;
 
-/// A synchronized block.
-struct Block {
-    /// The offset of its `monitorenter`.
-    enter: usize,
-    /// The variable that has its object.
-    variable: u16,
-    /// The offset of the handler that leaves the monitor when the block throws.
-    handler: usize,
+/// What a JVM needs beyond the usual hooks.
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    /// It spins for long before it tells of a wait, so a synchronized block gets a hook before it too.
+    pub spins: bool,
+    /// It has `Thread.stop`, whose exception must not be lost in a hook.
+    pub stops: bool,
 }
 
-/// Where the hook before a `monitorexit` goes.
-enum Exit {
-    /// The block's handler has it.
-    InHandler,
-    /// Just before it, and another can follow it.
-    Around { load: usize, exit: usize, variable: u16 },
-    /// At this offset, with the block's handler made to cover it.
-    Early { at: usize, variable: u16, handler: usize },
+impl Dialect {
+    fn hook<'a>(self, name: &'a str, argument: (Vec<u8>, &'a str)) -> Hook<'a> {
+        let shows = self.stops.then_some("dropped");
+        Hook { class: HOOKS, name, arguments: vec![argument], shows, ..Hook::default() }
+    }
 }
 
-fn call(pool: &mut Pool, name: &str, descriptor: &str) -> Option<Vec<u8>> {
-    Some(instruction::with_constant(INVOKESTATIC, pool.add_method(HOOKS, name, descriptor)?))
+/// Whether the JVM asks a class loader for a class through this method.
+pub(crate) fn loads_classes(method: &Method) -> bool {
+    !method.is(STATIC) && method.name == b"loadClass" && method.descriptor == b"(Ljava/lang/String;)Ljava/lang/Class;"
 }
 
-/// `None` if the pool is full.
-pub(crate) fn edit(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits, spins: bool) -> Option<()> {
+/// The type of the variable that the method's hooks keep, if they do.
+pub(crate) fn kept(code: &Code) -> Option<Type> {
+    code.instructions.iter().any(|instruction| instruction.opcode() == MONITOREXIT).then_some(Type::INT)
+}
+
+pub(crate) fn edit(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits, jvm: Dialect) -> Option<()> {
     if method.is(SYNCHRONIZED) {
-        edit_method(class, method, code, edits)?;
+        edit_method(class, method, code, edits, jvm)?;
     }
-    if let Some((blocks, exits)) = find_blocks(code, method) {
-        edit_blocks(&mut class.pool, &blocks, &exits, edits)?;
-        for block in blocks.iter().filter(|_| spins) {
-            let hook = class.pool.add_method(SPIN_HOOKS, "entering", OF_LOCK)?;
-            edits.at(block.enter).before.extend([vec![DUP], instruction::with_constant(INVOKESTATIC, hook)].concat());
+    if loads_classes(method) {
+        edit_loader(&mut class.pool, edits.entry(), method.is(SYNCHRONIZED), jvm)?;
+    }
+    for (load, instruction, variable) in find_blocks(code, edits).unwrap_or_default() {
+        let of_lock = |name| jvm.hook(name, object(variable));
+        if instruction.opcode() == MONITOREXIT {
+            let kept = edits.kept.clone()?;
+            let (leaving, mut left) = (Hook { keeps: Some(kept.clone()), ..of_lock("leavingBlock") }, of_lock("left"));
+            left.arguments.push((snippet::load(&kept)?, "I"));
+            edits.before(load)?.hook(&mut class.pool, |_, _| Some(leaving))?;
+            edits.after(&instruction, class)?.hook(&mut class.pool, |_, _| Some(left))?;
+            continue;
         }
+        if jvm.spins {
+            edits.before(instruction.at)?.hook(&mut class.pool, |_, _| Some(of_lock("entering")))?;
+        }
+        edits.after(&instruction, class)?.hook(&mut class.pool, |_, _| Some(of_lock("entered")))?;
     }
-    edit_calls(&mut class.pool, code, edits)?;
-    edits.words = edits.words.max(1);
-    Some(())
+    edit_calls(class, code, edits, jvm)
 }
 
-fn edit_method(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits) -> Option<()> {
-    let lock = if method.is(STATIC) {
-        (class.version >= CLASS_CONSTANTS).then(|| instruction::with_constant(LDC_W, class.index))
-    } else {
-        edits.keeps_receiver.then(|| instruction::load(ALOAD, 0))
+fn edit_method(class: &mut Class, method: &Method, code: &Code, edits: &mut Edits, jvm: Dialect) -> Option<()> {
+    let lock = match method.is(STATIC) {
+        true => (class.version >= CLASS_CONSTANTS).then(|| instruction::with_constant(LDC_W, class.index)),
+        false => code.receiver.as_ref().map(|_| object(0).0),
     };
     let Some(lock) = lock else { return Some(()) };
-    let leaving = [lock.clone(), call(&mut class.pool, "leaving", OF_LOCK)?].concat();
-    edits.entry.extend([lock, call(&mut class.pool, "entered", OF_LOCK)?].concat());
-    for instruction in code.instructions.iter().filter(|instruction| instruction.is_return()) {
-        edits.at(instruction.at).before.extend(&leaving);
+    let mut call = |snippet: &mut Snippet, name| {
+        snippet.hook(&mut class.pool, |_, _| Some(jvm.hook(name, (lock.clone(), object(0).1))))
+    };
+    call(edits.entry(), "entered")?;
+    for instruction in edits.live().into_iter().filter(Instruction::is_return) {
+        call(edits.before(instruction.at)?, "leaving")?;
     }
-    edits.on_throw.extend(leaving);
-    // The handler has the exception on its stack, in a method that may have needed none.
-    edits.words = edits.words.max(2u16.saturating_sub(code.max_stack));
-    Some(())
+    call(edits.on_throw(), "leaving")
 }
 
-fn edit_blocks(pool: &mut Pool, blocks: &[Block], exits: &[Exit], edits: &mut Edits) -> Option<()> {
-    let with_lock = |pool: &mut Pool, variable: u16, name: &str, descriptor: &str| {
-        Some([instruction::load(ALOAD, variable), call(pool, name, descriptor)?].concat())
-    };
-    for &Block { enter, variable, handler } in blocks {
-        edits.at(enter).after.extend(with_lock(pool, variable, "entered", OF_LOCK)?);
-        edits.at(handler).detour = with_lock(pool, variable, "leaving", OF_LOCK)?;
+/// Answers the JVM's request for [`HOOKS`] before the loader's own code sees it, which might refuse or count it.
+fn edit_loader(pool: &mut Pool, entry: &mut Snippet, is_synchronized: bool, jvm: Dialect) -> Option<()> {
+    let before = entry.frame.clone();
+    entry.bytes.push(ACONST_NULL);
+    entry.frame.operands.push(Type::object("java/lang/Class"));
+    let answer = entry.put_aside()?.pop()?;
+    entry.guard(pool, Hook { keeps: Some(answer.clone()), ..jvm.hook("ownClass", object(1)) })?;
+    entry.bytes.extend(snippet::load(&answer)?);
+    let other = entry.jump(IFNULL);
+    if is_synchronized {
+        entry.guard(pool, jvm.hook("leaving", object(0)))?;
     }
-    for exit in exits {
-        match *exit {
-            Exit::InHandler => {}
-            Exit::Around { load, exit, variable } => {
-                let descriptor = "(Ljava/lang/Object;)Ljava/lang/Object;";
-                edits.at(load).before.extend(with_lock(pool, variable, "leavingBlock", descriptor)?);
-                edits.at(exit).after.extend(call(pool, "left", OF_LOCK)?);
-            }
-            Exit::Early { at, variable, handler } => {
-                edits.at(at).before.extend(with_lock(pool, variable, "leaving", OF_LOCK)?);
-                edits.at(at).guard = Some(handler);
-            }
-        }
-    }
-    Some(())
+    entry.bytes.extend(snippet::load(&answer)?.into_iter().chain([ARETURN]));
+    entry.land(&[other], before)
 }
 
 /// These methods of `Object` are final, so their names tell them, whatever class the call names.
-fn edit_calls(pool: &mut Pool, code: &Code, edits: &mut Edits) -> Option<()> {
-    for instruction in code.instructions.iter().filter(|instruction| instruction.opcode() != INVOKESTATIC) {
-        let Some(callee) = instruction.called().and_then(|index| pool.callee(index)) else { continue };
-        let (name, descriptor) = match (callee.name, callee.descriptor) {
-            (b"wait", b"()V") => ("await", OF_LOCK),
-            (b"wait", b"(J)V") => ("await", "(Ljava/lang/Object;J)V"),
-            (b"wait", b"(JI)V") => ("await", "(Ljava/lang/Object;JI)V"),
-            (b"notify", b"()V") => ("notified", OF_LOCK),
-            (b"notifyAll", b"()V") => ("notifiedAll", OF_LOCK),
+fn edit_calls(class: &mut Class, code: &Code, edits: &mut Edits, jvm: Dialect) -> Option<()> {
+    for call in edits.live().into_iter().filter(|instruction| instruction.opcode() != INVOKESTATIC) {
+        let Some(callee) = call.called().and_then(|index| class.pool.callee(index)) else { continue };
+        let name = match (callee.name, callee.descriptor) {
+            (b"wait", b"()V" | b"(J)V" | b"(JI)V") => {
+                edit_wait(
+                    class,
+                    code,
+                    &call,
+                    Type::of_method(callee.descriptor).0.len(),
+                    edits.instead(call.at)?,
+                    jvm,
+                )?;
+                continue;
+            }
+            (b"notify", b"()V") => "notified",
+            (b"notifyAll", b"()V") => "notifiedAll",
             _ => continue,
         };
-        let (hook, mut woven) = (call(pool, name, descriptor)?, Vec::new());
-        if name != "await" {
-            woven.extend([&[DUP], instruction.bytes].concat());
-        }
-        edits.at(instruction.at).instead = Some([woven, hook].concat());
+        // The copy of the lock takes the place of the original.
+        let snippet = edits.instead(call.at)?;
+        snippet.bytes.extend([&[DUP], call.bytes].concat());
+        let operands = snippet.put_aside()?;
+        let ((lock, _), others) = operands.split_first()?;
+        snippet.guard(&mut class.pool, jvm.hook(name, object(*lock)))?;
+        snippet.take_up(others)?;
     }
     Some(())
 }
 
-/// All the blocks of a method and all their exits, or `None` if any has an unknown shape.
-fn find_blocks(code: &Code, method: &Method) -> Option<(Vec<Block>, Vec<Exit>)> {
-    let places = |opcode: u8| (0..code.instructions.len()).filter(move |&i| code.instructions[i].opcode() == opcode);
-    let blocks: Vec<Block> = places(MONITORENTER).map(|index| block(code, index)).collect::<Option<_>>()?;
-    let exits = places(MONITOREXIT).map(|index| exit(code, method, &blocks, index)).collect::<Option<_>>()?;
-    Some((blocks, exits))
+fn edit_wait(
+    class: &mut Class,
+    code: &Code,
+    call: &Instruction,
+    parameters: usize,
+    snippet: &mut Snippet,
+    jvm: Dialect,
+) -> Option<()> {
+    let operands = snippet.put_aside()?;
+    let (own, others) = operands.split_at_checked(parameters + 1)?;
+    let of_lock = |name| jvm.hook(name, object(own[parameters].0));
+    snippet.guard(&mut class.pool, of_lock("sleeping"))?;
+    snippet.take_up(own)?;
+    let start = snippet.bytes.len();
+    snippet.bytes.extend(call.bytes);
+    snippet.frame.execute(call, class, code)?;
+    let (covered, woken, returned) = (start..snippet.bytes.len(), snippet.frame.clone(), snippet.jump(GOTO));
+    snippet.catch(covered, 0);
+    snippet.hook(&mut class.pool, |_, _| Some(of_lock("awake")))?;
+    snippet.bytes.push(ATHROW);
+    snippet.land(&[returned], woken)?;
+    snippet.guard(&mut class.pool, of_lock("awake"))?;
+    snippet.take_up(others)
 }
 
-fn block(code: &Code, index: usize) -> Option<Block> {
-    let [ref earlier @ .., last, enter] = code.instructions[..=index] else { return None };
-    let variable = match last.variable()? {
-        (ASTORE, variable) if earlier.last()?.opcode() == DUP => variable,
-        (ALOAD, variable) => variable,
-        _ => return None,
-    };
-    let leaves = |&handler: &usize| exit_in_handler(code, handler, variable).is_some();
-    let begun = code.catches.iter().filter(|catch| catch.class == 0 && catch.covered.start == enter.end());
-    let handler = begun.map(|catch| catch.handler).find(leaves)?;
-    let only_catches_all = code.catches.iter().all(|catch| catch.handler != handler || catch.class == 0);
-    let is_apart = !code.instructions[code.index_of(handler)?.checked_sub(1)?].falls_through();
-    (only_catches_all && is_apart).then_some(Block { enter: enter.at, variable, handler })
-}
-
-/// The offset of the `monitorexit` that a handler starts with.
-fn exit_in_handler(code: &Code, handler: usize, variable: u16) -> Option<usize> {
-    let handler = &code.instructions[code.index_of(handler)?..];
-    match handler.iter().skip_while(|instruction| is_trivial(instruction, variable)).take(2).collect::<Vec<_>>()[..] {
-        [load, exit] if load.variable() == Some((ALOAD, variable)) && exit.opcode() == MONITOREXIT => Some(exit.at),
-        _ => None,
-    }
-}
-
-/// Whether a hook that loads `variable` means the same before this instruction as after it.
-fn is_trivial(instruction: &Instruction, variable: u16) -> bool {
-    instruction.opcode() == NOP || instruction.stored().is_some_and(|stored| stored != variable)
-}
-
-fn exit(code: &Code, method: &Method, blocks: &[Block], index: usize) -> Option<Exit> {
-    let [ref body @ .., load, exit] = code.instructions[..=index] else { return None };
-    let (ALOAD, variable) = load.variable()? else { return None };
-    let handlers = || blocks.iter().filter(|block| block.variable == variable).map(|block| block.handler);
-    if handlers().any(|handler| exit_in_handler(code, handler, variable) == Some(exit.at)) {
-        return Some(Exit::InHandler);
-    }
-    let cover = |at: usize| code.finally_at(at).filter(|&own| handlers().any(|handler| handler == own));
-    let targets: Vec<usize> = code.instructions.iter().flat_map(Instruction::targets).collect();
-    if targets.contains(&exit.at) {
-        return None;
-    }
-    if cover(load.at).is_some() && cover(exit.end()).is_none() {
-        return Some(Exit::Around { load: load.at, exit: exit.at, variable });
-    }
-
-    // Kotlin's and Scala's handlers end before the exit. One can be made to cover the hook where the variables
-    // are as it expects: where a frame says so, or after a covered instruction that leaves them alone.
-    let mut at = load.at;
-    for previous in body.iter().rev() {
-        let handler = cover(at).or(cover(previous.at))?;
-        let fits = match targets.contains(&at) {
-            true => code.frame_fits(method, at, handler),
-            false if is_trivial(previous, variable) => {
-                at = previous.at;
-                continue;
-            }
-            false => previous.stored().is_none() && previous.opcode() != INVOKESPECIAL,
+/// Each `monitorenter` and `monitorexit`, after the offset of the instruction before it, and before the variable that
+/// has its object. `None` if any takes its object from elsewhere, which the usual compilers never do.
+fn find_blocks<'a>(code: &Code, edits: &Edits<'a>) -> Option<Vec<(usize, Instruction<'a>, u16)>> {
+    let (live, mut targets) = (edits.live(), Vec::from_iter(code.instructions.iter().flat_map(Instruction::targets)));
+    targets.sort_unstable();
+    let find = |index: usize| {
+        let [ref earlier @ .., last, own] = live[..=index] else { return None };
+        let variable = match last.variable()? {
+            (ALOAD, variable) => variable,
+            (ASTORE, variable) if own.opcode() == MONITORENTER && earlier.last()?.opcode() == DUP => variable,
+            _ => return None,
         };
-        return (fits || cover(at).is_some()).then_some(Exit::Early { at, variable, handler });
-    }
-    None
+        targets.binary_search(&own.at).is_err().then_some((last.at, own, variable))
+    };
+    (0..live.len()).filter(|&index| matches!(live[index].opcode(), MONITORENTER | MONITOREXIT)).map(find).collect()
 }

@@ -1,12 +1,17 @@
 //! A class's constant pool, to which constants can be added.
 
+use std::collections::HashMap;
+
 use crate::bytes::{Reader, put_u16};
 
 const UTF8: u8 = 1;
 const CLASS: u8 = 7;
+const FIELD: u8 = 9;
 const METHOD: u8 = 10;
 const INTERFACE_METHOD: u8 = 11;
 const NAME_AND_TYPE: u8 = 12;
+const DYNAMIC: u8 = 17;
+const CALL_SITE: u8 = 18;
 
 /// A method, as a call names it.
 #[derive(Clone, Copy)]
@@ -19,7 +24,9 @@ pub(crate) struct Callee<'a> {
 pub(crate) struct Pool<'a> {
     /// Each constant with its tag, by index. The unusable indices have nothing.
     constants: Vec<&'a [u8]>,
-    added: Vec<Vec<u8>>,
+    added: Vec<u8>,
+    /// The index of each constant in `added`.
+    indices: HashMap<Vec<u8>, u16>,
 }
 
 impl<'a> Pool<'a> {
@@ -39,7 +46,7 @@ impl<'a> Pool<'a> {
             constants.push(reader.take(1 + length)?);
             constants.extend(matches!(tag, 5 | 6).then_some(&[][..]));
         }
-        Some(Self { constants, added: Vec::new() })
+        Some(Self { constants, added: Vec::new(), indices: HashMap::new() })
     }
 
     fn body(&self, index: u16, tags: &[u8]) -> Option<Reader<'a>> {
@@ -64,46 +71,70 @@ impl<'a> Pool<'a> {
         self.text(self.body(index, &[CLASS])?.u16()?)
     }
 
+    /// The name and the descriptor of a member, a call site or a dynamic constant.
+    pub fn signature(&self, index: u16) -> Option<(&'a [u8], &'a [u8])> {
+        let mut member = self.body(index, &[FIELD, METHOD, INTERFACE_METHOD, DYNAMIC, CALL_SITE])?;
+        let mut signature = self.body(member.u16().and(member.u16())?, &[NAME_AND_TYPE])?;
+        Some((self.text(signature.u16()?)?, self.text(signature.u16()?)?))
+    }
+
     pub fn callee(&self, index: u16) -> Option<Callee<'a>> {
-        let mut method = self.body(index, &[METHOD, INTERFACE_METHOD])?;
-        let class = self.class_name(method.u16()?)?;
-        let mut signature = self.body(method.u16()?, &[NAME_AND_TYPE])?;
-        Some(Callee { class, name: self.text(signature.u16()?)?, descriptor: self.text(signature.u16()?)? })
+        let class = self.class_name(self.body(index, &[METHOD, INTERFACE_METHOD])?.u16()?)?;
+        self.signature(index).map(|(name, descriptor)| Callee { class, name, descriptor })
+    }
+
+    /// The descriptor of what `ldc` loads.
+    pub fn loaded(&self, index: u16) -> Option<&'a [u8]> {
+        Some(match *self.constants.get(usize::from(index))?.first()? {
+            tag @ 3..=6 => &b"IFJD"[usize::from(tag - 3)..][..1],
+            CLASS => b"Ljava/lang/Class;",
+            8 => b"Ljava/lang/String;",
+            15 => b"Ljava/lang/invoke/MethodHandle;",
+            16 => b"Ljava/lang/invoke/MethodType;",
+            _ => self.signature(index)?.1,
+        })
     }
 
     /// `None` if the pool is full.
     fn add(&mut self, constant: Vec<u8>) -> Option<u16> {
-        let place = self.added.iter().position(|added| *added == constant).unwrap_or(self.added.len());
-        let index = u16::try_from(self.constants.len() + place).ok().filter(|&index| index < u16::MAX)?;
-        if place == self.added.len() {
-            self.added.push(constant);
-        }
-        Some(index)
+        let next = u16::try_from(self.constants.len() + self.indices.len()).ok().filter(|&next| next < u16::MAX)?;
+        Some(*self.indices.entry(constant).or_insert_with_key(|constant| {
+            self.added.extend(constant);
+            next
+        }))
     }
 
     fn add_references(&mut self, tag: u8, indices: &[u16]) -> Option<u16> {
         self.add([tag].into_iter().chain(indices.iter().flat_map(|index| index.to_be_bytes())).collect())
     }
 
-    pub fn add_text(&mut self, text: &str) -> Option<u16> {
-        self.add([&[UTF8][..], &(text.len() as u16).to_be_bytes(), text.as_bytes()].concat())
+    pub fn add_text(&mut self, text: &[u8]) -> Option<u16> {
+        self.add([&[UTF8][..], &u16::try_from(text.len()).ok()?.to_be_bytes(), text].concat())
     }
 
-    pub fn add_class(&mut self, name: &str) -> Option<u16> {
+    pub fn add_class(&mut self, name: &[u8]) -> Option<u16> {
         let name = self.add_text(name)?;
         self.add_references(CLASS, &[name])
     }
 
+    pub fn add_field(&mut self, class: &str, name: &str, descriptor: &str) -> Option<u16> {
+        self.add_member(FIELD, class, name, descriptor)
+    }
+
     pub fn add_method(&mut self, class: &str, name: &str, descriptor: &str) -> Option<u16> {
-        let signature = [self.add_text(name)?, self.add_text(descriptor)?];
-        let method = [self.add_class(class)?, self.add_references(NAME_AND_TYPE, &signature)?];
-        self.add_references(METHOD, &method)
+        self.add_member(METHOD, class, name, descriptor)
+    }
+
+    fn add_member(&mut self, tag: u8, class: &str, name: &str, descriptor: &str) -> Option<u16> {
+        let signature = [self.add_text(name.as_bytes())?, self.add_text(descriptor.as_bytes())?];
+        let member = [self.add_class(class.as_bytes())?, self.add_references(NAME_AND_TYPE, &signature)?];
+        self.add_references(tag, &member)
     }
 
     pub fn write(&self, out: &mut Vec<u8>) -> Option<()> {
-        put_u16(out, self.constants.len() + self.added.len())?;
+        put_u16(out, self.constants.len() + self.indices.len())?;
         self.constants.iter().for_each(|constant| out.extend(*constant));
-        out.extend(self.added.iter().flatten());
+        out.extend(&self.added);
         Some(())
     }
 }

@@ -1,15 +1,16 @@
 //! Says where in a known method a hook is called, and with what.
-//!
-//! A hook's descriptor follows from what it is given, so one rule serves the `int` and `long` twins.
-//! Each reference is passed as an `Object`.
 
-use crate::class::{Method, STATIC};
+use crate::class::{Class, Method, STATIC};
 use crate::code::Code;
 use crate::edits::Edits;
-use crate::instruction::{self, ALOAD, DUP2, ILOAD, INVOKESTATIC, LLOAD};
-use crate::pool::{Callee, Pool};
+use crate::frames::{self, Type};
+use crate::instruction::{self, GETFIELD, I2L, ICONST_0, ICONST_1, IFEQ, IFLT, IFNULL, LCMP, LCONST_0};
+use crate::pool::Pool;
+use crate::snippet::{self, Hook, Snippet, Test, Variable};
 
-const OBJECT: &str = "Ljava/lang/Object;";
+/// Every method with a rule gains as many variables. A release that needed more stack than its acquisition could
+/// overflow where that did not.
+const GROWTH: u16 = 3;
 
 /// The start of a class's name, and the start of a method's name and descriptor.
 pub(crate) type Call = (&'static str, &'static str);
@@ -17,22 +18,38 @@ pub(crate) type Call = (&'static str, &'static str);
 #[derive(Clone, Copy)]
 pub(crate) enum Place {
     Entry,
-    /// With `true`, the hook is first given the method's result, and returns it.
-    Return(bool),
+    Return,
     Throw,
     Before(Call),
-    /// The hook is first given the call's result, if it has one, and returns it.
     After(Call),
-    /// The hook is given the receiver and the arguments.
-    InsteadOf(Call),
 }
 
+/// What a hook is given. A reference is passed as an `Object`.
 #[derive(Clone, Copy)]
-pub(crate) enum Argument {
-    Receiver,
+pub(crate) enum Value {
+    This,
+    /// The field `sync` of `this`, which is of this class.
+    Sync(&'static str),
     Parameter(usize),
-    /// The two references on top of the stack, which stay there.
-    TopTwo,
+    /// By its distance from the top. After a call and at a return, the first is the result.
+    Operand(usize),
+    /// What an earlier hook has returned, or zero.
+    Kept,
+    /// An `int` or a `long`, as a `long`, so that one rule serves both twins.
+    Long(&'static Value),
+    Boolean(&'static Value),
+    One,
+    Zero,
+}
+
+/// When a hook is called.
+#[derive(Clone, Copy)]
+pub(crate) enum Condition {
+    /// A thread has queued for `this` at some time. So a lock without contention costs one load, and no stack.
+    Queued,
+    /// The value is not zero, false or null.
+    Is(Value),
+    NotNegative(Value),
 }
 
 pub(crate) struct Rule {
@@ -40,19 +57,25 @@ pub(crate) struct Rule {
     /// The start of each method's name and descriptor.
     pub methods: &'static [&'static str],
     pub place: Place,
+    pub conditions: &'static [Condition],
     /// The hook's class.
     pub hooks: &'static str,
     pub name: &'static str,
-    pub arguments: &'static [Argument],
+    pub arguments: &'static [Value],
+    /// The descriptor of the hook's result, if it has one.
+    pub keeps: Option<u8>,
+}
+
+/// Where a hook's values come from.
+struct Site<'a> {
+    class: &'a str,
+    code: &'a Code<'a>,
+    method: &'a Method<'a>,
+    kept: Option<Variable>,
 }
 
 fn starts(name: &[u8], descriptor: &[u8], start: &str) -> bool {
     name.iter().chain(descriptor).take(start.len()).eq(start.as_bytes())
-}
-
-/// The parameters and the result.
-fn split(descriptor: &[u8]) -> Option<(&str, &str)> {
-    str::from_utf8(descriptor).ok()?.strip_prefix('(')?.split_once(')')
 }
 
 impl Rule {
@@ -65,79 +88,90 @@ impl Rule {
     }
 
     /// Says whether the method has a place for the hook. `None` if it has, but is not as the rule expects.
-    pub fn apply(&self, method: &Method, code: &Code, pool: &mut Pool, edits: &mut Edits) -> Option<bool> {
-        let mut calls: Vec<(usize, Callee)> = Vec::new();
-        if let Place::Before((class, start)) | Place::After((class, start)) | Place::InsteadOf((class, start)) =
-            self.place
-        {
-            let all = code.instructions.iter().filter_map(|each| Some((each.at, pool.callee(each.called()?)?)));
-            calls.extend(
-                all.filter(|(_, to)| to.class.starts_with(class.as_bytes()) && starts(to.name, to.descriptor, start)),
-            );
-            if calls.is_empty() {
-                return Some(false);
-            }
-        }
-
-        let (loads, types, words) = self.loads(method, edits.keeps_receiver)?;
-        edits.words = edits.words.max(words);
-        let mut call = |descriptor: String| {
-            let hook = pool.add_method(self.hooks, self.name, &descriptor)?;
-            Some([loads.clone(), instruction::with_constant(INVOKESTATIC, hook)].concat())
+    pub fn apply(&self, class: &mut Class, method: &Method, code: &Code, edits: &mut Edits) -> Option<bool> {
+        let site = Site { class: str::from_utf8(class.name).ok()?, code, method, kept: edits.kept.clone() };
+        let insert = |snippet: &mut Snippet, pool: &mut Pool| {
+            snippet.hook(pool, |operands, pool| self.hook(&site, operands, pool))
         };
-        let passing = |result: &str| format!("({}{types}){result}", if result == "V" { "" } else { result });
+        edits.least_growth = GROWTH;
+        let mut places = edits.live();
         match self.place {
-            Place::Entry => edits.entry.extend(call(passing("V"))?),
-            Place::Throw => edits.on_throw.extend(call(passing("V"))?),
-            Place::Return(with_result) => {
-                let hook = call(passing(if with_result { split(method.descriptor)?.1 } else { "V" }))?;
-                let returns = code.instructions.iter().filter(|instruction| instruction.is_return());
-                returns.for_each(|instruction| edits.at(instruction.at).before.extend(&hook));
-            }
-            place => {
-                for (at, callee) in calls {
-                    let ((parameters, result), edit) = (split(callee.descriptor)?, edits.at(at));
-                    match place {
-                        Place::Before(_) => edit.before.extend(call(passing("V"))?),
-                        Place::After(_) => edit.after.extend(call(passing(result))?),
-                        _ => {
-                            let class = str::from_utf8(callee.class).ok()?;
-                            edit.instead = Some(call(format!("(L{class};{parameters}){result}"))?);
-                        }
-                    }
-                }
-            }
+            Place::Entry => return insert(edits.entry(), &mut class.pool).map(|()| true),
+            Place::Throw => return insert(edits.on_throw(), &mut class.pool).map(|()| true),
+            Place::Return => places.retain(|instruction| instruction.is_return()),
+            Place::Before((holder, start)) | Place::After((holder, start)) => places.retain(|instruction| {
+                let callee = instruction.called().and_then(|index| class.pool.callee(index));
+                callee
+                    .is_some_and(|to| to.class.starts_with(holder.as_bytes()) && starts(to.name, to.descriptor, start))
+            }),
         }
-        Some(true)
+        for place in &places {
+            let snippet =
+                if let Place::After(_) = self.place { edits.after(place, class) } else { edits.before(place.at) };
+            insert(snippet?, &mut class.pool)?;
+        }
+        Some(!places.is_empty())
     }
 
-    /// The code that loads the arguments, their descriptors, and the words that they take.
-    fn loads(&self, method: &Method, keeps_receiver: bool) -> Option<(Vec<u8>, String, u16)> {
-        let width = |letter: u8| 1 + u16::from(matches!(letter, b'J' | b'D'));
-        let (parameters, mut code, mut types, mut words) = (method.parameters(), Vec::new(), String::new(), 0);
-        for argument in self.arguments {
-            let (letter, variable) = match *argument {
-                Argument::Receiver => keeps_receiver.then_some((b'L', 0))?,
-                Argument::Parameter(index) => {
-                    let before: u16 = parameters.get(..index)?.iter().copied().map(width).sum();
-                    (*parameters.get(index)?, before + u16::from(!method.is(STATIC)))
-                }
-                Argument::TopTwo => {
-                    code.push(DUP2);
-                    (types, words) = (types + OBJECT + OBJECT, words + 2);
-                    continue;
-                }
-            };
-            let (opcode, descriptor) = match letter {
-                b'L' => (ALOAD, OBJECT),
-                b'J' => (LLOAD, "J"),
-                b'I' => (ILOAD, "I"),
-                b'Z' => (ILOAD, "Z"),
-                _ => return None,
-            };
-            code.extend(instruction::load(opcode, variable));
-            (types, words) = (types + descriptor, words + width(letter));
+    fn hook(&self, site: &Site, operands: &[Variable], pool: &mut Pool) -> Option<Hook<'static>> {
+        let tests = self.conditions.iter().map(|&it| site.test(it, operands, pool)).collect::<Option<_>>()?;
+        let arguments = self.arguments.iter().map(|&it| site.load(it, operands, pool)).collect::<Option<_>>()?;
+        let keeps = site.kept.clone().filter(|_| self.keeps.is_some());
+        Some(Hook {
+            class: self.hooks,
+            name: self.name,
+            tests,
+            arguments,
+            keeps,
+            drops: Some("java/lang/VirtualMachineError"),
+            shows: None,
+        })
+    }
+}
+
+impl Site<'_> {
+    /// The code that loads a value, and its descriptor.
+    fn load(&self, value: Value, operands: &[Variable], pool: &mut Pool) -> Option<(Vec<u8>, &'static str)> {
+        let variable = match value {
+            Value::This => (0, self.code.receiver.clone()?),
+            Value::Parameter(index) => {
+                let index = index + usize::from(!self.method.is(STATIC));
+                frames::values(&self.code.entry.variables).nth(index).map(|(at, kind)| (at as u16, kind.clone()))?
+            }
+            Value::Operand(depth) => operands.get(depth)?.clone(),
+            Value::Kept => self.kept.clone()?,
+            Value::Sync(class) => return self.field("sync", class, pool),
+            Value::Long(&number) => {
+                let (code, descriptor) = self.load(number, operands, pool)?;
+                return Some((code.into_iter().chain((descriptor == "I").then_some(I2L)).collect(), "J"));
+            }
+            Value::Boolean(&flag) => return Some((self.load(flag, operands, pool)?.0, "Z")),
+            Value::One => return Some((vec![ICONST_1], "I")),
+            Value::Zero => return Some((vec![ICONST_0], "I")),
+        };
+        match variable.1 {
+            Type::Object(_) => Some(snippet::object(variable.0)),
+            Type::Plain(_) => Some((snippet::load(&variable)?, ["I", "J"][variable.1.width() - 1])),
+            Type::Unconstructed(_) => None,
         }
-        Some((code, types, words))
+    }
+
+    fn field(&self, name: &str, class: &str, pool: &mut Pool) -> Option<(Vec<u8>, &'static str)> {
+        let (this, descriptor) = self.load(Value::This, &[], pool)?;
+        let field = pool.add_field(self.class, name, &format!("L{class};"))?;
+        Some(([this, instruction::with_constant(GETFIELD, field)].concat(), descriptor))
+    }
+
+    fn test(&self, condition: Condition, operands: &[Variable], pool: &mut Pool) -> Option<Test> {
+        let ((code, descriptor), jump) = match condition {
+            Condition::Queued => (self.field("head", &format!("{}$Node", self.class), pool)?, IFEQ),
+            Condition::Is(value) => (self.load(value, operands, pool)?, IFEQ),
+            Condition::NotNegative(value) => (self.load(value, operands, pool)?, IFLT),
+        };
+        Some(match descriptor {
+            "I" | "Z" => (code, jump),
+            "J" => ([code, vec![LCONST_0, LCMP]].concat(), jump),
+            _ => (code, IFNULL),
+        })
     }
 }

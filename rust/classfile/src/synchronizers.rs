@@ -1,99 +1,127 @@
-//! Where the hooks of synchronizers and parks go in `java.util.concurrent`.
+//! Where the hooks of synchronizers and parks go in `java.util.concurrent`. `LockHooks` says why.
 
-use crate::rules::Argument::{Parameter, Receiver, TopTwo};
-use crate::rules::Place::{After, Before, Entry, InsteadOf, Return, Throw};
-use crate::rules::{Argument, Call, Place, Rule};
+use crate::class::Method;
+use crate::rules::Condition::{Is, NotNegative, Queued};
+use crate::rules::Place::{After, Before, Entry, Return, Throw};
+use crate::rules::Value::{Boolean, Kept, Long, One, Operand, Parameter, Sync, This, Zero};
+use crate::rules::{Call, Condition, Place, Rule, Value};
 
-const QUEUED: &str = "java/util/concurrent/locks/AbstractQueuedSynchronizer";
-const LONG_QUEUED: &str = "java/util/concurrent/locks/AbstractQueuedLongSynchronizer";
-
-const BOTH_QUEUED: &[&str] = &[QUEUED, LONG_QUEUED];
+const QUEUED: &[&str] = &[
+    "java/util/concurrent/locks/AbstractQueuedSynchronizer",
+    "java/util/concurrent/locks/AbstractQueuedLongSynchronizer",
+];
 const CONDITIONS: &[&str] = &[
     "java/util/concurrent/locks/AbstractQueuedSynchronizer$ConditionObject",
     "java/util/concurrent/locks/AbstractQueuedLongSynchronizer$ConditionObject",
 ];
 const OWNABLE: &[&str] = &["java/util/concurrent/locks/AbstractOwnableSynchronizer"];
-const READ_WRITE: &[&str] = &["java/util/concurrent/locks/ReentrantReadWriteLock$Sync"];
-const SEMAPHORE: &[&str] = &["java/util/concurrent/Semaphore$Sync"];
-const FAIR_SEMAPHORE: &[&str] = &["java/util/concurrent/Semaphore$FairSync"];
+const REENTRANT: &[&str] = &["java/util/concurrent/locks/ReentrantLock"];
+const READ: &[&str] = &["java/util/concurrent/locks/ReentrantReadWriteLock$ReadLock"];
+const WRITE: &[&str] = &["java/util/concurrent/locks/ReentrantReadWriteLock$WriteLock"];
+const SEMAPHORE: &[&str] = &["java/util/concurrent/Semaphore"];
 const STAMPED: &[&str] = &["java/util/concurrent/locks/StampedLock"];
 const SUPPORT: &[&str] = &["java/util/concurrent/locks/LockSupport"];
 
-/// The acquisition that queues, which takes a node.
+const REENTRANT_SYNC: Value = Sync("java/util/concurrent/locks/ReentrantLock$Sync");
+const READ_WRITE_SYNC: Value = Sync("java/util/concurrent/locks/ReentrantReadWriteLock$Sync");
+const SEMAPHORE_SYNC: Value = Sync("java/util/concurrent/Semaphore$Sync");
+const RESULT: Value = Operand(0);
+const TRUE: Value = Boolean(&One);
+
+/// The acquisition that queues: `(node, arg, shared, interruptible, timed, time)`.
 const QUEUEING: &[&str] = &["acquire(L"];
+const SHARED: Value = Boolean(&Parameter(2));
+const BLOCKING: &[Value] = &[This, Kept, SHARED, Boolean(&Parameter(4))];
+/// Those of a stamped lock: `(interruptible, timed, time)`.
 const STAMPED_QUEUEING: &[&str] = &["acquireWrite(", "acquireRead("];
 
+const SHARING: &[&str] = &["acquireShared", "tryAcquireSharedNanos("];
+const TRY_SHARED: Call = ("", "tryAcquireShared(");
+const SWAP: Call = ("", "casState(");
 const PARK: Call = ("java/util/concurrent/locks/LockSupport", "park");
 const UNTIMED_PARK: Call = ("java/util/concurrent/locks/LockSupport", "park(");
 /// A timed wait counts even if it has no time left to park.
 const TIME_LEFT: Call = ("java/lang/System", "nanoTime(");
 const RAW_PARK: Call = ("jdk/internal/", "park");
 
+/// Whether a method that has rules is part of a release, and was small enough to be inlined everywhere. With a frame of
+/// its own it could overflow the stack where an inlined acquisition did not.
+pub(crate) fn stays_inlined(method: &Method) -> bool {
+    method.name.starts_with(b"release") || matches!(method.name, b"casState" | b"setExclusiveOwnerThread")
+}
+
+/// A hook of `LockHooks`, which the agent renames.
 const fn hook(
     classes: &'static [&str],
     methods: &'static [&str],
     place: Place,
+    conditions: &'static [Condition],
     name: &'static str,
-    arguments: &'static [Argument],
+    arguments: &'static [Value],
 ) -> Rule {
-    Rule { classes, methods, place, hooks: "java/util/concurrent/locks/EvtraceSynchronizers", name, arguments }
+    Rule {
+        classes,
+        methods,
+        place,
+        conditions,
+        hooks: "java/util/concurrent/locks/EvtraceHooks",
+        name,
+        arguments,
+        keeps: None,
+    }
 }
 
-const fn wait_hook(
-    classes: &'static [&str],
-    methods: &'static [&str],
-    place: Place,
-    name: &'static str,
-    arguments: &'static [Argument],
-) -> Rule {
-    Rule { hooks: "java/util/concurrent/locks/EvtraceWaits", ..hook(classes, methods, place, name, arguments) }
+/// A hook that only the agent needs.
+const fn own(rule: Rule) -> Rule {
+    Rule { hooks: "java/util/concurrent/locks/EvtraceFields", ..rule }
 }
 
-const fn stamp_hook(
-    methods: &'static [&str],
-    place: Place,
-    name: &'static str,
-    arguments: &'static [Argument],
-) -> Rule {
-    Rule { hooks: "java/util/concurrent/locks/EvtraceStamps", ..hook(STAMPED, methods, place, name, arguments) }
-}
-
-const fn park_hook(methods: &'static [&str], place: Place, name: &'static str, arguments: &'static [Argument]) -> Rule {
-    Rule { hooks: "java/util/concurrent/locks/EvtraceParks", ..hook(SUPPORT, methods, place, name, arguments) }
+const fn keep(letter: u8, rule: Rule) -> Rule {
+    Rule { keeps: Some(letter), ..rule }
 }
 
 #[rustfmt::skip]
 pub(crate) const RULES: &[Rule] = &[
-    wait_hook(BOTH_QUEUED, QUEUEING, Entry, "queueing", &[Parameter(0)]),
-    wait_hook(BOTH_QUEUED, QUEUEING, Before(UNTIMED_PARK), "blocking", &[Receiver, Parameter(2), Parameter(4)]),
-    wait_hook(BOTH_QUEUED, QUEUEING, Before(TIME_LEFT), "blocking", &[Receiver, Parameter(2), Parameter(4)]),
-    wait_hook(BOTH_QUEUED, QUEUEING, Return(true), "dequeued", &[Receiver, Parameter(2)]),
-    wait_hook(BOTH_QUEUED, QUEUEING, Throw, "failed", &[Receiver]),
-    wait_hook(CONDITIONS, &["doSignal("], Before(("", "enqueue(")), "signalling", &[TopTwo]),
+    keep(b'J', hook(QUEUED, QUEUEING, Entry, &[], "now", &[])),
+    hook(QUEUED, QUEUEING, Entry, &[Is(Parameter(0))], "resumed", &[This]),
+    hook(QUEUED, QUEUEING, Before(UNTIMED_PARK), &[], "blocking", BLOCKING),
+    hook(QUEUED, QUEUEING, Before(TIME_LEFT), &[], "blocking", BLOCKING),
+    hook(QUEUED, QUEUEING, Return, &[Is(Parameter(0))], "dequeued", &[This, RESULT, SHARED]),
+    hook(QUEUED, QUEUEING, Throw, &[Queued], "failed", &[This]),
+    own(hook(CONDITIONS, &["doSignal("], Before(("", "enqueue(")), &[], "signalling", &[Operand(1), Operand(0)])),
 
-    hook(BOTH_QUEUED, &[""], After(("", "tryAcquire(")), "tried", &[Receiver]),
-    hook(OWNABLE, &["setExclusiveOwnerThread("], Return(false), "owned", &[Receiver, Parameter(0)]),
-    hook(READ_WRITE, &["tryAcquireShared(", "tryReadLock("], Return(true), "triedRead", &[Receiver]),
-    hook(SEMAPHORE, &["<init>("], Return(false), "created", &[Receiver, Parameter(0)]),
-    hook(SEMAPHORE, &["nonfairTryAcquireShared("], Return(true), "triedPermits", &[Receiver, Parameter(0)]),
-    hook(FAIR_SEMAPHORE, &["tryAcquireShared("], Return(true), "triedPermits", &[Receiver, Parameter(0)]),
+    hook(QUEUED, &["acquire", "tryAcquireNanos("], After(("", "tryAcquire(")), &[Is(RESULT), Queued], "acquired", &[This]),
+    own(hook(OWNABLE, &["setExclusiveOwnerThread("], Return, &[Is(Parameter(0))], "owned", &[This])),
+    hook(REENTRANT, &["lock(", "lockInterruptibly("], Return, &[], "acquired", &[REENTRANT_SYNC]),
+    hook(REENTRANT, &["tryLock("], Return, &[Is(RESULT)], "acquired", &[REENTRANT_SYNC]),
+    hook(WRITE, &["tryLock()"], Return, &[Is(RESULT)], "acquired", &[READ_WRITE_SYNC]),
 
-    hook(BOTH_QUEUED, &["release("], InsteadOf(("", "tryRelease(")), "tryRelease", &[]),
-    hook(BOTH_QUEUED, &["releaseShared("], Entry, "releasingShared", &[Receiver, Parameter(0)]),
-    hook(BOTH_QUEUED, &["release(", "releaseShared("], Return(false), "released", &[Receiver]),
+    hook(QUEUED, SHARING, After(TRY_SHARED), &[NotNegative(RESULT), Queued], "acquiredShared", &[This, Long(&Parameter(0))]),
+    hook(QUEUED, QUEUEING, After(TRY_SHARED), &[NotNegative(RESULT)], "acquiredShared", &[This, Long(&Parameter(1))]),
+    hook(READ, &["tryLock()"], Return, &[Is(RESULT)], "acquiredShared", &[READ_WRITE_SYNC, Long(&One)]),
+    hook(SEMAPHORE, &["tryAcquire()"], Return, &[Is(RESULT)], "acquiredShared", &[SEMAPHORE_SYNC, Long(&One)]),
+    hook(SEMAPHORE, &["tryAcquire(I)"], Return, &[Is(RESULT)], "acquiredShared", &[SEMAPHORE_SYNC, Long(&Parameter(0))]),
+    own(hook(&["java/util/concurrent/Semaphore$Sync"], &["<init>("], Return, &[], "created", &[This, Parameter(0)])),
 
-    wait_hook(STAMPED, STAMPED_QUEUEING, Entry, "queueing", &[]),
-    wait_hook(STAMPED, STAMPED_QUEUEING, Before(PARK), "blockingStamped", &[Receiver, Parameter(1)]),
-    wait_hook(STAMPED, STAMPED_QUEUEING, Return(true), "dequeuedStamped", &[Receiver]),
-    wait_hook(STAMPED, STAMPED_QUEUEING, Throw, "failed", &[Receiver]),
-    stamp_hook(&["casState("], Return(true), "swapped", &[Receiver, Parameter(0), Parameter(1)]),
-    stamp_hook(&["tryIncReaderOverflow("], Return(true), "overflowed", &[Receiver]),
-    stamp_hook(&["tryDecReaderOverflow("], Return(true), "underflowed", &[Receiver]),
-    stamp_hook(&["releaseWrite("], Entry, "releasingWrite", &[Receiver]),
-    stamp_hook(&["tryConvertToReadLock("], Before(("", "unlockWriteState(")), "downgrading", &[Receiver]),
-    hook(STAMPED, &["releaseWrite(", "tryConvertToReadLock("], Return(false), "released", &[Receiver]),
+    keep(b'I', hook(QUEUED, &["release("], Entry, &[Queued], "releasing", &[This])),
+    hook(QUEUED, &["release("], Return, &[Is(Kept)], "released", &[Kept, Boolean(&RESULT)]),
+    hook(QUEUED, &["release("], Throw, &[Is(Kept)], "released", &[Kept, Boolean(&Zero)]),
+    keep(b'I', hook(QUEUED, &["releaseShared("], Entry, &[Queued], "releasingShared", &[This, Long(&Parameter(0))])),
+    hook(QUEUED, &["releaseShared("], Return, &[Is(Kept)], "released", &[Kept, TRUE]),
 
-    park_hook(&["park"], Before(RAW_PARK), "parking", &[]),
-    park_hook(&["park"], After(RAW_PARK), "unparked", &[]),
-    park_hook(&["unpark("], Entry, "unparking", &[Parameter(0)]),
+    keep(b'J', hook(STAMPED, STAMPED_QUEUEING, Entry, &[], "now", &[])),
+    hook(STAMPED, STAMPED_QUEUEING, Before(PARK), &[], "blocking", &[This, Kept, Boolean(&Zero), Boolean(&Parameter(1))]),
+    hook(STAMPED, STAMPED_QUEUEING, Return, &[Queued], "dequeuedWith", &[This, RESULT]),
+    hook(STAMPED, STAMPED_QUEUEING, Throw, &[Queued], "failed", &[This]),
+    keep(b'J', hook(STAMPED, &["casState("], Entry, &[Queued], "swapping", &[This, Parameter(0), Parameter(1)])),
+    hook(STAMPED, &["casState("], Return, &[Is(RESULT), Queued], "swapped", &[This, Parameter(0), Parameter(1), Kept]),
+    hook(STAMPED, &["tryIncReaderOverflow("], After(SWAP), &[Is(RESULT), Queued], "acquiredShared", &[This, Long(&One)]),
+    hook(STAMPED, &["tryDecReaderOverflow("], After(SWAP), &[Is(RESULT), Queued], "underflowing", &[This]),
+    keep(b'I', hook(STAMPED, &["releaseWrite("], Entry, &[Queued], "releasing", &[This])),
+    keep(b'I', hook(STAMPED, &["tryConvertToReadLock("], Before(("", "unlockWriteState(")), &[Queued], "downgrading", &[This])),
+    hook(STAMPED, &["releaseWrite(", "tryConvertToReadLock("], Return, &[Is(Kept)], "released", &[Kept, TRUE]),
+
+    hook(SUPPORT, &["park"], Before(RAW_PARK), &[], "parking", &[]),
+    hook(SUPPORT, &["park"], After(RAW_PARK), &[], "unparked", &[]),
+    hook(SUPPORT, &["unpark("], Entry, &[Is(Parameter(0))], "unparking", &[Parameter(0)]),
 ];

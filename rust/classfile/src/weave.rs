@@ -4,13 +4,15 @@
 #[cfg(test)]
 mod tests;
 
-use crate::class::{Class, Method, STATIC, SYNCHRONIZED};
+use crate::class::{Class, Method, SYNCHRONIZED};
 use crate::code::Code;
 use crate::edits::Edits;
+use crate::frames::Type;
 use crate::instruction::MONITORENTER;
 use crate::monitors;
+pub use crate::monitors::Dialect;
 use crate::rules::Rule;
-use crate::synchronizers::RULES;
+use crate::synchronizers::{RULES, stays_inlined};
 
 /// How the names of the hooks' own classes start.
 pub const HOOKS: &[u8] = b"java/util/concurrent/locks/Evtrace";
@@ -46,8 +48,7 @@ pub fn is_left_alone(class: &[u8]) -> bool {
 }
 
 /// The class file with its hooks, or `None` if it needs none, cannot be read, or is not as its rules expect.
-/// With `spins`, a synchronized block gets a hook before it too.
-pub fn weave(bytes: &[u8], spins: bool) -> Option<Vec<u8>> {
+pub fn weave(bytes: &[u8], jvm: Dialect) -> Option<Vec<u8>> {
     let mut class = Class::read(bytes).filter(|class| !is_left_alone(class.name))?;
     // Another agent may redefine a class from bytes that were woven before.
     if class.pool.texts().any(|text| text.starts_with(HOOKS)) {
@@ -59,16 +60,21 @@ pub fn weave(bytes: &[u8], spins: bool) -> Option<Vec<u8>> {
     let mut changes = Vec::new();
     for method in class.methods.clone() {
         let has_rule = rules.iter().any(|(rule, _)| rule.covers(&method));
-        if has_rule || calls_monitors || method.is(SYNCHRONIZED) || method.code.contains(&MONITORENTER) {
-            match weave_method(&mut class, &method, &mut rules, spins) {
-                Some(code) => changes.extend(code.map(|code| (method, code))),
+        let locks = calls_monitors || method.is(SYNCHRONIZED) || method.code.contains(&MONITORENTER);
+        if has_rule || locks || monitors::loads_classes(&method) {
+            match weave_method(&mut class, &method, &mut rules, jvm) {
+                Some(None) => {}
+                Some(Some(code)) => {
+                    changes.extend((has_rule && stays_inlined(&method)).then(|| class.inlined(&method)).flatten());
+                    changes.push(class.with_code(&method, &code));
+                }
                 None if has_rule => return None,
                 // Its monitors' owners are sampled instead.
                 None => {}
             }
         }
     }
-    if changes.is_empty() || rules.iter().any(|&(_, applied)| !applied) { None } else { class.write(&changes) }
+    if changes.is_empty() || rules.iter().any(|&(_, applied)| !applied) { None } else { class.replace(changes) }
 }
 
 /// The method's new code, if it needs any. Notes beside each rule whether it was applied.
@@ -76,13 +82,15 @@ fn weave_method(
     class: &mut Class,
     method: &Method,
     rules: &mut [(&Rule, bool)],
-    spins: bool,
+    jvm: Dialect,
 ) -> Option<Option<Vec<u8>>> {
-    let (code, mut edits) = (Code::read(method, &class.pool)?, Edits::default());
-    edits.keeps_receiver = !method.is(STATIC) && code.keeps_receiver(method);
+    let code = Code::read(method, class)?;
+    let keeps = rules.iter().filter(|(rule, _)| rule.covers(method)).find_map(|(rule, _)| rule.keeps);
+    let kept = keeps.and_then(|letter| Type::take(&mut &[letter][..])).or_else(|| monitors::kept(&code));
+    let mut edits = Edits::new(class, &code, kept)?;
     for (rule, applied) in rules.iter_mut().filter(|(rule, _)| rule.covers(method)) {
-        *applied |= rule.apply(method, &code, &mut class.pool, &mut edits)?;
+        *applied |= rule.apply(class, method, &code, &mut edits)?;
     }
-    monitors::edit(class, method, &code, &mut edits, spins)?;
-    if edits.is_empty() { Some(None) } else { edits.apply(&code, &mut class.pool, class.version).map(Some) }
+    monitors::edit(class, method, &code, &mut edits, jvm)?;
+    if edits.is_empty() { Some(None) } else { edits.apply(&mut class.pool, class.version).map(Some) }
 }

@@ -4,6 +4,7 @@
 
 mod env;
 mod failure;
+pub mod locks;
 mod methods;
 
 use std::sync::OnceLock;

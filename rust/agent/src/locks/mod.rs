@@ -6,6 +6,7 @@ mod lingering;
 mod monitors;
 mod natives;
 mod nesting;
+mod permits;
 mod sleepers;
 mod synchronizers;
 mod watches;
@@ -20,7 +21,7 @@ pub(crate) use watches::sample_unseen_owners;
 
 use crate::jvm::{Capabilities, Capability, Event, Jni, Ref, jvm, jvmti};
 use crate::threads::Subject;
-use crate::{classes, objects, weaving};
+use crate::{binder, classes, objects, weaving};
 
 pub(crate) fn add_capabilities() -> Result<(), String> {
     let needed: [(Capability, _); _] = [
@@ -51,18 +52,22 @@ pub(crate) fn install() -> Result<(), String> {
     DONE.get_or_init(|| jvm().with_jni(work).unwrap_or(Err("it has no memory to spare".into()))).clone()
 }
 
-/// Each class is initialised before any calls it, since that could not be done within a lock of the JDK.
+/// Each class that a hook names is initialised beforehand, since that could not be done within a lock of the JDK.
 fn define_hooks(jni: Jni) -> Option<()> {
-    let package = str::from_utf8(weave::HOOKS).ok()?;
-    natives::bind(jni, classes::define(jni, package, c"java/util/concurrent/locks/EvtraceNatives")?)?;
+    let hooks = classes::define(jni, str::from_utf8(weave::HOOKS).ok()?, c"java/util/concurrent/locks/EvtraceHooks")?;
+    let shared = [natives::HOOKS, &evtrace_natives::locks::table::<synchronizers::Agent>()].concat();
+    // SAFETY: each list vouches for the types of its functions. Only the first class calls any as it is initialised.
+    unsafe {
+        binder::bind(jni, hooks, &shared)?;
+        binder::bind(jni, jni.find_class(c"java/util/concurrent/locks/EvtraceFields")?, natives::FIELDS)?;
+        binder::bind(jni, jni.find_class(c"java/util/concurrent/locks/EvtraceMonitors")?, natives::MONITORS)?;
+    }
     for name in [
-        c"java/util/concurrent/locks/EvtraceNatives",
-        c"java/util/concurrent/locks/EvtraceHandles",
-        c"java/util/concurrent/locks/EvtraceHandles$Entry",
-        c"java/util/concurrent/locks/EvtraceSynchronizers",
-        c"java/util/concurrent/locks/EvtraceStamps",
-        c"java/util/concurrent/locks/EvtraceWaits",
-        c"java/util/concurrent/locks/EvtraceParks",
+        c"java/util/concurrent/locks/EvtraceHooks",
+        c"java/util/concurrent/locks/ReentrantLock$Sync",
+        c"java/util/concurrent/locks/ReentrantReadWriteLock$Sync",
+        c"java/util/concurrent/locks/AbstractQueuedSynchronizer$Node",
+        c"java/util/concurrent/locks/AbstractQueuedLongSynchronizer$Node",
     ] {
         jni.find_class(name)?;
     }

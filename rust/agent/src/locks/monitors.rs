@@ -1,9 +1,10 @@
 //! Both ends of a wait for a monitor.
 
+use evtrace_natives::locks::Blocked;
 use evtrace_runtime::vm::{JavaThread, Object, RawFrame, Weak};
 use evtrace_runtime::{Attempt, LockHandle, LockRole, Nanos, Outcome, Target, TraceManager, clock};
 
-use super::blocked::{self, Blocked};
+use super::blocked::{self, WAITS};
 use super::{lingering, watches};
 use crate::frames::Method;
 use crate::jvm::{Jni, MethodId, Ref};
@@ -12,6 +13,13 @@ use crate::threads::{Portrait, Subject};
 use crate::tracer::{guarded, record};
 
 const ROLE: LockRole = LockRole::Monitor;
+
+/// A thread waits for one monitor at a time, so all have one number among the open waits. No handle is as large.
+const ANY: u32 = u32::MAX;
+
+fn open(thread: &Subject, begin: impl FnOnce() -> Blocked) -> bool {
+    WAITS.open((thread.id, ANY), || (begin(), blocked::keep(thread)))
+}
 
 /// The event `MonitorContendedEnter`.
 pub(crate) fn contended_enter(jni: Jni, thread: Ref, monitor: Ref) {
@@ -22,7 +30,7 @@ pub(crate) fn contended_enter(jni: Jni, thread: Ref, monitor: Ref) {
 /// The calling thread has been blocked `since` a moment ago, unless that is known already.
 pub(super) fn block(manager: &TraceManager, thread: &Subject, monitor: Ref, since: Nanos) {
     let attempt = Attempt { failed_at: Some(since), ..Attempt::default() };
-    blocked::open(thread, ROLE, || {
+    open(thread, || {
         let (object, lock) = watch(manager, thread, monitor, None);
         let wait = record(thread.id, |recorder| recorder.begin_wait(thread, target(&object, lock), attempt));
         Blocked { lock, wait }
@@ -36,7 +44,7 @@ pub(crate) fn contended_entered(jni: Jni, thread: Ref) {
 
 /// The `owner`'s notify has left a sleeper blocked. Says whether that is news.
 pub(super) fn block_sleeper(manager: &TraceManager, owner: &Subject, monitor: Ref, sleeper: &Subject) -> bool {
-    blocked::open(sleeper, ROLE, || {
+    open(sleeper, || {
         let (object, lock) = watch(manager, owner, monitor, Some(owner.id));
         let wait = record(owner.id, |recorder| {
             recorder.wake(owner, sleeper.id);
@@ -49,7 +57,8 @@ pub(super) fn block_sleeper(manager: &TraceManager, owner: &Subject, monitor: Re
 
 /// The thread has the monitor for which it was blocked, if it was.
 pub(super) fn unblock(manager: &TraceManager, thread: &Subject) {
-    let Some(Blocked { lock, wait }) = blocked::close(thread, ROLE, |_| true) else { return };
+    let Some((Blocked { lock, wait }, kept)) = WAITS.close((thread.id, ANY)) else { return };
+    kept.into_iter().for_each(|kept| thread.jni.release(kept));
     let handover = lock.map(|lock| watches::hand_over(thread, lock, lingering::is_wanted(manager))).unwrap_or_default();
     lock.zip(handover.unseen).inspect(|(lock, sample)| record_unseen(thread, *lock, sample.as_ref()));
     record(thread.id, |recorder| recorder.end_wait(thread, wait, Outcome::Acquired));

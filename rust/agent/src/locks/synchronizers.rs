@@ -1,55 +1,51 @@
-//! Both ends of a wait for a lock of `java.util.concurrent`.
+//! What the natives of the hooks in `java.util.concurrent` need from the agent.
 
-use evtrace_runtime::{Attempt, LockHandle, LockRole, Outcome, Target, TraceManager, WaitId};
+use evtrace_natives::locks::{Caller, LockHost, OpenWaits};
+use evtrace_natives::sys::jobject;
+use evtrace_runtime::vm::{JavaThread, Object};
+use evtrace_runtime::{Recorder, TraceManager};
 
-use super::blocked::{self, Blocked};
-use crate::jvm::{Jni, Ref};
+use super::blocked::{self, WAITS};
+use crate::jvm::{Global, Jni, Ref, jvm};
 use crate::objects::Instance;
 use crate::threads::Subject;
-use crate::tracer::record;
+use crate::tracer;
 
-const ROLE: LockRole = LockRole::Synchronizer;
+pub(super) struct Agent;
 
-/// The lock's object, and its handle if there was room to track it.
-#[derive(Clone, Copy)]
-pub(super) struct Lock<'a>(pub Ref<'a>, pub Option<LockHandle>);
+impl LockHost for Agent {
+    type Kept = Global;
 
-impl Lock<'_> {
-    fn open(self, thread: &Subject, begin: impl FnOnce(Target) -> WaitId) {
-        blocked::open(thread, ROLE, || {
-            let object = Instance::new(thread.jni, self.0);
-            Blocked { lock: self.1, wait: begin(self.1.map_or(Target::Untracked(&object, ROLE), Target::Tracked)) }
-        });
+    fn manager() -> Option<&'static TraceManager> {
+        tracer::manager()
     }
-}
 
-/// The thread is about to park, for the first time or again.
-pub(super) fn blocking(manager: &TraceManager, thread: &Subject, lock: Lock, owner: u64, attempt: Attempt) {
-    lock.open(thread, |target| record(thread.id, |recorder| recorder.begin_wait(thread, target, attempt)));
-    lock.1.inspect(|&lock| manager.still_blocked(lock, owner));
-}
+    fn open_waits() -> &'static OpenWaits<Global> {
+        &WAITS
+    }
 
-pub(super) fn signalled(manager: &TraceManager, owner: &Subject, lock: Lock, sleeper: &Subject) {
-    lock.open(sleeper, |target| {
-        record(owner.id, |recorder| {
-            if manager.wants_parks() {
-                recorder.wake(owner, sleeper.id);
-            }
-            recorder.begin_wait_for(sleeper.id, target)
-        })
-    });
-    lock.1.inspect(|&lock| manager.still_blocked(lock, owner.id));
-}
+    fn record<R: Default>(id: u64, work: impl FnOnce(&mut Recorder) -> R) -> R {
+        tracer::record(id, work)
+    }
 
-/// The thread runs again, in a wait that a signal may have begun.
-pub(super) fn resumed(thread: &Subject) {
-    blocked::find(thread.id, ROLE)
-        .inspect(|open| record(thread.id, |recorder| recorder.describe_wait(thread, open.wait)));
-}
+    unsafe fn inspect<R: Default>(
+        Caller { env, thread, id }: Caller,
+        object: jobject,
+        work: impl FnOnce(&mut Recorder, &dyn JavaThread, Option<&dyn Object>) -> R,
+    ) -> R {
+        // SAFETY: all three are arguments of a native method.
+        let (jni, thread, object) = unsafe { (Jni::from_raw(env), Ref::from_raw(thread), Ref::from_raw(object)) };
+        let object = object.non_null().map(|object| Instance::new(jni, object));
+        tracer::record(id, |recorder| work(recorder, &Subject { jni, thread, id }, object.as_ref().map(|it| it as _)))
+    }
 
-pub(super) fn unblocked(thread: &Subject, lock: Option<LockHandle>, outcome: Outcome) {
-    if let Some(open) = blocked::close(thread, ROLE, |open| open.lock.is_none() || open.lock == lock) {
-        record(thread.id, |recorder| recorder.end_wait(thread, open.wait, outcome));
+    unsafe fn keep(Caller { env, id, .. }: Caller, thread: jobject) -> Option<Global> {
+        // SAFETY: both are arguments of a native method.
+        blocked::keep(&unsafe { Subject { jni: Jni::from_raw(env), thread: Ref::from_raw(thread), id } })
+    }
+
+    fn forget(thread: Global) {
+        jvm().jni().into_iter().zip([thread]).for_each(|(jni, thread)| jni.release(thread));
     }
 }
 

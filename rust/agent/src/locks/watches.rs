@@ -3,6 +3,7 @@
 //! Code without hooks can hold a monitor too: native code, or a method that was running when the agent
 //! came. Such an owner is sampled, and its hold is recorded once another thread has the monitor.
 
+use std::collections::VecDeque;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -31,13 +32,14 @@ const YOUNGEST_SAMPLED: Nanos = Nanos::millis(2);
 struct Classes {
     hooks: Global,
     first: Field<Static>,
-    watch: Global,
     lock: Field<Global>,
     next: Field<Global>,
     handle: Field<i32>,
     owner: Field<i64>,
     depth: Field<i32>,
     inherited: Field<bool>,
+    announced: Field<bool>,
+    short_spins: Field<i32>,
 }
 
 struct Watch {
@@ -58,6 +60,10 @@ static CLASSES: OnceLock<Classes> = OnceLock::new();
 /// In the reverse of the Java list's order.
 static WATCHES: Mutex<Vec<Watch>> = Mutex::new(Vec::new());
 
+/// The Java sides that are not in the list, made in advance since the heap may be full when one is needed. A hook may
+/// still look at one that has just left the list, so there are many more than are needed, and the oldest is used first.
+static SPARE: Mutex<VecDeque<Global>> = Mutex::new(VecDeque::new());
+
 /// While hooks see each release, a sample only names an owner whose activity is wanted.
 static NAMING: Budget = Budget::new(400);
 static BLAMING: Budget = Budget::new(50);
@@ -73,14 +79,17 @@ pub(super) fn initialise(jni: Jni) -> Option<()> {
     let classes = Classes {
         hooks: jni.keep(hooks)?,
         first: jni.static_field(hooks, c"first", descriptor)?,
-        watch: jni.keep(watch)?,
         lock: jni.object_field(watch, c"lock", c"Ljava/lang/Object;")?,
         next: jni.object_field(watch, c"next", descriptor)?,
         handle: jni.int_field(watch, c"handle")?,
         owner: jni.long_field(watch, c"owner")?,
         depth: jni.int_field(watch, c"depth")?,
         inherited: jni.flag_field(watch, c"inherited")?,
+        announced: jni.flag_field(watch, c"announced")?,
+        short_spins: jni.int_field(watch, c"shortSpins")?,
     };
+    let make = |_| jni.in_frame(0, |jni| jni.keep(jni.allocate(watch)?))?;
+    *SPARE.lock() = (0..4 * MOST_WATCHES).map(make).collect::<Option<_>>()?;
     CLASSES.set(classes).ok()
 }
 
@@ -98,13 +107,15 @@ pub(super) fn add_waiter(jni: Jni, lock: LockHandle, monitor: Ref, owner: Option
         (watch.waiters, watch.is_idle) = (watch.waiters + 1, false);
         return true;
     }
-    let made = (watches.len() < MOST_WATCHES).then(|| jni.allocate(classes.watch.get())).flatten();
-    let Some(object) = made.and_then(|object| jni.keep(object)) else { return false };
-    jni.set_object(object.get(), &classes.lock, monitor);
+    let Some(object) = (watches.len() < MOST_WATCHES).then(|| SPARE.lock().pop_front()).flatten() else { return false };
     jni.set_int(object.get(), &classes.handle, lock.0 as i32);
     jni.set_long(object.get(), &classes.owner, owner.map_or(EARLIER, |owner| owner as i64));
+    jni.set_int(object.get(), &classes.depth, 0);
     jni.set_flag(object.get(), &classes.inherited, true);
+    jni.set_int(object.get(), &classes.short_spins, 0);
+    jni.set_flag(object.get(), &classes.announced, false);
     jni.set_object(object.get(), &classes.next, watches.last().map_or(Ref::NULL, |first| first.object.get()));
+    jni.set_object(object.get(), &classes.lock, monitor);
     jni.set_static(classes.hooks.get(), &classes.first, object.get());
     watches.push(Watch { lock, object, waiters: 1, is_idle: false, since: clock::now(), sample: None });
     true
@@ -150,7 +161,8 @@ fn remove(jni: Jni, watches: &mut Vec<Watch>, place: usize) {
         Some(previous) => jni.set_object(previous.object.get(), &classes.next, next),
         None => jni.set_static(classes.hooks.get(), &classes.first, next),
     }
-    jni.release(gone.object);
+    jni.set_object(gone.object.get(), &classes.lock, Ref::NULL);
+    SPARE.lock().push_back(gone.object);
 }
 
 /// Ends the watches that have had no waiters since the last call. Says whether any other may come to that.

@@ -1,20 +1,21 @@
 //! Shapes of code that the JDK's classes lack. `test-jdk/agent` has the JVM verify and compile the usual ones.
 
 use super::*;
-use crate::instruction::{ATHROW, MONITOREXIT};
+use crate::flow;
+use crate::instruction::{ACONST_NULL, ATHROW, DUP, GOTO, LCONST_0, MONITOREXIT, POP};
+use crate::pool::Callee;
 
 const ALOAD_1: u8 = 43;
 const ASTORE_2: u8 = 77;
 const ASTORE_3: u8 = 78;
 const ALOAD_3: u8 = 45;
-const ACONST_NULL: u8 = 1;
 const RETURN: u8 = 177;
 
 /// A class of version 49, and so without frames, that has one method `void m(Object)`.
 fn class_with(flags: u16, code: &[u8], catches: &[[u16; 3]]) -> Vec<u8> {
     let words = |words: &[u16]| words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<u8>>();
     let text = |text: &str| [&[1][..], &words(&[text.len() as u16]), text.as_bytes()].concat();
-    let mut body = [words(&[2, 4, 0, code.len() as u16]), code.into(), words(&[catches.len() as u16])].concat();
+    let mut body = [words(&[3, 4, 0, code.len() as u16]), code.into(), words(&[catches.len() as u16])].concat();
     body.extend(catches.iter().flat_map(|&[start, end, handler]| words(&[start, end, handler, 0])).chain([0, 0]));
     let pool = [text("C"), vec![7, 0, 1], text("m"), text("(Ljava/lang/Object;)V"), text("Code")].concat();
     let members = words(&[0, 2, 0, 0, 0, 1, flags, 3, 4, 1, 5, 0, body.len() as u16]);
@@ -22,19 +23,21 @@ fn class_with(flags: u16, code: &[u8], catches: &[[u16; 3]]) -> Vec<u8> {
 }
 
 fn weave(class: &[u8]) -> Option<Vec<u8>> {
-    super::weave(class, false)
+    super::weave(class, Dialect::default())
 }
 
-/// Each hook that the woven method calls, and whether a handler of all exceptions covers the call.
-fn hooks(class: &[u8]) -> Vec<(String, bool)> {
-    calls(&weave(class).unwrap_or(class.into()))
-}
-
-fn calls(woven: &[u8]) -> Vec<(String, bool)> {
-    let class = Class::read(woven).unwrap();
-    let code = Code::read(&class.methods[0], &class.pool).unwrap();
+/// The hooks that the woven method calls. Each must have a handler of all exceptions that drops them.
+fn hooks(class: &[u8], spins: bool) -> Vec<String> {
+    let woven = super::weave(class, Dialect { spins, stops: false }).unwrap();
+    let class = Class::read(&woven).unwrap();
+    let code = Code::read(&class.methods[0], &class).unwrap();
     let calls = code.instructions.iter().filter_map(|each| Some((class.pool.callee(each.called()?)?, each.at)));
-    calls.map(|(to, at)| (String::from_utf8_lossy(to.name).into(), code.finally_at(at).is_some())).collect()
+    let name = |(to, at): (Callee, usize)| {
+        let first = code.catches.iter().find(|catch| catch.covered.contains(&at)).unwrap();
+        assert_eq!((first.class, code.instructions[code.index_of(first.handler).unwrap()].opcode()), (0, POP));
+        String::from_utf8_lossy(to.name).into()
+    };
+    calls.map(name).collect()
 }
 
 /// As Kotlin has it: the handler covers the body, and neither exit.
@@ -54,28 +57,39 @@ const KOTLIN_BLOCK: [u8; 12] = [
 ];
 
 #[test]
-fn each_hook_that_runs_with_the_monitor_held_is_covered() {
-    let covered = |name: &str| (name.to_string(), true);
-    let hooks = hooks(&class_with(0, &KOTLIN_BLOCK, &[[2, 4, 7], [7, 8, 7]]));
-    assert_eq!(hooks, [covered("entered"), covered("leaving"), covered("leaving")]);
-}
-
-#[test]
-fn the_hook_for_spins_runs_before_the_monitor_is_held() {
+fn no_hook_can_throw_into_the_program() {
     let class = class_with(0, &KOTLIN_BLOCK, &[[2, 4, 7], [7, 8, 7]]);
-    let calls = calls(&super::weave(&class, true).unwrap());
-    assert_eq!(calls[0], ("entering".to_string(), false));
-    assert_eq!(calls[1..], hooks(&class));
+    assert_eq!(hooks(&class, false), ["entered", "leavingBlock", "left", "leavingBlock", "left"]);
+    assert_eq!(hooks(&class, true)[..2], ["entering", "entered"]);
 }
 
 #[test]
-fn a_block_without_a_handler_is_left_alone() {
-    assert_eq!(weave(&class_with(0, &KOTLIN_BLOCK[..7], &[])), None);
+fn operands_wait_in_variables_while_a_hook_runs() {
+    const POP2: u8 = 88;
+    let code = [LCONST_0, ALOAD_1, MONITORENTER, ALOAD_1, MONITOREXIT, POP2, RETURN];
+    let woven = weave(&class_with(0, &code, &[])).unwrap();
+    let class = Class::read(&woven).unwrap();
+    let code = Code::read(&class.methods[0], &class).unwrap();
+    let types = flow::follow(&class, &code).unwrap();
+    let operands_at = |opcode: u8| {
+        let at_it = code.instructions.iter().zip(&types).filter(move |(each, _)| each.opcode() == opcode);
+        at_it.map(|(_, frame)| frame.as_ref().unwrap().operands.clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(operands_at(GOTO), [[], [], []]);
+    assert_eq!(operands_at(POP2), [[Type::LONG, Type::UNUSABLE]]);
+}
+
+#[test]
+fn a_block_whose_object_is_in_no_variable_is_left_alone() {
+    assert_eq!(weave(&class_with(0, &[ALOAD_1, DUP, MONITORENTER, MONITOREXIT, RETURN], &[])), None);
 }
 
 #[test]
 fn a_method_that_reuses_the_variable_of_this_is_left_alone() {
-    assert_eq!(hooks(&class_with(SYNCHRONIZED, &[ACONST_NULL, ASTORE_2, RETURN], &[])).len(), 3);
+    assert_eq!(
+        hooks(&class_with(SYNCHRONIZED, &[ACONST_NULL, ASTORE_2, RETURN], &[]), false),
+        ["entered", "leaving", "leaving"]
+    );
     assert_eq!(weave(&class_with(SYNCHRONIZED, &[ACONST_NULL, 75, RETURN], &[])), None);
 }
 

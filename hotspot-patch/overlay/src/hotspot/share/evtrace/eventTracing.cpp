@@ -54,6 +54,11 @@ void EventTracing::initialize() {
     jio_fprintf(defaultStream::error_stream(), "evtrace: %s\n", error.of(reply));
     vm_exit(1);
   }
+  using evtrace::ModeBit;
+  STATIC_ASSERT(EventTracingMode::locks_bit == uint32_t(ModeBit::Locks));
+  STATIC_ASSERT(EventTracingMode::vm_locks_bit == uint32_t(ModeBit::VmLocks));
+  STATIC_ASSERT(EventTracingMode::alloc_bit == uint32_t(ModeBit::Alloc));
+  STATIC_ASSERT(EventTracingMode::compiler_bit == uint32_t(ModeBit::Compiler));
   EventTracingMode::_word = reinterpret_cast<const volatile uint32_t*>(evtrace::mode_address());
 }
 

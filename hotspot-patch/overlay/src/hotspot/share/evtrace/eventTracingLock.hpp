@@ -9,7 +9,7 @@
 #include "runtime/atomic.hpp"
 #include "utilities/globalDefinitions.hpp"
 
-// A view of the runtime's state for one contended lock. See LOCK_STATE_BYTES on the Rust side.
+// A view of the runtime's state for one contended lock. from_handle checks its layout.
 class EventTracingLock {
   volatile uint32_t _word;
   uint32_t          _handle;

@@ -12,6 +12,11 @@
 #include "runtime/safepoint.hpp"
 
 EventTracingLock* EventTracingLock::from_handle(uint32_t handle) {
+  using evtrace::LockLayout;
+  STATIC_ASSERT(stride == size_t(LockLayout::StateBytes));
+  STATIC_ASSERT(armed_bit == int(LockLayout::Armed) && resting_bit == int(LockLayout::Resting));
+  STATIC_ASSERT(offsetof(EventTracingLock, _handle) == size_t(LockLayout::HandleOffset));
+  STATIC_ASSERT(offsetof(EventTracingLock, _acquired_at) == size_t(LockLayout::AcquiredAtOffset));
   return handle == 0 ? nullptr : reinterpret_cast<EventTracingLock*>(evtrace::lock_states_address() + handle * stride);
 }
 

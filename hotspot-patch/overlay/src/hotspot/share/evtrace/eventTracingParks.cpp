@@ -7,8 +7,7 @@
 #include "evtrace/eventTracingParks.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
-#include "runtime/interfaceSupport.inline.hpp"
-#include "runtime/jniHandles.inline.hpp"
+#include "runtime/javaThread.inline.hpp"
 
 using evtrace::Subject;
 
@@ -22,14 +21,14 @@ static Subject parked(JavaThread* current) {
   return subject.idle_in(evtrace::Idle::Park, java_lang_Thread::park_blocker(subject.thread_object()));
 }
 
-void EventTracingParks::parking(JavaThread* current, bool virtual_thread) {
-  if (wanted() && current->is_vthread_mounted() == virtual_thread) {
+void EventTracingParks::parking(JavaThread* current) {
+  if (wanted() && !current->is_vthread_mounted()) {
     EventTracingThread::recorder(current).begin_park(parked(current));
   }
 }
 
-void EventTracingParks::unparked(JavaThread* current, bool virtual_thread) {
-  if (wanted() && current->is_vthread_mounted() == virtual_thread) {
+void EventTracingParks::unparked(JavaThread* current) {
+  if (wanted() && !current->is_vthread_mounted()) {
     EventTracingThread::recorder(current).end_park(parked(current));
   }
 }
@@ -44,11 +43,4 @@ void EventTracingParks::wake(JavaThread* current, oop sleeper) {
   if (EnableEventTracing) {
     wake(current, java_lang_Thread::thread_id(sleeper));
   }
-}
-
-void evtrace::vm_write_group(uint64_t sequence, size_t object) {
-  JavaThread* const current = JavaThread::current();
-  ThreadInVMfromNative tiv(current);
-  const Object lock(JNIHandles::resolve_non_null(reinterpret_cast<jobject>(object)));
-  EventTracingThread::recorder(current).write_group(Subject::running_on(current), sequence, lock);
 }

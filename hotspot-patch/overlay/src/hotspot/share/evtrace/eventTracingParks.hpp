@@ -20,8 +20,8 @@ class EventTracingParks : AllStatic {
   static bool wanted() { return EnableEventTracing && wanted_by_runtime(); }
 
   // A virtual thread reports its parks from Java, so those of its carrier are then left out.
-  static void parking(JavaThread* current, bool virtual_thread);
-  static void unparked(JavaThread* current, bool virtual_thread);
+  static void parking(JavaThread* current);
+  static void unparked(JavaThread* current);
 
   static void wake(JavaThread* current, int64_t sleeper);
   static void wake(JavaThread* current, oop sleeper);

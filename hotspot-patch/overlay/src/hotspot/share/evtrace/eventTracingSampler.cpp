@@ -3,8 +3,10 @@
  * SPDX-License-Identifier: GPL-2.0-only
  */
 
+// Samples of running methods and of the owners of locks. The runtime's ticker asks for them with
+// asynchronous handshakes, so each thread walks its own stack, and no other is stopped.
+
 #include "code/codeCache.hpp"
-#include "evtrace/eventTracingSampler.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
 #include "runtime/frame.inline.hpp"
@@ -74,8 +76,8 @@ void EventTracingHandshake::do_thread(Thread* thread) {
   }
 }
 
-void EventTracingSampler::remounted(JavaThread* current) {
-  EventTracingThread::recorder(current).remounted(Subject::running_on(current), is_anonymous_owner(current));
+bool evtrace::vm_may_be_unnamed_owner() {
+  return is_anonymous_owner(JavaThread::current());
 }
 
 class EventTracingTicker : public NamedThread {

@@ -16,33 +16,36 @@
 #include "rommeth.h"
 #include "vm_api.h"
 
-/* The runtime's state for one contended lock. See LOCK_STATE_BYTES on the Rust side. */
+/* The runtime's state for one contended lock. */
 struct EvtraceLock
 {
+	typedef evtrace::LockLayout Layout;
+
 	volatile U_32 word;
 	U_32 handle;
 	volatile U_64 acquiredAt;
-	U_8 rest[112];
 
 	/* Null for the handle zero. */
-	static EvtraceLock *fromHandle(U_32 handle) { return (0 == handle) ? NULL : (EvtraceLock *)evtrace::lock_states_address() + handle; }
+	static EvtraceLock *fromHandle(U_32 handle) { return (0 == handle) ? NULL : (EvtraceLock *)(evtrace::lock_states_address() + handle * (size_t)Layout::StateBytes); }
 
-	bool isArmed() const { return 0 != (word & 1); }
-	bool wantsProbe() const { return 2 == (word & 3); }
+	bool isArmed() const { return 0 != (word & (U_32)Layout::Armed); }
+	bool wantsProbe() const { return (U_32)Layout::Resting == (word & ((U_32)Layout::Armed | (U_32)Layout::Resting)); }
 	bool wantsAcquisition() const { return isArmed() && (0 == acquiredAt); }
 };
+
+static_assert(offsetof(EvtraceLock, handle) == (size_t)evtrace::LockLayout::HandleOffset, "the runtime has it elsewhere");
+static_assert(offsetof(EvtraceLock, acquiredAt) == (size_t)evtrace::LockLayout::AcquiredAtOffset, "the runtime has it elsewhere");
 
 namespace evtrace {
 
 /* There is one VM in a process. These are set only with the flag on. */
 extern J9JavaVM *javaVM;
-/* See Mode on the Rust side. */
 extern const volatile U_32 *mode;
 extern const volatile U_32 *parksWanted;
 
-inline bool recordsLocks() { return 0 != (*mode & 1); }
-inline bool recordsAllocations() { return 0 != (*mode & 32); }
-inline bool recordsCompilations() { return 0 != (*mode & 64); }
+inline bool recordsLocks() { return 0 != (*mode & (U_32)ModeBit::Locks); }
+inline bool recordsAllocations() { return 0 != (*mode & (U_32)ModeBit::Alloc); }
+inline bool recordsCompilations() { return 0 != (*mode & (U_32)ModeBit::Compiler); }
 inline bool wantsParks() { return 0 != *parksWanted; }
 
 /* The runtime's clock. */

@@ -6,6 +6,8 @@
 /* The natives that the VM binds by name, since they are in no library of their own. */
 
 #include "Sources.hpp"
+#include "Subject.hpp"
+#include "Thread.hpp"
 
 namespace evtrace {
 
@@ -16,6 +18,28 @@ registerMethods(JNIEnv *env, jclass eventTracing)
 		register_natives((size_t)env, (size_t)eventTracing);
 	}
 	return NULL != javaVM;
+}
+
+static jboolean JNICALL
+registerLockHooks(JNIEnv *env, jclass lockHooks)
+{
+	return (NULL != javaVM) && register_lock_hooks((size_t)env, (size_t)lockHooks);
+}
+
+void
+vm_inspect(Inspection &inspection, size_t reference)
+{
+	J9VMThread *currentThread = currentVMThread(javaVM);
+	InVM inVM(currentThread);
+	const Object object((0 == reference) ? NULL : J9_JNI_UNWRAP_REFERENCE(reference));
+	run_inspection(inspection, recorder(currentThread), Subject(currentThread), (0 == reference) ? NULL : &object);
+}
+
+/* A virtual thread that holds a monitor does not unmount, and a synchronizer names its owner. */
+bool
+vm_may_be_unnamed_owner()
+{
+	return false;
 }
 
 static void

@@ -10,32 +10,17 @@
 
 namespace evtrace {
 
+/* A virtual thread reports its parks from Java, so those of its carrier are then left out. */
 static bool
-isWanted(J9VMThread *currentThread, bool virtualThread)
+isWanted(J9VMThread *currentThread)
 {
-	return wantsParks() && (virtualThread == (currentThread->threadObject != currentThread->carrierThreadObject));
+	return wantsParks() && (currentThread->threadObject == currentThread->carrierThreadObject);
 }
 
 static Subject
 parked(J9VMThread *currentThread)
 {
 	return Subject(currentThread).idleIn(Idle::Park, J9VMJAVALANGTHREAD_PARKBLOCKER(currentThread, currentThread->threadObject));
-}
-
-void
-parking(J9VMThread *currentThread, bool virtualThread)
-{
-	if (isWanted(currentThread, virtualThread)) {
-		recorder(currentThread).begin_park(parked(currentThread));
-	}
-}
-
-void
-unparked(J9VMThread *currentThread, bool virtualThread)
-{
-	if (isWanted(currentThread, virtualThread)) {
-		recorder(currentThread).end_park(parked(currentThread));
-	}
 }
 
 void
@@ -46,26 +31,22 @@ wake(J9VMThread *currentThread, U_64 sleeper)
 	}
 }
 
-void
-vm_write_group(U_64 sequence, size_t object)
-{
-	J9VMThread *currentThread = currentVMThread(javaVM);
-	InVM inVM(currentThread);
-	recorder(currentThread).write_group(Subject(currentThread), sequence, Object(J9_JNI_UNWRAP_REFERENCE(object)));
-}
-
 } /* namespace evtrace */
 
 void
 evtraceParking(J9VMThread *currentThread)
 {
-	evtrace::parking(currentThread, false);
+	if (evtrace::isWanted(currentThread)) {
+		evtrace::recorder(currentThread).begin_park(evtrace::parked(currentThread));
+	}
 }
 
 void
 evtraceUnparked(J9VMThread *currentThread)
 {
-	evtrace::unparked(currentThread, false);
+	if (evtrace::isWanted(currentThread)) {
+		evtrace::recorder(currentThread).end_park(evtrace::parked(currentThread));
+	}
 }
 
 void

@@ -10,10 +10,6 @@
 
 namespace evtrace {
 
-/* A virtual thread reports its parks from Java, so those of its carrier are then left out. */
-void parking(J9VMThread *currentThread, bool virtualThread);
-void unparked(J9VMThread *currentThread, bool virtualThread);
-
 void wake(J9VMThread *currentThread, U_64 sleeper);
 
 } /* namespace evtrace */

@@ -29,8 +29,6 @@ void allocated(J9VMThread *currentThread, j9object_t object, UDATA size, BOOLEAN
 void endAllocation(J9VMThread *currentThread);
 void compiled(J9VMThread *currentThread, J9Method *method, U_32 level, BOOLEAN entersLoop);
 
-jboolean JNICALL registerLockHooks(JNIEnv *env, jclass lockHooks);
-
 /* For a thread that stands still. */
 void restartAllocationSampling(J9VMThread *thread);
 

@@ -10,7 +10,6 @@ target_sources(j9vm PRIVATE
 	evtrace/ClassInitialization.cpp
 	evtrace/Compilations.cpp
 	evtrace/Lifecycle.cpp
-	evtrace/LockHooks.cpp
 	evtrace/Monitors.cpp
 	evtrace/Natives.cpp
 	evtrace/Object.cpp

@@ -1,10 +1,9 @@
 package java.util.concurrent.locks;
 
-import static java.util.concurrent.locks.EvtraceNatives.currentId;
+import static java.util.concurrent.locks.EvtraceHooks.currentId;
 
 import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.ForceInline;
-import jdk.internal.vm.annotation.Hidden;
 
 /**
  * The hooks around {@code synchronized}, {@code wait} and {@code notify}, in every class.
@@ -12,12 +11,16 @@ import jdk.internal.vm.annotation.Hidden;
  * <p>JVMTI tells the agent when a thread blocks on a monitor, but not when the owner lets go. So the agent
  * keeps a list of the monitors that have waiters, and these hooks look for theirs in it. That takes no
  * hash, which would inflate the monitor, and does not let the object escape, so the JIT can still elide it.
+ *
+ * <p>The rules of {@link EvtraceHooks} hold here too. Each caller drops whatever a hook throws.
  */
 public final class EvtraceMonitors {
     /** The owner of a monitor that has been held since before it was watched. */
     private static final long EARLIER = -1;
 
-    /** The agent adds at the front, and takes out a watch that has no waiters. */
+    private static final String NAME = EvtraceMonitors.class.getName();
+
+    /** The agent adds at the front, and takes out a watch that has no waiters. Much later it uses that again. */
     private static volatile Watch first;
 
     /** A monitor that has waiters, or has lately had. The last four fields belong to whoever holds it. */
@@ -53,22 +56,23 @@ public final class EvtraceMonitors {
         /** Says whether the release wants a stack. */
         boolean release() {
             owner = 0;
-            announced = EvtraceNatives.isArmed(handle);
-            return announced && EvtraceNatives.releasing(handle, currentId());
+            announced = EvtraceHooks.isArmed(handle);
+            return announced && EvtraceHooks.release(Thread.currentThread(), currentId(), handle);
         }
 
         void own(int seen, boolean more) {
             owner = currentId();
             depth = seen;
             inherited = more;
+            announced = false;
         }
 
         /** The current thread has just become the owner. */
         void acquire() {
             if (owner == 0) {
-                EvtraceNatives.noteAcquired(handle);
+                EvtraceHooks.noteAcquired(handle);
             } else {
-                EvtraceNatives.takenOver(Thread.currentThread(), handle);
+                takenOver(Thread.currentThread(), handle);
             }
         }
     }
@@ -84,35 +88,62 @@ public final class EvtraceMonitors {
         return watch;
     }
 
+    /** A class loader is asked for a class. Returns this one if it is meant, and otherwise null. */
+    public static Class<?> ownClass(Object name) {
+        return NAME.equals(name) ? EvtraceMonitors.class : null;
+    }
+
+    /** Asks a class loader, or that of a class, for this class. The JVM remembers the answer. */
+    private static void introduce(Object to) throws ClassNotFoundException {
+        ClassLoader loader = to instanceof Class<?> type ? type.getClassLoader() : (ClassLoader) to;
+        if (Class.forName(NAME, false, loader) != EvtraceMonitors.class) {
+            throw new ClassNotFoundException(NAME);
+        }
+    }
+
+    /** Another hook has thrown this. Only a JVM that has {@code Thread.stop} gets this hook. */
+    @SuppressWarnings("removal")
+    public static void dropped(Object thrown) {
+        if (!(thrown instanceof VirtualMachineError) && thrown instanceof ThreadDeath) {
+            new EvtraceStopper(Thread.currentThread()).start();
+        }
+    }
+
+    /** The current thread is about to enter a synchronized block. Only OpenJ9 gets this hook. */
+    @ForceInline
+    public static void entering(Object lock) {
+        Watch watch = find(lock);
+        if (watch != null) {
+            EvtraceSpins.entering(watch, lock);
+        }
+    }
+
     /** The current thread has entered a synchronized method or block. */
     @ForceInline
     public static void entered(Object lock) {
         Watch watch = find(lock);
         if (watch != null) {
+            // From here, so that the end of a spin needs no more stack than its beginning.
+            if (watch.hasSpinners) {
+                EvtraceSpins.entered(watch);
+            }
             entered(watch);
         }
     }
 
     @DontInline
     private static void entered(Watch watch) {
-        try {
-            if (watch.hasSpinners) {
-                EvtraceSpins.entered(watch);
-            }
-            if (watch.owner == currentId()) {
-                watch.depth++;
-            } else if (watch.owner == EARLIER && EvtraceNatives.isNested(Thread.currentThread(), watch.lock)) {
-                watch.own(1, true);
-            } else {
-                watch.acquire();
-                watch.own(1, false);
-            }
-        } catch (StackOverflowError untraced) {
-            // The hold will be taken to begin at the release before it.
+        if (watch.owner == currentId()) {
+            watch.depth++;
+        } else if (watch.owner == EARLIER && isNested(Thread.currentThread(), watch.lock)) {
+            watch.own(1, true);
+        } else {
+            watch.acquire();
+            watch.own(1, false);
         }
     }
 
-    /** The current thread is about to leave a monitor, and no hook can follow that. */
+    /** The current thread is about to leave a synchronized method, and no hook can follow that. */
     @ForceInline
     public static void leaving(Object lock) {
         Watch watch = find(lock);
@@ -123,112 +154,76 @@ public final class EvtraceMonitors {
 
     @DontInline
     private static void leaving(Watch watch) {
-        try {
-            if (watch.leaveInner()) {
-                return;
-            }
-            if (!watch.sawEntry() && EvtraceNatives.isNested(Thread.currentThread(), watch.lock)) {
-                watch.own(0, true);
-            } else if (watch.release()) {
-                EvtraceNatives.released(Thread.currentThread());
-            }
-        } catch (StackOverflowError untraced) {
-            // The hold will be recorded without its owner.
+        if (watch.leaveInner()) {
+            return;
+        }
+        if (!watch.sawEntry() && isNested(Thread.currentThread(), watch.lock)) {
+            watch.own(0, true);
+        } else if (watch.release()) {
+            EvtraceHooks.finishRelease(Thread.currentThread(), currentId());
         }
     }
 
-    /** The current thread is about to leave a synchronized block. Returns a value for {@link #left}. */
+    /** The current thread is about to leave a synchronized block. Returns zero if {@link #left} has nothing to do. */
     @ForceInline
-    public static Object leavingBlock(Object lock) {
+    public static int leavingBlock(Object lock) {
         Watch watch = find(lock);
-        return watch == null ? null : leavingBlock(watch);
+        return watch == null ? 0 : leavingBlock(watch);
     }
 
     @DontInline
-    private static Watch leavingBlock(Watch watch) {
-        try {
-            if (watch.leaveInner()) {
-                return null;
-            }
-            boolean isFinal = watch.sawEntry();
-            return watch.release() || !isFinal ? watch : null;
-        } catch (StackOverflowError untraced) {
-            return null;
+    private static int leavingBlock(Watch watch) {
+        if (watch.leaveInner()) {
+            return 0;
         }
+        boolean isFinal = watch.sawEntry();
+        return watch.release() || !isFinal ? 1 : 0;
     }
 
     /** Completes the release, now that the monitor is free; or takes it back if it is not. */
     @ForceInline
-    public static void left(Object watch) {
-        if (watch != null) {
-            left((Watch) watch);
+    public static void left(Object lock, int isDue) {
+        if (isDue != 0) {
+            left(lock);
         }
     }
 
     @DontInline
-    private static void left(Watch watch) {
-        try {
-            if (!Thread.holdsLock(watch.lock)) {
-                EvtraceNatives.released(Thread.currentThread());
-                return;
-            }
-            watch.own(0, true);
-            if (watch.announced) {
-                EvtraceNatives.retained(watch.handle, currentId());
-            }
-        } catch (StackOverflowError untraced) {
-            // The hold will be recorded without its owner.
-        }
-    }
-
-    /** Stands in for {@code lock.wait()}. */
-    @Hidden
-    public static void await(Object lock) throws InterruptedException {
-        boolean traced = sleeping(lock);
-        try {
-            lock.wait();
-        } finally {
-            awake(lock, traced);
-        }
-    }
-
-    /** Stands in for {@code lock.wait(millis)}. */
-    @Hidden
-    public static void await(Object lock, long millis) throws InterruptedException {
-        boolean traced = sleeping(lock);
-        try {
-            lock.wait(millis);
-        } finally {
-            awake(lock, traced);
-        }
-    }
-
-    /** Stands in for {@code lock.wait(millis, nanos)}. */
-    @Hidden
-    public static void await(Object lock, long millis, int nanos) throws InterruptedException {
-        boolean traced = sleeping(lock);
-        try {
-            lock.wait(millis, nanos);
-        } finally {
-            awake(lock, traced);
-        }
-    }
-
-    private static boolean sleeping(Object lock) {
-        if (lock == null || !Thread.holdsLock(lock)) {
-            return false;
+    private static void left(Object lock) {
+        if (!Thread.holdsLock(lock)) {
+            EvtraceHooks.finishRelease(Thread.currentThread(), currentId());
+            return;
         }
         Watch watch = find(lock);
-        if (watch != null && watch.release()) {
-            EvtraceNatives.released(Thread.currentThread());
+        if (watch != null) {
+            if (watch.announced) {
+                EvtraceHooks.retain(currentId(), watch.handle);
+            }
+            watch.own(0, true);
         }
-        EvtraceNatives.sleeping(Thread.currentThread(), lock);
-        return true;
     }
 
-    private static void awake(Object lock, boolean traced) {
-        if (traced) {
-            EvtraceNatives.awake(Thread.currentThread(), lock);
+    /** The current thread is about to call {@code lock.wait}. */
+    public static void sleeping(Object lock) {
+        if (lock != null && Thread.holdsLock(lock)) {
+            Watch watch = find(lock);
+            if (watch != null && watch.release()) {
+                EvtraceHooks.finishRelease(Thread.currentThread(), currentId());
+            }
+            fallAsleep(lock);
+        }
+    }
+
+    /** It takes a frame, so that a thread which gets this far has the stack for {@link #awake} too. */
+    @DontInline
+    private static void fallAsleep(Object lock) {
+        beginSleep(Thread.currentThread(), lock);
+    }
+
+    /** That call has returned, or thrown. */
+    public static void awake(Object lock) {
+        if (lock != null && Thread.holdsLock(lock)) {
+            endSleep(Thread.currentThread(), lock);
             Watch watch = find(lock);
             if (watch != null) {
                 if (watch.owner != currentId()) {
@@ -241,21 +236,32 @@ public final class EvtraceMonitors {
 
     /** The current thread has called {@code lock.notify()}. */
     public static void notified(Object lock) {
-        notified(lock, false);
+        if (EvtraceHooks.isRecording()) {
+            wake(Thread.currentThread(), lock, false);
+        }
     }
 
     /** The current thread has called {@code lock.notifyAll()}. */
     public static void notifiedAll(Object lock) {
-        notified(lock, true);
-    }
-
-    private static void notified(Object lock, boolean all) {
-        try {
-            if (EvtraceNatives.isRecording()) {
-                EvtraceNatives.notified(Thread.currentThread(), lock, all);
-            }
-        } catch (StackOverflowError untraced) {
-            // The time until the sleeper has the monitor again goes unrecorded.
+        if (EvtraceHooks.isRecording()) {
+            wake(Thread.currentThread(), lock, true);
         }
     }
+
+    /** Whether a caller of the method that called the hook holds the monitor too. */
+    private static native boolean isNested(Thread current, Object lock);
+
+    /** The current thread has a monitor that no hook saw its last owner give up. */
+    static native void takenOver(Thread current, int handle);
+
+    /** The current thread is about to wait for a monitor, of which the JVM may not tell. */
+    static native void spinning(Thread current, Object lock);
+
+    static native void spun(Thread current);
+
+    private static native void beginSleep(Thread current, Object lock);
+
+    private static native void endSleep(Thread current, Object lock);
+
+    private static native void wake(Thread current, Object lock, boolean all);
 }

@@ -1,6 +1,6 @@
 package java.util.concurrent.locks;
 
-import static java.util.concurrent.locks.EvtraceNatives.currentId;
+import static java.util.concurrent.locks.EvtraceHooks.currentId;
 
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.EvtraceMonitors.Watch;
@@ -13,7 +13,7 @@ import jdk.internal.vm.annotation.ForceInline;
  * <p>That JVM spins for hundreds of microseconds before it tells of a wait, and never tells of one that the spin
  * wins. So on a monitor that is watched, a wait begins here, as soon as another thread is seen to hold it.
  */
-public final class EvtraceSpins {
+final class EvtraceSpins {
     /** A shorter wait costs more to trace than it is worth. */
     private static final long SHORT_NANOS = 50_000;
 
@@ -44,35 +44,24 @@ public final class EvtraceSpins {
         return PLACES[(int) currentId() & (PLACES.length - 1)];
     }
 
-    /** The current thread is about to enter a synchronized block. */
-    @ForceInline
-    public static void entering(Object lock) {
-        Watch watch = EvtraceMonitors.find(lock);
-        if (watch != null) {
-            entering(watch);
-        }
-    }
-
+    /** The current thread is about to enter a block on a monitor that is watched. */
     @DontInline
-    private static void entering(Watch watch) {
-        try {
-            boolean isWorthIt = watch.shortSpins < MOST_SHORT || ++watch.skippedSpins % RARELY == 0;
-            if (isWorthIt && watch.owner != 0 && watch.owner != currentId() && EvtraceNatives.isRecording()
-                    && !Thread.holdsLock(watch.lock)
-                    && (place().get() == (int) currentId() || place().compareAndSet(0, (int) currentId()))) {
-                place().since = System.nanoTime();
-                watch.hasSpinners = true;
-                EvtraceNatives.spinning(Thread.currentThread(), watch.lock);
-            }
-        } catch (StackOverflowError untraced) {
-            // The wait begins when the JVM tells of it.
+    static void entering(Watch watch, Object lock) {
+        boolean isWorthIt = watch.shortSpins < MOST_SHORT || ++watch.skippedSpins % RARELY == 0;
+        if (isWorthIt && watch.owner != 0 && watch.owner != currentId() && EvtraceHooks.isRecording()
+                && !Thread.holdsLock(lock)
+                && (place().get() == (int) currentId() || place().compareAndSet(0, (int) currentId()))) {
+            place().since = System.nanoTime();
+            watch.hasSpinners = true;
+            EvtraceMonitors.spinning(Thread.currentThread(), lock);
         }
     }
 
     /** The current thread has a monitor. Ends its wait, if that began here and the JVM has not ended it. */
+    @DontInline
     static void entered(Watch watch) {
         if (place().get() == (int) currentId()) {
-            EvtraceNatives.spun(Thread.currentThread());
+            EvtraceMonitors.spun(Thread.currentThread());
             boolean wasShort = System.nanoTime() - place().since < SHORT_NANOS;
             watch.shortSpins = wasShort ? Math.min(watch.shortSpins + 1, MOST_SHORT) : 0;
             place().set(0);
