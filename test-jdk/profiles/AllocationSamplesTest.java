@@ -70,7 +70,10 @@ public class AllocationSamplesTest {
     }
 
     private static void moreThanCanBeTracked() throws Exception {
-        Trace trace = Trace.of("events=alloc,alloc-interval=0,memory=4m", AllocationSamplesTest::keep);
+        Trace trace = Trace.of("events=alloc,alloc-interval=0,memory=4m", () -> {
+            keep();
+            System.gc();
+        });
         Profile profile = Profile.of(trace, "alloc", "method");
         long untracked = profile.sum("untracked_bytes", ".keep");
         Check.that(untracked > 0, profile);

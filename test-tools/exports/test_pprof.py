@@ -63,7 +63,8 @@ def test_the_waiters_side_counts_the_waits(fleet, tmp_path):
 def test_allocations(fleet, tmp_path):
     profile, report = fleet.export("pprof", tmp_path / "profile", "--event", "alloc"), fleet.report("--event", "alloc")
     assert total(profile, "-unit=B") == report["total_bytes"]
-    assert total(profile, "-unit=B", "-sample_index=inuse_space") == report["live_bytes"]
+    for index, figure in (("inuse", "live"), ("survivor", "survivor"), ("recent", "recent")):
+        assert total(profile, "-unit=B", f"-sample_index={index}_space") == report[f"{figure}_bytes"]
 
 
 def test_methods(fleet, tmp_path):

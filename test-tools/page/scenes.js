@@ -35,8 +35,8 @@ export function shop() {
   // A wait for work, of 50 ms.
   trace.event(950 * MS, 21, { tag: 5, fields: [0, 0, "shop.Queue"] }, third, audit, 50 * MS, 0, 5, updater, refresh);
   // 4 KiB that live, in the first half, and 12 KiB that are collected, in the second.
-  trace.event(100 * MS, 26, updater, refresh, text("shop.Price"), 4096, 0, 1, 1);
-  trace.event(700 * MS, 26, first, price, text("byte[]"), 12288, 0, 1, 2).event(800 * MS, 27, 2);
+  trace.event(100 * MS, 26, updater, refresh, text("shop.Price"), 4096, 0, 1, 1, 1).event(150 * MS, 40, 1, 1);
+  trace.event(700 * MS, 26, first, price, text("byte[]"), 12288, 0, 1, 2, 2).event(800 * MS, 27, 2);
   // 30 ms in the first half, and 10 ms in the second.
   trace.event(200 * MS, 28, updater, refresh, 3, 10 * MS).event(920 * MS, 28, first, price, 1, 10 * MS);
   // A compilation of 20 ms, with a phase of 15 ms and a decision.

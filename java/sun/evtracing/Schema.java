@@ -25,8 +25,9 @@ interface Schema {
     interface Loss { int TAG = 23, SPAN = 0, COUNT = 1; }
     interface Activity { int TAG = 24, THREAD = 0, STACK = 1, DURATION = 2; }
     interface Pause { int TAG = 25, OPERATION = 0, DURATION = 1, GC = 2; }
-    interface Allocation { int TAG = 26, THREAD = 0, STACK = 1, CLASS = 2, SIZE = 3, INTERVAL = 4, IN_TLAB = 5, OBJECT = 6; }
+    interface Allocation { int TAG = 26, THREAD = 0, STACK = 1, CLASS = 2, SIZE = 3, INTERVAL = 4, IN_TLAB = 5, OBJECT = 6, COHORT = 7; }
     interface Collected { int TAG = 27, OBJECT = 0; }
+    interface Survived { int TAG = 40, COHORT = 0, WHOLE_HEAP_COHORT = 1; }
     interface MethodSample { int TAG = 28, THREAD = 0, STACK = 1, COUNT = 2, INTERVAL = 3; }
     interface Compilation { int TAG = 29, COMPILATION = 0, COMPILER = 1, TIER = 2, METHOD = 3, OSR = 4, DURATION = 5, SUCCEEDED = 6, FAILURE = 7; }
     interface CompilerPhase { int TAG = 30, COMPILATION = 0, PHASE = 1, LEVEL = 2, DURATION = 3; }

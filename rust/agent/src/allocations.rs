@@ -11,8 +11,9 @@ use evtrace_runtime::Recorder;
 use evtrace_runtime::Source;
 use evtrace_runtime::config::Config;
 
+use crate::collections;
 use crate::jvm::{Capabilities, Capability, Event, Jni, Jvmti, Ref, jvm, jvmti};
-use crate::objects::{self, Instance};
+use crate::objects::Instance;
 use crate::threads::Subject;
 use crate::tracer::{self, record};
 
@@ -80,7 +81,7 @@ fn is_kept(recorder: &mut Recorder, size: u64) -> bool {
 }
 
 pub(crate) fn start(interval: u64) -> Result<(), String> {
-    if !objects::follow_collections() {
+    if !collections::follow() {
         return Err("it does not tell of its collections; use the patched JDK".into());
     }
     stop();

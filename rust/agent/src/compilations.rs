@@ -9,8 +9,8 @@ use evtrace_runtime::{Nanos, clock};
 use jvmti_bindings::sys::jni::jmethodID;
 use jvmti_bindings::sys::jvmti::{jvmtiAddrLocationMap, jvmtiEnv};
 
+use crate::collections;
 use crate::jvm::{Capabilities, Event, Jni, Jvmti, MethodId, jvm, jvmti};
-use crate::objects;
 use crate::tracer::record;
 
 static LAST_ID: AtomicU32 = AtomicU32::new(0);
@@ -35,7 +35,7 @@ fn switch_compiling(on: bool) -> Option<()> {
 
 pub(crate) fn start() -> Result<(), String> {
     let started = match jvm().is_openj9() {
-        true => objects::follow_collections().then(|| switch_compiling(true)).flatten(),
+        true => collections::follow().then(|| switch_compiling(true)).flatten(),
         false => jvmti()
             .add(Capabilities::set_can_generate_compiled_method_load_events)
             .then(|| jvmti().switch(Event::CompiledMethodLoad, true))
@@ -70,11 +70,11 @@ pub(crate) extern "system" fn compiled_method_load(
 }
 
 fn compiled(method: MethodId, start: Option<Nanos>) {
-    let collections = objects::heap_epoch();
+    let collections = collections::heap_epoch();
     // OpenJ9 does not keep the class for the event, so a collection that was waiting for this thread may unload it.
     // Making a frame lets that one finish.
     let names = |jni: Jni| {
-        let is_loaded = !jvm().is_openj9() || objects::heap_epoch() == collections;
+        let is_loaded = !jvm().is_openj9() || collections::heap_epoch() == collections;
         let class = is_loaded.then(|| jvmti().declaring_class(jni, method))??;
         Some((jvmti().class_name(class), jvmti().method_name(method)))
     };

@@ -14,8 +14,8 @@ use evtrace_runtime::vm::{RawFrame, SourceFrame, Walk};
 use foldhash::HashMap;
 use parking_lot::RwLock;
 
+use crate::collections;
 use crate::jvm::{Jni, Line, MethodId, Ref, WeakGlobal, jvm, jvmti};
-use crate::objects;
 
 /// The position of a frame whose method is native.
 pub(crate) const NATIVE: u64 = u64::MAX;
@@ -61,7 +61,7 @@ pub(crate) fn forget() {
 /// Fills `frames` from a thread's stack, innermost first.
 pub(crate) fn walk(jni: Jni, thread: Ref, frames: &mut [RawFrame]) -> Walk {
     let attempt = |_| {
-        let collections = (jvm().is_openj9() && objects::follow_collections()).then(objects::heap_epoch);
+        let collections = (jvm().is_openj9() && collections::follow()).then(collections::heap_epoch);
         let (mut epoch, count) = (EPOCH.load(Relaxed), jvmti().stack(thread, frames));
         let methods = frames[..count].iter().map(|frame| MethodId(frame.code));
         if jvm().is_openj9() && !methods.clone().all(|method| is_known(jni, method)) {
@@ -74,7 +74,7 @@ pub(crate) fn walk(jni: Jni, thread: Ref, frames: &mut [RawFrame]) -> Walk {
 
 /// Whether an id that has been described still means that method. If it does not, all are forgotten.
 fn is_known(jni: Jni, method: MethodId) -> bool {
-    let (Some(method), now) = (METHODS.read().get(&method).cloned(), objects::heap_epoch()) else { return false };
+    let (Some(method), now) = (METHODS.read().get(&method).cloned(), collections::heap_epoch()) else { return false };
     let Some((class, seen)) = method.life.as_ref().filter(|(_, seen)| seen.load(Relaxed) != now) else { return true };
     let has_died = class.has_died(jni);
     if has_died {
@@ -93,7 +93,7 @@ fn while_loaded<R>(jni: Jni, thread: Ref, collections: Option<u64>, work: impl F
     }
     // Another thread may have left those frames. The list holds every class, and only a collection unloads one.
     jni.in_frame(1 << 15, |jni| {
-        (!jvmti().classes(jni).is_empty() && collections == Some(objects::heap_epoch())).then(|| work(jni))
+        (!jvmti().classes(jni).is_empty() && collections == Some(collections::heap_epoch())).then(|| work(jni))
     })?
 }
 
@@ -149,7 +149,7 @@ impl Method {
             || class == b"java/lang/Thread" && name == b"runWith";
         let (file, modifiers, blocks) = (jvmti.source_file(declaring), jvmti.modifiers(method), blocks_of(method));
         let weak = jvm().is_openj9().then(|| WeakGlobal::new(jni, declaring)).flatten();
-        let life = weak.map(|class| (class, objects::heap_epoch().into()));
+        let life = weak.map(|class| (class, collections::heap_epoch().into()));
         Some(Self { class, name, file, lines, modifiers, blocks, is_hidden, life })
     }
 

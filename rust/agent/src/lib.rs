@@ -14,7 +14,7 @@
 //! | The sources | `locks`, `allocations`, `compilations` |
 //! | What they work with | `threads`, `weaving`, `binder` |
 //! | Methods and classes | `frames`, `parameters`, `classes` |
-//! | Objects | `objects` |
+//! | The heap | `objects`, `collections` |
 //! | The JVM's interfaces, and the process's tracer | `jvm`, `tracer` |
 
 mod allocations;
@@ -22,6 +22,7 @@ mod api;
 mod attach;
 mod binder;
 mod classes;
+mod collections;
 mod compilations;
 mod frames;
 mod jvm;

@@ -8,7 +8,7 @@ use evtrace_runtime::config::Config;
 use crate::jvm::{Callbacks, Capabilities, Event, Jni, callback, jvm, jvmti};
 use crate::tracer::{self, guarded};
 use crate::vm::AgentVm;
-use crate::{allocations, api, binder, compilations, locks, objects, sources, threads, weaving};
+use crate::{allocations, api, binder, collections, compilations, locks, sources, threads, weaving};
 
 const OLDEST_JAVA: u16 = 17;
 
@@ -24,7 +24,10 @@ pub(crate) fn refuse_to_start(reason: &str) -> ! {
 /// What comes before the JVM can run Java code.
 pub(crate) fn load(settings: &str) -> Result<(), String> {
     let config = Config::default().with(settings).map_err(|error| error.to_string())?;
-    create(settings)?;
+    if create(settings)?.wants_polls_in_loops() {
+        // SAFETY: agents are loaded before the compilers start.
+        jvm().hotspot.iter().for_each(|hotspot| unsafe { hotspot.add_polls_to_loops() });
+    }
     sources::reserve(&config);
     jvmti().switch(Event::VmInit, true).ok_or_else(|| lacks("the event VMInit"))
 }
@@ -41,7 +44,7 @@ pub(crate) fn create(settings: &str) -> Result<&'static TraceManager, String> {
     callbacks.CompiledMethodLoad = Some(compilations::compiled_method_load);
     callbacks.MonitorContendedEnter = callback!(|jni, thread, monitor| locks::contended_enter(jni, thread, monitor));
     callbacks.MonitorContendedEntered = callback!(|jni, thread, _monitor| locks::contended_entered(jni, thread));
-    callbacks.GarbageCollectionFinish = Some(objects::collection_finish);
+    callbacks.GarbageCollectionFinish = Some(collections::pause_ended);
     callbacks.VMObjectAlloc = callback!(|jni, thread, new, _class; size| allocations::any(jni, thread, new, size));
     callbacks.SampledObjectAlloc =
         callback!(|jni, thread, new, _class; size| allocations::sampled(jni, thread, new, size));

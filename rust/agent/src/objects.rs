@@ -1,16 +1,11 @@
 //! Objects, as the runtime wants to see them. JVMTI hides their addresses, so a tag stands in for one.
 
 use std::cell::Cell;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use evtrace_runtime::vm::{Object, Weak};
-use jvmti_bindings::sys::jvmti::jvmtiEnv;
 use parking_lot::Mutex;
 
-use crate::jvm::{Capabilities, Event, Jni, Ref, WeakGlobal, jvm, jvmti};
-
-static COLLECTIONS: AtomicU64 = AtomicU64::new(0);
+use crate::jvm::{Jni, Ref, WeakGlobal, jvm, jvmti};
 
 /// The latest tag. The mutex also keeps two threads from tagging one object.
 static LAST_TAG: Mutex<usize> = Mutex::new(0);
@@ -20,21 +15,6 @@ struct Tracked {
     weak: WeakGlobal,
     /// Zero if it was never asked for, as for a sampled allocation.
     tag: usize,
-}
-
-/// Says whether the JVM tells of its collections, as it does from now on.
-pub(crate) fn follow_collections() -> bool {
-    static FOLLOWS: OnceLock<bool> = OnceLock::new();
-    let capability = Capabilities::set_can_generate_garbage_collection_events;
-    *FOLLOWS.get_or_init(|| jvmti().add(capability) && jvmti().switch(Event::CollectionFinish, true).is_some())
-}
-
-pub(crate) extern "system" fn collection_finish(_: *mut jvmtiEnv) {
-    COLLECTIONS.fetch_add(1, Relaxed);
-}
-
-pub(crate) fn heap_epoch() -> u64 {
-    COLLECTIONS.load(Relaxed)
 }
 
 pub(crate) struct Instance<'a> {

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 
 use evtrace_runtime::Cause;
 use evtrace_runtime::config::Config;
-use evtrace_runtime::vm::{Idle, JavaThread, Object, OwnerQuery, Vm, WantedOwner, Weak, World};
+use evtrace_runtime::vm::{Collections, Idle, JavaThread, Object, OwnerQuery, Vm, WantedOwner, Weak, World};
 
 use crate::jvm::{Jni, Ref, jvm, jvmti, state};
 use crate::objects::{self, Instance};
 use crate::threads::Subject;
 use crate::tracer::guarded;
-use crate::{allocations, locks, sampling, sources};
+use crate::{allocations, collections, locks, sampling, sources};
 
 pub(crate) struct AgentVm;
 
@@ -23,7 +23,11 @@ struct RunningWorld<'a> {
 
 impl Vm for AgentVm {
     fn heap_epoch(&self) -> u64 {
-        objects::heap_epoch()
+        collections::heap_epoch()
+    }
+
+    fn collections(&self) -> Option<Collections> {
+        collections::so_far()
     }
 
     fn weak_address(&self, weak: &Weak) -> Option<usize> {
@@ -56,6 +60,10 @@ impl Vm for AgentVm {
 
     fn request_samples(&self, methods: bool, owners: &mut [WantedOwner], unnamed_owner: bool) {
         sampling::tick(methods, owners, unnamed_owner);
+    }
+
+    fn polls_in_loops(&self) -> bool {
+        jvm().hotspot.as_ref().is_none_or(|hotspot| hotspot.polls_in_loops())
     }
 
     fn description(&self) -> String {

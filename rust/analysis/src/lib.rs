@@ -42,7 +42,7 @@ mod table;
 mod tally;
 mod traces;
 
-pub use allocations::{Allocated, Allocations, Survivors};
+pub use allocations::{Allocated, Allocations, Fate, Settled, Survivors};
 pub use amounts::Amounts;
 pub use aspect::{Aspect, Whose};
 pub use blame::{Blame, Blocked, Detail, Held, Link, Observation, Observer, Owner, Share};

@@ -25,8 +25,17 @@ fn items(events: impl IntoIterator<Item = Event>) -> impl Iterator<Item = Item> 
 }
 
 fn allocation(stack: u32, size: u64, interval: u64, object: u32) -> Event {
-    Allocation { thread: ThreadId(0), stack: StackId(stack), class: TextId(3), size, interval, in_tlab: true, object }
-        .at(Nanos(1))
+    Allocation {
+        thread: ThreadId(0),
+        stack: StackId(stack),
+        class: TextId(3),
+        size,
+        interval,
+        in_tlab: true,
+        object,
+        cohort: 0,
+    }
+    .at(Nanos(1))
 }
 
 #[test]
@@ -44,7 +53,7 @@ fn a_sample_weighs_the_inverse_of_its_chance() {
 fn bytes_are_live_collected_or_untracked_and_each_recording_has_its_own_numbers() {
     let gone = Collected { object: 1 }.at(Nanos(2));
     let first = items([allocation(1, 10, 0, 1), allocation(2, 200, 0, 2), allocation(2, 3000, 0, 0), gone]);
-    let second = items([Collected { object: 2 }.at(Nanos(2)), allocation(0, 5, 0, 1)]);
+    let second = items([allocation(0, 5, 0, 1), Collected { object: 2 }.at(Nanos(2))]);
     let aspects = [Aspect::Method, Aspect::Class];
     let mut profile = Allocations::new(&aspects);
     first.chain(second).for_each(|item| profile.feed(&item, &catalog()));

@@ -57,6 +57,10 @@ void world_restart_allocation_sampling(const World& world);
 
 Bytes vm_refusal(Source source);
 uint64_t vm_heap_epoch();
+uint32_t vm_collections_begun();
+uint64_t vm_whole_heap_age();
+void vm_add_polls_to_loops();
+bool vm_polls_in_loops();
 size_t vm_weak_address(size_t weak);
 void vm_release_weak(size_t weak);
 void vm_at_safepoint(Task& task);

@@ -266,6 +266,12 @@ mod bridge {
         /// Why the JVM cannot give a source, and what to do instead. Empty if it can.
         fn vm_refusal(source: Source) -> &'static [u8];
         fn vm_heap_epoch() -> u64;
+        fn vm_collections_begun() -> u32;
+        /// In nanoseconds, since the end of the last collection that looked at the whole heap.
+        fn vm_whole_heap_age() -> u64;
+        /// Has loops compiled with safepoint polls, unless the user has chosen. No compiler has started yet.
+        fn vm_add_polls_to_loops();
+        fn vm_polls_in_loops() -> bool;
         /// Zero if the object has died.
         unsafe fn vm_weak_address(weak: usize) -> usize;
         unsafe fn vm_release_weak(weak: usize);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use evtrace_runtime::config::words_to_list;
 use evtrace_runtime::{BROKEN, ControlError, TraceManager, shorten};
 
-use crate::ffi::{Command, Reply};
+use crate::ffi::{self, Command, Reply};
 use crate::upcalls::{Jvm, NativesHost};
 
 static MANAGER: OnceLock<&'static TraceManager> = OnceLock::new();
@@ -26,6 +26,9 @@ pub(crate) fn initialize(configuration: &[u8], jvm: &[u8], program: &[u8], error
         let vm =
             Jvm { description: String::from_utf8_lossy(jvm).into(), program: String::from_utf8_lossy(program).into() };
         let manager = TraceManager::new(Box::new(vm), settings(configuration)?)?;
+        if manager.wants_polls_in_loops() {
+            ffi::vm_add_polls_to_loops();
+        }
         MANAGER.get_or_init(|| manager).launch().map(|()| String::new())
     });
     reply(launched.ok(), error)

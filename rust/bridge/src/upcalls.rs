@@ -5,8 +5,10 @@ use std::mem::offset_of;
 use evtrace_natives::locks::LockHost;
 use evtrace_natives::{Host, sys};
 use evtrace_runtime::config::Config;
-use evtrace_runtime::vm::{self, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak};
-use evtrace_runtime::{Cause, LockRole, Recorder, Source, TraceManager};
+use evtrace_runtime::vm::{
+    self, Collections, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak,
+};
+use evtrace_runtime::{Cause, LockRole, Nanos, Recorder, Source, TraceManager};
 use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
 
 use crate::ffi::{self, Role, Subject};
@@ -144,6 +146,14 @@ pub(crate) struct Jvm {
 impl Vm for Jvm {
     fn heap_epoch(&self) -> u64 {
         ffi::vm_heap_epoch()
+    }
+
+    fn collections(&self) -> Option<Collections> {
+        Some(Collections { begun: ffi::vm_collections_begun(), whole_heap_age: Nanos(ffi::vm_whole_heap_age()) })
+    }
+
+    fn polls_in_loops(&self) -> bool {
+        ffi::vm_polls_in_loops()
     }
 
     fn weak_address(&self, weak: &Weak) -> Option<usize> {

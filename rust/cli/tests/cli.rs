@@ -208,7 +208,9 @@ fn the_other_sources_follow_the_contract() {
     let (thread, stack, method) = (ThreadId(7), StackId(4), MethodId(1));
     let (compiler, failure) = (TextId(2), TextId(0));
     let trace = trace(&[
-        Allocation { thread, stack, class: TextId(1), size: 24, interval: 0, in_tlab: true, object: 1 }.at(Nanos(1)),
+        Allocation { thread, stack, class: TextId(1), size: 24, interval: 0, in_tlab: true, object: 1, cohort: 1 }
+            .at(Nanos(1)),
+        Survived { cohort: 1, whole_heap_cohort: 1 }.at(Nanos(2)),
         MethodSample { thread, stack, count: 3, interval: Nanos(10) }.at(Nanos(2)),
         Compilation {
             compilation: 1,

@@ -71,6 +71,8 @@ pub struct ChunkInfo {
     pub dropped_names: u64,
     /// By how much `wall_offset` has changed since the recording began.
     pub clock_moved: i64,
+    /// Whether compiled loops lack safepoint polls, so that samples of methods miss them.
+    pub unpolled_loops: bool,
 }
 
 impl ChunkInfo {
@@ -88,6 +90,7 @@ impl ChunkInfo {
             for number in [self.shortfall.to_wire(), self.dropped_names, self.clock_moved as u64] {
                 body.put_varint(number);
             }
+            body.put_varint(self.unpolled_loops.into());
         });
     }
 
@@ -107,6 +110,7 @@ impl ChunkInfo {
             shortfall: Shortfall::read(body)?,
             dropped_names: body.varint()?,
             clock_moved: body.varint()? as i64,
+            unpolled_loops: bool::read(body)?,
         })
     }
 }

@@ -223,12 +223,22 @@ events! {
         in_tlab: bool,
         /// The number in its [`Collected`] event, or zero if there was no room to track it.
         object: u32,
+        /// One more than the number of collections that had begun. Zero if there are no [`Survived`] events.
+        cohort: u32,
     }
 
     /// A sampled object is found to be gone.
     Collected = 27 "collected" {
         /// The number that its [`Allocation`] gave it.
         object: u32,
+    }
+
+    /// Says how far the collections have got. Sampled objects that they found dead are [`Collected`] at the same time.
+    Survived = 40 "survived" {
+        /// The objects up to this cohort have been through a collection, perhaps only of the young generation.
+        cohort: u32,
+        /// Those up to this one have been through a collection of the whole heap.
+        whole_heap_cohort: u32,
     }
 
     /// A thread was running Java code.

@@ -4,7 +4,7 @@
 //! The runtime takes its own mutexes inside hooks, so [`JavaThread`], [`Object`] and the weak
 //! references of [`Vm`] must never wait for a safepoint in which [`Vm::at_safepoint`] runs its task.
 
-use evtrace_format::Cause;
+use evtrace_format::{Cause, Nanos};
 
 use crate::LockRole;
 use crate::config::Config;
@@ -133,10 +133,22 @@ pub trait World {
     fn restart_allocation_sampling(&self) {}
 }
 
+/// How far the garbage collector has got.
+#[derive(Clone, Copy, Debug)]
+pub struct Collections {
+    /// How many collections of any kind have begun.
+    pub begun: u32,
+    /// How long ago the last one ended that looked at the whole heap; or else the age of the heap.
+    pub whole_heap_age: Nanos,
+}
+
 /// Services of the JVM as a whole.
 pub trait Vm: Send + Sync {
     /// Changes whenever objects may have moved or died.
     fn heap_epoch(&self) -> u64;
+
+    /// `None` if the JVM does not tell.
+    fn collections(&self) -> Option<Collections>;
 
     /// Where the object is now, or `None` if it has died.
     fn weak_address(&self, weak: &Weak) -> Option<usize>;
@@ -170,6 +182,11 @@ pub trait Vm: Send + Sync {
     /// call [`Recorder::sample_owner`](crate::Recorder::sample_owner). With `unnamed_owner`, so is any
     /// thread that holds a lock which has waiters and does not name its owner.
     fn request_samples(&self, _methods: bool, _owners: &mut [WantedOwner], _unnamed_owner: bool) {}
+
+    /// Whether a thread in a compiled loop answers a request for a sample before the loop is over.
+    fn polls_in_loops(&self) -> bool {
+        true
+    }
 
     /// The JVM's name and version.
     fn description(&self) -> String;

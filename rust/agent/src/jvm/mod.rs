@@ -2,6 +2,7 @@
 
 mod events;
 mod extensions;
+mod hotspot;
 mod jni;
 mod jvmti;
 
@@ -12,6 +13,7 @@ use std::sync::OnceLock;
 pub(crate) use events::callback;
 use evtrace_natives::sys::{self, JavaVM, JavaVMAttachArgs};
 use extensions::Extensions;
+use hotspot::HotSpot;
 pub(crate) use jni::{Field, Global, Jni, Native, Ref, Static};
 pub(crate) use jvmti::{Callbacks, Capabilities, Capability, Error, Event, Jvmti, Line, MethodId, state};
 use jvmti_bindings::sys::jvmti::{JVMTI_VERSION_11, JVMTI_VERSION_21};
@@ -25,6 +27,7 @@ pub(crate) struct Jvm {
     vm: *mut JavaVM,
     pub jvmti: Jvmti,
     pub extensions: Extensions,
+    pub hotspot: Option<HotSpot>,
 }
 
 // SAFETY: any thread may use the `JavaVM`.
@@ -74,7 +77,9 @@ impl Jvm {
             // SAFETY: the caller vouches for `vm`.
             JVMTI_VERSIONS.into_iter().find(|&version| unsafe { ((**vm).v1_2.GetEnv)(vm, &mut env, version) } == 0)?;
             let jvmti = Jvmti(env.cast());
-            JVM.get_or_init(|| Self { vm, jvmti, extensions: Extensions::find(jvmti) });
+            // SAFETY: as above.
+            let hotspot = HotSpot::find(unsafe { (**vm).v1_2.GetEnv } as *const _);
+            JVM.get_or_init(|| Self { vm, jvmti, extensions: Extensions::find(jvmti), hotspot });
         }
         JVM.get()
     }

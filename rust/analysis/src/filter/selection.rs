@@ -64,7 +64,7 @@ impl Selection {
         let mut parts = Vec::new();
         if let Item::Event(event) = item {
             match event.body {
-                Body::Collected(_) | Body::Loss(_) => return visit(item),
+                Body::Collected(_) | Body::Survived(_) | Body::Loss(_) => return visit(item),
                 Body::CompilerPhase(CompilerPhase { compilation, .. })
                 | Body::Inlining(Inlining { compilation, .. }) => {
                     self.unfinished.entry(compilation).or_default().push(*event);

@@ -25,6 +25,8 @@ pub struct Coverage {
     pub truncated: bool,
     /// The filter's [description](Filter::description).
     pub filters: Option<String>,
+    /// Whether a recording sampled methods in a JVM whose compiled loops have no polls.
+    pub unpolled_loops: bool,
     recorded: [bool; Source::ALL.len()],
     /// What counts of the recording being read.
     window: Window,
@@ -39,6 +41,7 @@ impl Coverage {
                 (self.window, self.since) = (filter.window(info), (info.start, info.start));
                 let start = info.wall_offset.saturating_add_unsigned(info.start.0);
                 self.start = Some(start.min(self.start.unwrap_or(start)));
+                self.unpolled_loops |= info.unpolled_loops;
                 let events = info.settings.split(',').find_map(|setting| setting.strip_prefix("events="));
                 for source in Source::ALL {
                     let is_it = |name: &str| name.trim_start_matches("vm-") == source.name();

@@ -15,7 +15,7 @@ pub type Actor<'a> = (&'a str, &'a str, &'a str, u32);
 pub struct Scene {
     pub info: ChunkInfo,
     definitions: Vec<Definition>,
-    events: Vec<Event>,
+    pub events: Vec<Event>,
 }
 
 fn at(millis: u64) -> Nanos {
@@ -89,7 +89,7 @@ impl Scene {
         let object = millis as u32;
         self.add(
             millis,
-            Body::Allocation(Allocation { thread, stack, class, size, interval: 0, in_tlab: true, object }),
+            Body::Allocation(Allocation { thread, stack, class, size, interval: 0, in_tlab: true, object, cohort: 0 }),
         );
         self.add(millis, Body::MethodSample(MethodSample { thread, stack, count: 1, interval: Nanos(size) }));
         self

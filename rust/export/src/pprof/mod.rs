@@ -6,7 +6,7 @@ use std::io::Write;
 
 use evtrace_analysis::{self as analysis, Amounts, Aspect, Coverage, Error, Numbering, Row, Source, Traces};
 use evtrace_format::Catalog;
-use evtrace_text::{count, printable, spell};
+use evtrace_text::{UNPOLLED_LOOPS, count, printable, spell};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use messages::{Function, Label, Line, Location, Mapping, Sample, ValueType};
@@ -22,20 +22,30 @@ const MAPPING: u64 = 1;
 pub fn write(traces: &Traces, source: Source, stack: Aspect, out: &mut dyn Write) -> Result<(), Error> {
     // What each of the amounts counts, and in which unit.
     let measures: &[_] = match source {
-        Source::Alloc => &[("alloc_space", "bytes"), ("alloc_objects", "count"), ("inuse_space", "bytes")],
+        Source::Alloc => &[
+            ("alloc_space", "bytes"),
+            ("alloc_objects", "count"),
+            ("inuse_space", "bytes"),
+            ("survivor_space", "bytes"),
+            ("recent_space", "bytes"),
+        ],
         Source::Methods | Source::Compiler => &[("time", "nanoseconds"), ("samples", "count")],
         Source::Locks | Source::Waits => &[("delay", "nanoseconds"), ("contentions", "count")],
     };
     let mut labels = vec![Aspect::Process, Aspect::ThreadGroup, Aspect::Class, Aspect::LockClass];
     labels.retain(|aspect| aspect.fits(source));
-    let message = build(&Profile::read(traces, source, stack, &labels)?, measures);
+    let message = build(&Profile::read(traces, source, stack, &labels)?, source, measures);
     let mut gzip = GzEncoder::new(out, Compression::default());
     gzip.write_all(&message.encode_to_vec())?;
     gzip.finish()?;
     Ok(())
 }
 
-fn build(Profile { rows, coverage, catalog }: &Profile, measures: &[(&str, &str)]) -> messages::Profile {
+fn build(
+    Profile { rows, coverage, catalog }: &Profile,
+    source: Source,
+    measures: &[(&str, &str)],
+) -> messages::Profile {
     // The format wants the empty string first, and counts locations and functions from one.
     let (mut strings, mut frames, mut functions) =
         (Numbering::from_iter([String::new()]), Numbering::default(), Numbering::default());
@@ -43,7 +53,7 @@ fn build(Profile { rows, coverage, catalog }: &Profile, measures: &[(&str, &str)
     let types: Vec<_> =
         measures.iter().map(|(name, unit)| ValueType { name: string(name), unit: string(unit) }).collect();
     let (mut samples, mut locations) = (Vec::new(), Vec::new());
-    for Row { key, sums: Amounts { amount, count, live } } in rows {
+    for Row { key, sums: Amounts { amount, count, uncollected: [live, survivor, recent] } } in rows {
         let location = |frame: analysis::Label| {
             let (id, is_new) = frames.insert_full(frame.clone());
             if is_new {
@@ -55,11 +65,11 @@ fn build(Profile { rows, coverage, catalog }: &Profile, measures: &[(&str, &str)
         };
         let locations = key[0].label.frames(catalog).into_iter().rev().map(location).collect();
         let labels = key[1..].iter().map(|name| Label { key: string(name.aspect.name()), value: string(&name.text) });
-        let values = [*amount, *count, *live].map(signed)[..measures.len()].into();
+        let values = [*amount, *count, *live, *survivor, *recent].map(signed)[..measures.len()].into();
         samples.push(Sample { locations, values, labels: labels.collect() });
     }
     messages::Profile {
-        comments: caveats(coverage).map(|caveat| string(&caveat)).collect(),
+        comments: caveats(coverage, source).map(|caveat| string(&caveat)).collect(),
         mappings: vec![Mapping { id: MAPPING, has_functions: true, has_filenames: true, has_line_numbers: true }],
         time_nanos: coverage.start.unwrap_or(0),
         duration_nanos: signed(coverage.duration.0),
@@ -81,12 +91,13 @@ fn describe<'a>(frame: &analysis::Label, catalog: &'a Catalog) -> (String, &'a s
 }
 
 /// What the profile leaves out. pprof shows these above its tables.
-fn caveats(coverage: &Coverage) -> impl Iterator<Item = String> {
+fn caveats(coverage: &Coverage, source: Source) -> impl Iterator<Item = String> {
     let dropped = coverage.dropped_events;
     let caveats = [
         coverage.filters.as_ref().map(|filters| format!("Filters: {}", printable(filters))),
         (dropped > 0).then(|| format!("The tracer dropped {}.", count(dropped, "event"))),
         coverage.truncated.then(|| "A trace is cut off or damaged.".into()),
+        (coverage.unpolled_loops && source == Source::Methods).then(|| UNPOLLED_LOOPS.into()),
     ];
     caveats.into_iter().flatten()
 }

@@ -6,10 +6,10 @@ use std::io;
 use std::rc::Rc;
 
 use evtrace_analysis::{
-    Allocated, Blocked, Counted, Coverage, Detail, Error, Label, Labeler, Sampled, Source, Survivors, Traces,
+    Allocated, Blocked, Counted, Coverage, Detail, Error, Label, Labeler, Sampled, Settled, Source, Survivors, Traces,
 };
 use evtrace_format::{
-    Allocation, Body, Catalog, Cause, ChunkInfo, Compilation, Item, MethodSample, Nanos, StackId, TextId, ThreadId,
+    Body, Catalog, Cause, ChunkInfo, Compilation, Item, MethodSample, Nanos, StackId, TextId, ThreadId,
 };
 use evtrace_text::spell;
 use indexmap::IndexMap;
@@ -124,7 +124,7 @@ impl Rows<'_> {
     }
 
     fn end(&mut self, end: Nanos, catalog: &Catalog) -> io::Result<()> {
-        self.live.finish().into_iter().try_for_each(|(time, sample)| self.allocation(time, sample, true, catalog))?;
+        self.live.finish().into_iter().try_for_each(|sample| self.allocation(sample, catalog))?;
         let wall_offset = catalog.wall_offset(self.recording.info.start);
         self.sink.end(Recording { end, wall_offset, ..std::mem::take(&mut self.recording) })
     }
@@ -132,9 +132,9 @@ impl Rows<'_> {
     fn event(&mut self, time: Nanos, body: Body, catalog: &Catalog) -> io::Result<()> {
         let wanted = |source: Source| self.sources.contains(&source);
         match body {
-            Body::Allocation(_) | Body::Collected(_) if wanted(Source::Alloc) => {
+            Body::Allocation(_) | Body::Collected(_) | Body::Survived(_) if wanted(Source::Alloc) => {
                 let dead = self.live.feed(time, &body);
-                dead.map_or(Ok(()), |(time, sample)| self.allocation(time, sample, false, catalog))
+                dead.map_or(Ok(()), |sample| self.allocation(sample, catalog))
             }
             Body::MethodSample(sample) if wanted(Source::Methods) => self.method(time, sample, catalog),
             Body::Compilation(end) if wanted(Source::Compiler) => self.compilation(time, end, catalog),
@@ -146,11 +146,14 @@ impl Rows<'_> {
         }
     }
 
-    fn allocation(&mut self, time: Nanos, sample: Allocation, lives: bool, catalog: &Catalog) -> io::Result<()> {
-        let Allocated { objects, bytes, live_bytes, untracked_bytes, .. } = Allocated::of(&sample, lives);
+    fn allocation(&mut self, (time, sample, fate): Settled, catalog: &Catalog) -> io::Result<()> {
+        let Allocated { objects, bytes, live_bytes, untracked_bytes, survivor_bytes, recent_bytes, .. } =
+            Allocated::of(&sample, fate);
         let class = text(&Label::name(sample.class, catalog), catalog);
         let own = [class, Cell::Integer(sample.size), Cell::Flag(sample.in_tlab), Cell::Real(objects)];
-        let own = own.into_iter().chain([bytes, live_bytes, untracked_bytes].map(Cell::Integer));
+        let own = own
+            .into_iter()
+            .chain([bytes, live_bytes, untracked_bytes, survivor_bytes, recent_bytes].map(Cell::Integer));
         self.start_row(time, own, catalog);
         self.add_labels(sample.thread, sample.stack, catalog);
         self.sink.row(Source::Alloc, &self.cells)

@@ -67,6 +67,8 @@ impl Table {
                 ("bytes", Integer),
                 ("live_bytes", Integer),
                 ("untracked_bytes", Integer),
+                ("survivor_bytes", Integer),
+                ("recent_bytes", Integer),
             ],
             Self::Of(Source::Methods) => &[("samples", Integer), ("self_ns", Integer)],
             Self::Of(Source::Compiler) => &[

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use evtrace_analysis::{Blocked, Coverage, Filter, Label, Observation, Observer, Source, Window};
 use evtrace_format::{Body, Catalog, Cause, ChunkInfo, Event, Item, Nanos};
-use evtrace_text::{printable, spell, wall_time};
+use evtrace_text::{UNPOLLED_LOOPS, printable, spell, wall_time};
 
 use super::compilations::Compiling;
 use super::cube::{Cube, width_for};
@@ -70,7 +70,7 @@ impl Collector {
     fn event(&mut self, event: &Event, catalog: &Catalog) {
         let (time, labels) = (event.time - self.window.start, &mut self.labels);
         match event.body {
-            Body::Allocation(_) | Body::Collected(_) | Body::MethodSample(_) => {
+            Body::Allocation(_) | Body::Collected(_) | Body::Survived(_) | Body::MethodSample(_) => {
                 self.samples.feed(&event.body, time, labels, catalog);
             }
             Body::Loss(loss) if event.time + loss.span >= self.window.start => {
@@ -108,6 +108,7 @@ impl Collector {
             duration_ns: coverage.duration.0,
             dropped_events: coverage.dropped_events,
             truncated: coverage.truncated,
+            method_bias: coverage.unpolled_loops.then_some(UNPOLLED_LOOPS),
             slice_ns: width,
             slices,
             lossy_slices: (0..slices).filter(is_lossy).collect(),

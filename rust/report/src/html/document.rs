@@ -28,6 +28,7 @@ pub struct Facts {
     pub duration_ns: u64,
     pub dropped_events: u64,
     pub truncated: bool,
+    pub method_bias: Option<&'static str>,
     /// By the name of the source.
     pub findings: Value,
     pub origin_ns: u64,

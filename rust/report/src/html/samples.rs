@@ -1,16 +1,23 @@
 //! Puts the samples of allocations and of methods into cubes.
 
-use evtrace_analysis::{Allocated, Counted, Sampled, Source, Survivors};
-use evtrace_format::{Allocation, Body, Catalog, Nanos, TextId};
+use evtrace_analysis::{Allocated, Counted, Fate, Sampled, Settled, Source, Survivors};
+use evtrace_format::{Body, Catalog, Nanos, TextId};
 
 use super::cube::{Column, Cube, Figures, Kind, aspects_of};
 use super::labels::{Aspects, Labels};
 
-/// What can become of an object.
-const STATES: [&str; 3] = ["collected", "live", "untracked"];
+/// With what became of it, if it is an object.
+type Sample = (Counted, Option<Fate>);
 
-/// With an object's state, as an index into [`STATES`].
-type Sample = (Counted, Option<u32>);
+fn state(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Collected => "collected",
+        Fate::Live => "live",
+        Fate::Survivor => "survivor",
+        Fate::Recent => "recent",
+        Fate::Untracked => "untracked",
+    }
+}
 
 pub struct Profile {
     pub cube: Cube,
@@ -40,20 +47,19 @@ impl Samples {
             let (sample, sums) = ((Counted::sample(ran.thread, ran.stack, TextId::UNKNOWN), None), Sampled::of(ran));
             self.methods.add(sample, time, [sums.time.0, sums.samples, 0, 0], labels, catalog);
         } else if let Some(object) = self.survivors.feed(time, body) {
-            self.settle(object, false, labels, catalog);
+            self.settle(object, labels, catalog);
         }
     }
 
     pub fn end_recording(&mut self, labels: &mut Labels, catalog: &Catalog) {
-        self.survivors.finish().into_iter().for_each(|object| self.settle(object, true, labels, catalog));
+        self.survivors.finish().into_iter().for_each(|object| self.settle(object, labels, catalog));
     }
 
-    fn settle(&mut self, (time, object): (Nanos, Allocation), lives: bool, labels: &mut Labels, catalog: &Catalog) {
-        let state = if object.object == 0 { 2 } else { lives.into() };
-        let Allocated { bytes, live_bytes, objects, .. } = Allocated::of(&object, lives);
+    fn settle(&mut self, (time, object, fate): Settled, labels: &mut Labels, catalog: &Catalog) {
+        let Allocated { bytes, live_bytes, objects, .. } = Allocated::of(&object, fate);
         let figures = [bytes, live_bytes, (objects * 1000.0).round() as u64, 1];
         let counted = Counted::sample(object.thread, object.stack, object.class);
-        self.allocations.add((counted, Some(state)), time, figures, labels, catalog);
+        self.allocations.add((counted, Some(fate)), time, figures, labels, catalog);
     }
 }
 
@@ -65,11 +71,12 @@ impl Profile {
     }
 
     fn add(&mut self, sample: Sample, time: Nanos, figures: Figures, labels: &mut Labels, catalog: &Catalog) {
-        let (counted, state) = sample;
-        let row = self.cube.row_of((counted, catalog.current_process(), [state.unwrap_or(0), 0]), || {
-            let state = state.map(|state| labels.text(STATES[state as usize]));
-            self.aspects.row(counted, labels, catalog).chain(state).collect()
-        });
+        let (counted, fate) = sample;
+        let row =
+            self.cube.row_of((counted, catalog.current_process(), [fate.map_or(0, |fate| fate as u32), 0]), || {
+                let state = fate.map(|fate| labels.text(state(fate)));
+                self.aspects.row(counted, labels, catalog).chain(state).collect()
+            });
         self.cube.add_at(row, time, figures);
     }
 }

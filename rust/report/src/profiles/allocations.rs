@@ -15,39 +15,57 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
     let (mut profile, catalog) = (Allocations::new(aspects), &mut Catalog::default());
     let coverage = traces.items(catalog, |item, catalog| profile.feed(item, catalog))?;
 
-    let total @ Allocated { bytes, samples, live_bytes, untracked_bytes, .. } = profile.total();
-    let untracked = if untracked_bytes > 0 { "Untracked" } else { "" };
+    let Allocated { bytes, samples, live_bytes, untracked_bytes, survivor_bytes, recent_bytes, .. } = profile.total();
+    let if_any = |bytes: u64, heading| if bytes > 0 { heading } else { "" };
     let columns = vec![
         Column::new("bytes", "Allocated", Unit::Bytes, |row: &Allocated| row.bytes).with_share_of(bytes),
         Column::new("objects", "Objects", Unit::Count, |row| row.objects.round() as u64),
         Column::new("samples", "Samples", Unit::Count, |row| row.samples),
         Column::new("live_bytes", "Live", Unit::Bytes, |row| row.live_bytes),
-        Column::new("untracked_bytes", untracked, Unit::Bytes, |row| row.untracked_bytes),
+        Column::new("untracked_bytes", if_any(untracked_bytes, "Untracked"), Unit::Bytes, |row| row.untracked_bytes),
+        Column::new("survivor_bytes", if_any(survivor_bytes, "Survivors"), Unit::Bytes, |row| row.survivor_bytes),
+        Column::new("recent_bytes", if_any(recent_bytes, "Recent"), Unit::Bytes, |row| row.recent_bytes),
     ];
     let mut sheet = Sheet::new(aspects, columns, profile.rows(), catalog);
     if !report.is_overview() {
         let totals = json!({
-            "total_bytes": bytes, "total_samples": samples, "live_bytes": live_bytes, "untracked_bytes": untracked_bytes
+            "total_bytes": bytes, "total_samples": samples, "live_bytes": live_bytes, "untracked_bytes": untracked_bytes,
+            "survivor_bytes": survivor_bytes, "recent_bytes": recent_bytes
         });
-        return Ok(sheet.write(report, (totals, &coverage), |out| write_headline(total, &coverage, out), out)?);
+        return Ok(sheet.write(report, (totals, &coverage), |out| write_headline(&profile, &coverage, out), out)?);
     }
-    write_headline(total, &coverage, out)?;
+    write_headline(&profile, &coverage, out)?;
     sheet.write_table(report.top.unwrap_or(10), out)?;
-    sheet.rows.retain(|row| row.sums.live_bytes > 0);
-    sheet.rows.sort_by_key(|row| std::cmp::Reverse(row.sums.live_bytes));
+    let lasting = |sums: &Allocated| sums.live_bytes.saturating_add(sums.survivor_bytes);
+    sheet.rows.retain(|row| lasting(&row.sums) > 0);
+    sheet.rows.sort_by_key(|row| std::cmp::Reverse(lasting(&row.sums)));
     if !sheet.rows.is_empty() {
-        writeln!(out, "\nMost live, where a leak would show:")?;
+        writeln!(out, "\nMost live{}, where a leak would show:", if_any(survivor_bytes, " or surviving"))?;
     }
     Ok(sheet.write_table(report.top.unwrap_or(5), out)?)
 }
 
-fn write_headline(total: Allocated, coverage: &Coverage, out: &mut Screen) -> io::Result<()> {
+fn write_headline(profile: &Allocations, coverage: &Coverage, out: &mut Screen) -> io::Result<()> {
+    let total = profile.total();
     let (traced, samples) = (duration(coverage.duration), count(total.samples, "sample"));
     if total.samples == 0 {
         writeln!(out, "The trace has no samples of allocations.")?;
     } else {
         writeln!(out, "About {} were allocated during {traced} of tracing, by {samples}.", bytes(total.bytes))?;
-        writeln!(out, "Of that, {} had not been collected at the end.", bytes(total.live_bytes))?;
+        writeln!(out, "Of that, {} had been found live by a collection.", bytes(total.live_bytes))?;
+    }
+    if profile.has_unsure_live() {
+        writeln!(out, "The trace does not tell young collections from the others, so that may include old garbage.")?;
+    }
+    if total.survivor_bytes > 0 {
+        let survivors = bytes(total.survivor_bytes);
+        writeln!(out, "Survivors: {survivors} had been through young collections only, which pass over old garbage.")?;
+    }
+    if total.recent_bytes > 0 {
+        writeln!(out, "Recent: {} had not been met by any collection, and may be garbage.", bytes(total.recent_bytes))?;
+    }
+    if total.survivor_bytes > 0 || total.recent_bytes > 0 {
+        writeln!(out, "To settle what lives, run `jcmd PID GC.run` before the recording ends.")?;
     }
     if total.untracked_bytes > 0 {
         let share = percent(Nanos(total.untracked_bytes), Nanos(total.bytes));

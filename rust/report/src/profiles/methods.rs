@@ -4,7 +4,7 @@ use std::io::Write;
 
 use evtrace_analysis::{Error, Methods, Ran, Traces};
 use evtrace_format::Catalog;
-use evtrace_text::{count, duration, ranked};
+use evtrace_text::{UNPOLLED_LOOPS, count, duration, ranked};
 use serde_json::json;
 
 use crate::sheet::{Column, Sheet, Unit, names};
@@ -29,8 +29,11 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
             0 => writeln!(out, "The trace has no samples of methods."),
             _ => writeln!(out, "Threads ran Java code for about {ran} during {traced} of tracing, by {samples}."),
         }?;
+        if coverage.unpolled_loops {
+            writeln!(out, "{UNPOLLED_LOOPS}")?;
+        }
         out.write_caveats(coverage, "samples are missing")
     };
-    let totals = json!({ "total_samples": all.samples, "total_ns": all.time.0 });
+    let totals = json!({ "total_samples": all.samples, "total_ns": all.time.0, "biased": coverage.unpolled_loops });
     Ok(Sheet { by: names(aspects), columns, rows }.write(report, (totals, coverage), headline, out)?)
 }

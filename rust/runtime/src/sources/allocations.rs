@@ -5,10 +5,11 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use evtrace_format::{Allocation, Collected, Event, Nanos};
+use evtrace_format::{Allocation, Collected, Event, Nanos, Survived};
 use foldhash::HashSet;
 use parking_lot::{Mutex, RwLock};
 
+use super::cohorts::Cohorts;
 use super::{Engine, Source};
 use crate::config::Config;
 use crate::intern::names;
@@ -17,38 +18,52 @@ use crate::vm::{JavaThread, Object, Vm, Weak, World};
 use crate::{ControlError, Recorder, TraceManager, clock, config};
 
 /// An entry in a half-empty list, and the VM's weak reference.
-const OBJECT_BYTES: usize = 2 * size_of::<(Weak, u32)>() + size_of::<usize>();
+const OBJECT_BYTES: usize = 2 * size_of::<Sampled>() + size_of::<usize>();
+
+struct Sampled {
+    weak: Weak,
+    number: u32,
+    cohort: u32,
+}
 
 /// The sampled objects that were alive when last looked at.
 #[derive(Default)]
 struct Tracked {
-    objects: Vec<(Weak, u32)>,
+    objects: Vec<Sampled>,
     capacity: usize,
     last_number: u32,
     /// The heap epoch of the last look.
     epoch: u64,
+    cohorts: Cohorts,
 }
 
 impl Tracked {
-    /// Returns the numbers of the objects that have died since the last look.
-    fn sweep(&mut self, vm: &dyn Vm) -> Vec<u32> {
+    /// Returns the events for what collections have done since the last look.
+    fn sweep(&mut self, vm: &dyn Vm, now: Nanos) -> Vec<Event> {
+        let (before, mut events) = (self.cohorts.survived(), Vec::new());
+        self.cohorts.advance(vm);
         let epoch = vm.heap_epoch();
-        if std::mem::replace(&mut self.epoch, epoch) == epoch {
-            return Vec::new();
+        // A concurrent collection ends without a pause.
+        if std::mem::replace(&mut self.epoch, epoch) == epoch && self.cohorts.survived() == before {
+            return events;
         }
-        let dead = self.objects.extract_if(.., |(weak, _)| vm.weak_address(weak).is_none());
-        let release = |(weak, number)| {
-            vm.release_weak(weak);
-            number
-        };
-        dead.map(release).collect()
+        for dead in self.objects.extract_if(.., |object| vm.weak_address(&object.weak).is_none()) {
+            self.cohorts.note_death(dead.cohort);
+            events.push(Collected { object: dead.number }.at(now));
+            vm.release_weak(dead.weak);
+        }
+        events.extend(Some(self.cohorts.survived()).filter(|&after| after != before).map(|after| after.at(now)));
+        events
     }
 
-    fn add(&mut self, object: &dyn Object) -> Option<u32> {
-        let weak = if self.objects.len() < self.capacity { object.weak() } else { None }?;
+    /// Returns the object's number, if there is room for it, and its cohort.
+    fn add(&mut self, object: &dyn Object, now: Nanos) -> (Option<u32>, u32) {
+        let cohort = self.cohorts.join(now);
+        let weak = if self.objects.len() < self.capacity { object.weak() } else { None };
+        let Some(weak) = weak else { return (None, cohort) };
         self.last_number = self.last_number.wrapping_add(1).max(1);
-        self.objects.push((weak, self.last_number));
-        Some(self.last_number)
+        self.objects.push(Sampled { weak, number: self.last_number, cohort });
+        (Some(self.last_number), cohort)
     }
 }
 
@@ -63,7 +78,8 @@ pub(crate) struct Allocations {
 impl Engine for Allocations {
     fn reset(&self, _: &TraceManager, config: &Config) {
         self.interval.store(config.alloc_interval, Relaxed);
-        self.tracked.lock().capacity = config.budget().objects / OBJECT_BYTES;
+        let mut tracked = self.tracked.lock();
+        (tracked.capacity, tracked.cohorts) = (config.budget().objects / OBJECT_BYTES, Cohorts::default());
     }
 
     fn start_late(&self, manager: &TraceManager) {
@@ -75,15 +91,24 @@ impl Engine for Allocations {
     fn stop(&self, manager: &TraceManager, world: Option<&dyn World>) {
         if world.is_some() {
             let objects = std::mem::take(&mut self.tracked.lock().objects);
-            objects.into_iter().for_each(|(weak, _)| manager.vm.release_weak(weak));
+            objects.into_iter().for_each(|object| manager.vm.release_weak(object.weak));
         }
     }
 
-    /// The deaths that are yet to be reported.
-    fn unfinished(&self, manager: &TraceManager, _: &dyn World, _: Mode, time: Nanos) -> Vec<Event> {
-        let tracked = self.tracked.lock();
-        let dead = tracked.objects.iter().filter(|(weak, _)| manager.vm.weak_address(weak).is_none());
-        dead.map(|&(_, object)| Collected { object }.at(time)).collect()
+    /// What collections have done since the last sample.
+    fn unfinished(&self, manager: &TraceManager, _: &dyn World, mode: Mode, time: Nanos) -> Vec<Event> {
+        let (tracked, mut events) = (self.tracked.lock(), Vec::new());
+        if !mode.has(Source::Alloc) {
+            return events;
+        }
+        let mut cohorts = tracked.cohorts;
+        cohorts.advance(&*manager.vm);
+        for dead in tracked.objects.iter().filter(|object| manager.vm.weak_address(&object.weak).is_none()) {
+            cohorts.note_death(dead.cohort);
+            events.push(Collected { object: dead.number }.at(time));
+        }
+        events.extend(Some(cohorts.survived()).filter(|&it| it != Survived::default()).map(|it| it.at(time)));
+        events
     }
 
     fn bytes(&self, _: &TraceManager) -> usize {
@@ -133,7 +158,7 @@ impl Recorder {
             return;
         }
         let mut tracked = allocations.tracked.lock();
-        let (dead, number) = (tracked.sweep(&*manager.vm), tracked.add(object));
+        let (news, (number, cohort)) = (tracked.sweep(&*manager.vm, now), tracked.add(object, now));
         drop(tracked);
         if number.is_none() {
             manager.statistics.objects_untracked.add(1);
@@ -141,7 +166,8 @@ impl Recorder {
 
         let class = manager.text_id(names::class(&object.class_name()));
         let (site, object) = (self.site(thread, mode), number.unwrap_or(0));
-        let sample = Allocation { thread: site.thread, stack: site.stack, class, size, interval, in_tlab, object };
-        self.emit(dead.into_iter().map(|object| Collected { object }.at(now)).chain([sample.at(now)]));
+        let sample =
+            Allocation { thread: site.thread, stack: site.stack, class, size, interval, in_tlab, object, cohort };
+        self.emit(news.into_iter().chain([sample.at(now)]));
     }
 }

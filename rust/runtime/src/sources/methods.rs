@@ -20,6 +20,14 @@ impl Engine for Methods {
     }
 }
 
+impl TraceManager {
+    /// Whether the settings of the launch ask for samples of methods, be it at once or later. The JVM should then
+    /// compile its loops with polls, which it can be told only as it starts.
+    pub fn wants_polls_in_loops(&self) -> bool {
+        self.launch.events.has(Source::Methods)
+    }
+}
+
 impl Recorder {
     /// The calling thread answers the requests of `ticks` ticks, each of which found it in Java code.
     pub fn sample_method(&mut self, thread: &dyn JavaThread, ticks: u32) {

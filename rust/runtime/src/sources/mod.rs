@@ -3,6 +3,7 @@
 //! A source adds its hooks to [`Recorder`](crate::Recorder). If it has state, it is an [`Engine`] too.
 
 mod allocations;
+mod cohorts;
 pub mod compiler;
 pub(crate) mod locks;
 mod methods;

@@ -5,6 +5,7 @@ use std::io;
 use evtrace_format::{ChunkInfo, Encoder, Event, Nanos, chunk, limits};
 
 use super::{FileCopy, Sink, Snapshot, Store, Turn, account};
+use crate::Source;
 use crate::clock;
 use crate::config::Config;
 
@@ -42,6 +43,7 @@ impl ToFile {
             jvm: turn.manager.vm.description(),
             program: turn.manager.vm.program(),
             settings: config.to_string(),
+            unpolled_loops: config.events.has(Source::Methods) && !turn.manager.vm.polls_in_loops(),
             ..ChunkInfo::default()
         };
         // Sorting needs as much again.

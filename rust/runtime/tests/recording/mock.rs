@@ -56,6 +56,7 @@ pub struct Heap {
     /// By weak reference: the object's address, or zero once it is dead.
     pub addresses: Mutex<Vec<usize>>,
     pub epoch: AtomicU64,
+    pub collections: Mutex<Option<Collections>>,
     pub released: AtomicUsize,
     pub safepoints: AtomicUsize,
     pub warnings: Mutex<Vec<String>>,
@@ -91,6 +92,10 @@ struct MockVm(Arc<Heap>);
 impl Vm for MockVm {
     fn heap_epoch(&self) -> u64 {
         self.0.epoch.load(SeqCst)
+    }
+
+    fn collections(&self) -> Option<Collections> {
+        *self.0.collections.lock().unwrap()
     }
 
     fn weak_address(&self, weak: &Weak) -> Option<usize> {

@@ -97,6 +97,24 @@ fn sampled_objects_are_reported_dead_once_and_all_let_go() {
 }
 
 #[test]
+fn a_collection_after_the_last_sample_is_told_at_the_end() {
+    let jvm = Jvm::launch("events=alloc");
+    let collected = |begun, whole_heap_age| {
+        *jvm.heap.collections.lock().unwrap() = Some(evtrace_runtime::vm::Collections { begun, whole_heap_age });
+    };
+    let mut actor = jvm.thread(1, &[10]);
+    collected(4, evtrace_format::Nanos::millis(1000));
+    actor.recorder.sample_allocation(&actor.thread, &MockObject(&jvm.heap, 8), 16, true);
+    collected(5, evtrace_format::Nanos::ZERO);
+    let cohorts = jvm.stop().events.into_iter().map(|event| match event.body {
+        Body::Allocation(sample) => vec![sample.cohort],
+        Body::Survived(survived) => vec![survived.cohort, survived.whole_heap_cohort],
+        _ => vec![],
+    });
+    assert_eq!(cohorts.collect::<Vec<_>>(), [&[3, 0][..], &[5], &[5, 5]]);
+}
+
+#[test]
 fn a_mutex_is_found_by_address_and_renamed_when_that_is_used_again() {
     let jvm = Jvm::launch("events=vm-locks");
     let thread = |id: u64| NamedThread { id, name: b"VM Thread", is_virtual: false };

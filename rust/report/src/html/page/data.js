@@ -43,6 +43,7 @@
  * @property {number} duration_ns
  * @property {number} dropped_events
  * @property {boolean} truncated
+ * @property {string | null} method_bias Why the samples of methods mislead, if they do.
  * @property {Record<string, Findings>} findings By source. `../findings.rs` writes them.
  * @property {number} origin_ns Where the first slice begins.
  * @property {number} slice_ns

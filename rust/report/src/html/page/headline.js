@@ -40,7 +40,7 @@ function sentence(source, selection) {
     case "waits":
       return ["Threads waited for work for ", total, things("wait")];
     case "alloc":
-      return ["About ", total, ` were allocated, of which ${bytes(selection.sum("live"))} were live at the end`];
+      return ["About ", total, ` were allocated, of which ${bytes(selection.sum("live"))} were found live`];
     case "methods":
       return ["Threads ran Java code for about ", total];
     case "compiler":
@@ -67,7 +67,14 @@ function estimates(source, selection) {
   if (source.measures.some(({ name }) => name === "samples")) {
     notes.push(`All figures are estimated from ${count(selection.sum("samples"), "sample")}.`);
   }
-  const untracked = source.name === "alloc" && selection.by("state").find(({ text }) => text === "untracked");
+  const states = source.name === "alloc" ? selection.by("state") : [];
+  const [survivors, recent, untracked] = ["survivor", "recent", "untracked"].map((state) =>
+    states.find(({ text }) => text === state),
+  );
+  if (survivors) {
+    notes.push(`${bytes(survivors.weight)} had survived only young collections, which pass over old garbage.`);
+  }
+  if (recent) notes.push(`${bytes(recent.weight)} had not been met by any collection, and may be garbage.`);
   if (untracked) {
     notes.push(`For ${percent(untracked.weight, total)}, the tracer had no room to tell live from collected.`);
   }
@@ -124,6 +131,9 @@ export function notices(source) {
         `The tracer dropped ${count(page.dropped_events, "event")}.`,
         "Figures are too low, and more owners are unknown. The charts are shaded red where events are missing.",
       ),
+    source?.name === "methods" &&
+      page.method_bias !== null &&
+      notice("warning", "Hot loops are missed.", page.method_bias),
     page.older_discarded && notice("note", "Older events were discarded.", "A flight recorder keeps only the newest."),
     page.filters !== null && notice("note", "This page has only a part of the trace:", h("code", "", page.filters)),
     thinned &&

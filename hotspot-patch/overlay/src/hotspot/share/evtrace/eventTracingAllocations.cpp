@@ -6,8 +6,11 @@
 #include "evtrace/eventTracingAllocations.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
+#include "gc/shared/collectedHeap.hpp"
+#include "gc/shared/gcId.hpp"
 #include "gc/shared/threadLocalAllocBuffer.inline.hpp"
 #include "gc/shared/tlab_globals.hpp"
+#include "memory/universe.hpp"
 #include "runtime/thread.inline.hpp"
 
 using evtrace::Subject;
@@ -54,4 +57,13 @@ void EventTracingAllocations::restart(JavaThread* thread) {
   if (UseTLAB) {
     thread->tlab().set_sampling_point(thread->tlab().top());
   }
+}
+
+// Not total_collections(), which Shenandoah does not keep, and which counts G1's remark as a collection of its own.
+uint32_t evtrace::vm_collections_begun() {
+  return GCId::peek();
+}
+
+uint64_t evtrace::vm_whole_heap_age() {
+  return Universe::heap()->millis_since_last_whole_heap_examined() * NANOSECS_PER_MILLISEC;
 }

@@ -7,9 +7,11 @@
 // asynchronous handshakes, so each thread walks its own stack, and no other is stopped.
 
 #include "code/codeCache.hpp"
+#include "compiler/compilerDefinitions.inline.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
 #include "runtime/frame.inline.hpp"
+#include "runtime/globals_extension.hpp"
 #include "runtime/handshake.hpp"
 #include "runtime/javaThread.inline.hpp"
 #include "runtime/lockStack.inline.hpp"
@@ -78,6 +80,20 @@ void EventTracingHandshake::do_thread(Thread* thread) {
 
 bool evtrace::vm_may_be_unnamed_owner() {
   return is_anonymous_owner(JavaThread::current());
+}
+
+// The low-latency collectors make the same choice. With Serial and Parallel, C2 leaves counted loops without a poll.
+void evtrace::vm_add_polls_to_loops() {
+#ifdef COMPILER2
+  if (!UseCountedLoopSafepoints && FLAG_IS_DEFAULT(UseCountedLoopSafepoints) && FLAG_IS_DEFAULT(LoopStripMiningIter)) {
+    FLAG_SET_DEFAULT(UseCountedLoopSafepoints, true);
+    FLAG_SET_DEFAULT(LoopStripMiningIter, 1000);
+  }
+#endif
+}
+
+bool evtrace::vm_polls_in_loops() {
+  return COMPILER2_PRESENT(UseCountedLoopSafepoints ||) !CompilerConfig::is_c2_enabled();
 }
 
 class EventTracingTicker : public NamedThread {

@@ -8,11 +8,14 @@
 #include "Sources.hpp"
 #include "Thread.hpp"
 #include "mmomrhook.h"
+#include "omrgcconsts.h"
 
 namespace evtrace {
 
 static volatile U_64 heapEpoch = 0;
 static bool collected = false;
+static volatile U_32 collectionsBegun = 0;
+static volatile U_64 wholeHeapEnd = 0;
 
 U_64
 vm_heap_epoch()
@@ -20,19 +23,55 @@ vm_heap_epoch()
 	return heapEpoch;
 }
 
+U_32
+vm_collections_begun()
+{
+	return collectionsBegun;
+}
+
+U_64
+vm_whole_heap_age()
+{
+	const U_64 end = wholeHeapEnd;
+	return now() - end;
+}
+
 /* A collection can also run within another kind of access, as for a dump. */
 static void
-noteCollection(void *)
+noteCollection()
 {
 	heapEpoch += 1;
 	collected = true;
+}
+
+static void
+noteStart(MM_GCCycleStartEvent *)
+{
+	noteCollection();
+	collectionsBegun += 1;
+}
+
+static void
+noteEnd(MM_GCCycleEndEvent *event)
+{
+	noteCollection();
+	switch (event->cycleType) {
+	case OMR_GC_CYCLE_TYPE_GLOBAL:
+	case OMR_GC_CYCLE_TYPE_VLHGC_GLOBAL_MARK_PHASE:
+	case OMR_GC_CYCLE_TYPE_VLHGC_GLOBAL_GARBAGE_COLLECT:
+		wholeHeapEnd = now();
+		break;
+	default:
+		break;
+	}
 }
 
 bool
 followCollections()
 {
 	J9HookInterface **hooks = javaVM->memoryManagerFunctions->j9gc_get_omr_hook_interface(javaVM->omrVM);
-	return listen<void, noteCollection>(hooks, J9HOOK_MM_OMR_GC_CYCLE_START) && listen<void, noteCollection>(hooks, J9HOOK_MM_OMR_GC_CYCLE_END);
+	return listen<MM_GCCycleStartEvent, noteStart>(hooks, J9HOOK_MM_OMR_GC_CYCLE_START)
+			&& listen<MM_GCCycleEndEvent, noteEnd>(hooks, J9HOOK_MM_OMR_GC_CYCLE_END);
 }
 
 } /* namespace evtrace */

@@ -101,4 +101,16 @@ vm_request_samples(bool methods, rust::Slice<WantedOwner> owners, bool unnamedOw
 	omrthread_monitor_exit(javaVM->vmThreadListMutex);
 }
 
+/* The JIT's loops have their checks under every collector. */
+void
+vm_add_polls_to_loops()
+{
+}
+
+bool
+vm_polls_in_loops()
+{
+	return true;
+}
+
 } /* namespace evtrace */

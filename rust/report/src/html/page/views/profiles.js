@@ -43,11 +43,16 @@ function rankings(source, selection) {
   switch (source.name) {
     case "alloc": {
       const live = { whole: selection.sum("live"), measure: 1 };
+      const survivors = selection.by("state").filter(({ text }) => text === "survivor");
       return [
         by("Most allocated classes", "class"),
         by("Where they are allocated", "line"),
         ranking(source, "Most live at the end, where a leak would show", selection, "class", live),
         ranking(source, "Where the live ones were allocated", selection, "line", live),
+        ...survivors.flatMap((group) => [
+          ranking(source, "Survivors, which may be a leak or garbage", group, "class", { whole: group.weight }),
+          ranking(source, "Where the survivors were allocated", group, "line", { whole: group.weight }),
+        ]),
       ];
     }
     case "methods":
