@@ -171,20 +171,17 @@ impl<'a> Group<'a> {
     }
 
     fn members(&self) -> Members {
-        let (locks, mut sum) = (self.locks(), Nanos::ZERO);
-        let hot = 1 + locks
-            .iter()
-            .take_while(|&&(_, time)| {
-                sum += time;
-                sum.0 < self.time.0 / 5 * 4
-            })
-            .count();
+        let locks = self.locks();
+        // A hot lock has several times its even share, and a notable one; or else most of the time.
+        let least = (self.time.0 / locks.len() as u64).saturating_mul(4).max(self.time.0 / NEGLIGIBLE);
+        let hot = locks.iter().take_while(|(_, time)| time.0 > least.min(self.time.0 / 3 * 2));
+        let hot = hot.fold((0, Nanos::ZERO), |(count, sum), &(_, time)| (count + 1, sum + time));
         let is_untracked = |&(lock, _): &(LockId, _)| self.catalog.lock(lock).is_none_or(|lock| lock.serial == 0);
         Members {
             count: locks.len() as u64,
             has_untracked: self.is_lock() && locks.iter().any(is_untracked),
             hottest: (Name::new(Aspect::Lock, Label::lock(locks[0].0, self.catalog), self.catalog), locks[0].1),
-            hot: (hot <= (locks.len() / 5).max(1)).then_some((hot as u64, sum)),
+            hot: Some(hot).filter(|&(count, _)| count > 0),
         }
     }
 

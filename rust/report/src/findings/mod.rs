@@ -96,7 +96,7 @@ pub struct Members {
     pub has_untracked: bool,
     /// The one with the most time.
     pub hottest: (Name, Nanos),
-    /// If a few have most of the time: how many, and their time.
+    /// If a few have far more time than the others: how many, and their time.
     pub hot: Option<(u64, Nanos)>,
 }
 
