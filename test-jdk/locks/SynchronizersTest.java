@@ -170,10 +170,10 @@ public class SynchronizersTest {
         Check.contains(events, "outcome=\"interrupted\"");
     }
 
-    /** Where nobody took a permit, each releaser owns the wait that it ends. */
+    /** On a semaphore that was made without permits, threads wait for work, and each releaser wakes one. */
     private static void signallingSemaphore(Thread.Builder builder) throws Exception {
         Semaphore semaphore = new Semaphore(0);
-        Trace.Report report = Trace.of(() -> {
+        Trace trace = Trace.of("events=locks+waits", () -> {
             for (String name : List.of("first", "second")) {
                 Thread consumer = Threads.awaitBlocked(Threads.start(builder, name + " consumer", semaphore::acquire));
                 Threads.sleep(40);
@@ -181,9 +181,11 @@ public class SynchronizersTest {
                 consumer.join();
             }
             Threads.sleep(100);
-        }).by("kind,thread,owner");
-        report.checkDuel("lock", "first", "first producer");
-        report.checkDuel("lock", "second", "second producer");
-        Check.equal(0L, report.nanos("lock", "first", "second"));
+        });
+        Check.equal(0L, trace.by("lock-class").nanos("Semaphore"));
+        Trace.Report report = trace.report("waits", "kind,thread,owner");
+        report.checkDuel("park", "first", "first producer");
+        report.checkDuel("park", "second", "second producer");
+        Check.equal(0L, report.nanos("park", "first", "second"));
     }
 }

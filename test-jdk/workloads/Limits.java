@@ -90,9 +90,9 @@ public final class Limits {
             monitors(contended ? "contended " : "", contended);
         }
         // Each attempt has its own, since the next wait for the same would end one that was left open.
-        Semaphore[] empty = Stream.generate(() -> new Semaphore(0)).limit(LEVELS * SHIFTS + 1).toArray(Semaphore[]::new);
+        Semaphore[] scarce = Stream.generate(() -> new Semaphore(1)).limit(LEVELS * SHIFTS + 1).toArray(Semaphore[]::new);
         int[] used = {0};
-        sweep("timed out", () -> empty[used[0]++].tryAcquire(1, TimeUnit.MILLISECONDS), () -> 0);
+        sweep("timed out", () -> scarce[used[0]++].tryAcquire(2, 1, TimeUnit.MILLISECONDS), () -> 0);
         sweep("park", () -> {
             unfinished++;
             LockSupport.unpark(Thread.currentThread());

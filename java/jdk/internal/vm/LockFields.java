@@ -14,6 +14,9 @@ public final class LockFields {
 
     /** A synchronizer whose shared mode is a lock, and no latch or other wait for work. */
     public interface SharedLock {
+        /** What a semaphore that was made without permits has out. */
+        int ONLY_SIGNALS = Integer.MIN_VALUE;
+
         /** How many read locks or permits are out. */
         int sharesTaken();
     }
@@ -53,6 +56,11 @@ public final class LockFields {
 
     static boolean isSemaphore(Object lock) {
         return lock instanceof SharedLock && !(lock instanceof ReadWrite);
+    }
+
+    /** Whether a semaphore is known to have been made without permits. */
+    static boolean onlySignals(Object semaphore) {
+        return sharesTaken(semaphore) == SharedLock.ONLY_SIGNALS;
     }
 
     static boolean isReadWrite(Object lock) {

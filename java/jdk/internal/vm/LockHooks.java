@@ -102,8 +102,8 @@ public final class LockHooks {
     /** The current thread is about to park for the lock, for the first time or again. */
     @Hidden
     public static void blocking(Object lock, long failedAt, boolean shared, boolean timed) {
-        // Any other shared mode, as that of a latch, is a wait for work.
-        if (!shared || LockFields.isSemaphore(lock) || LockFields.isReadWrite(lock)) {
+        // Any other shared mode, as that of a latch or of a semaphore made without permits, is a wait for work.
+        if (!shared || (LockFields.isSemaphore(lock) && !LockFields.onlySignals(lock)) || LockFields.isReadWrite(lock)) {
             boolean heldShared = lock instanceof StampedLock stamped
                     ? stamped.isReadLocked()
                     : LockFields.isReadWrite(lock) ? LockFields.sharesTaken(lock) > 0 : shared;

@@ -25,6 +25,9 @@ public final class EvtraceFields {
     /** For each slot of a semaphore, the permits that it began with, or zero if that is not known. */
     private static final long PERMITS = TABLE + SLOTS * Long.BYTES;
 
+    /** What is kept for a semaphore that began with none, since zero is for one that is not known. */
+    private static final int NO_PERMITS = -1;
+
     private EvtraceFields() {}
 
     static void initialize() {
@@ -102,6 +105,11 @@ public final class EvtraceFields {
         return SEMAPHORE.isInstance(lock);
     }
 
+    /** Whether a semaphore is known to have been made without permits. */
+    static boolean onlySignals(Object semaphore) {
+        return permits(semaphore, System.identityHashCode(semaphore)) == NO_PERMITS;
+    }
+
     static boolean isReadWrite(Object lock) {
         return lock instanceof ReentrantReadWriteLock.Sync;
     }
@@ -141,9 +149,7 @@ public final class EvtraceFields {
 
     /** A semaphore is made. One that starts without permits only signals, and has no holders. */
     public static void created(Object semaphore, int permits) {
-        if (permits > 0) {
-            keepPermits(semaphore, System.identityHashCode(semaphore), permits);
-        }
+        keepPermits(semaphore, System.identityHashCode(semaphore), permits > 0 ? permits : NO_PERMITS);
     }
 
     private static native void keepPermits(Object semaphore, int hash, int permits);
