@@ -118,6 +118,21 @@ fn a_hold_that_has_not_ended_is_not_blamed_on_where_its_owner_is_now() {
 }
 
 #[test]
+fn the_text_says_if_a_hold_goes_on_and_if_its_frame_is_only_likely() {
+    let text = |release: &str, entry: &str| {
+        let (mut scene, lock) = scene(true);
+        scene.duel(lock, ("client", entry), ("admin", release), 0..100);
+        scene.begin(lock, ("client", entry), if release == entry { 990 } else { 500 });
+        scene.hold(lock, ("admin", "p.Store.put"), if release == entry { 990 } else { 500 }..1000).unfinished = true;
+        let text = evtrace("report -", &scene.bytes()).stdout;
+        ["had not let go", "or another frame"].map(|words| text.contains(words))
+    };
+    assert_eq!(text("p.Store.put", "p.Store.put"), [false, false]);
+    assert_eq!(text("p.Store.put:2", "p.Store.get"), [true, false]);
+    assert_eq!(text("p.Store.clear", "p.Store.get"), [true, true]);
+}
+
+#[test]
 fn a_culprit_in_a_library_comes_with_the_code_that_called_that() {
     let (mut scene, lock) = scene(true);
     let stack = "com.shop.Cart.pay:7;org.slf4j.Log.info;ch.qos.classic.Logger.info;ch.qos.core.Appender.write";

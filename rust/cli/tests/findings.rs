@@ -105,6 +105,18 @@ fn a_slow_wake_after_a_signal_stays_in_the_total_but_ranks_nothing() {
 }
 
 #[test]
+fn a_wait_that_a_notify_began_is_such_a_wake_whatever_its_stack() {
+    let mut scene = Scene::lasting(1000);
+    let ([queue, cache], wait) = ([scene.lock(1, "p.Queue", ""), scene.lock(2, "p.Cache", "")], WaitId(999));
+    let (thread, stack) = scene.who(("handler", "p.Queue.take"));
+    scene.add(0, Body::WaitBegin(WaitBegin { wait, lock: queue, ..WaitBegin::default() }));
+    scene.add(500, Body::Waiter(Waiter { wait, thread, stack }));
+    scene.add(500, Body::WaitEnd(WaitEnd { wait, outcome: Outcome::Acquired }));
+    scene.duel(cache, GET, PUT, 600..650);
+    assert_eq!(findings("", &scene.bytes()), ["p.Cache 1 50 p.Cache.put"]);
+}
+
+#[test]
 fn a_fair_locks_convoy_is_contention() {
     for stack in ["p.Queue.take", TAKE] {
         assert_eq!(findings("", &slow_to_wake(FAIR, stack))[0], "p.Queue.lock 1 1530 p.Queue.put");

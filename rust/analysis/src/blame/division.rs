@@ -13,6 +13,7 @@ pub(super) struct Explained {
     pub waiter: Link,
     pub cause: Cause,
     pub outcome: Outcome,
+    pub signalled: bool,
     pub start: Nanos,
     pub end: Nanos,
 }
@@ -20,8 +21,8 @@ pub(super) struct Explained {
 impl Explained {
     #[inline]
     pub fn with<'a>(&self, division: &'a Division) -> Blocked<'a> {
-        let Self { waiter: Link { thread, stack, lock }, cause, outcome, start, end } = *self;
-        Blocked { lock, thread, stack, cause, start, end, outcome, shares: &division.shares, division }
+        let Self { waiter: Link { thread, stack, lock }, cause, outcome, signalled, start, end } = *self;
+        Blocked { lock, thread, stack, cause, start, end, outcome, signalled, shares: &division.shares, division }
     }
 }
 

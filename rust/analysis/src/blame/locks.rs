@@ -119,8 +119,20 @@ impl Locks {
         }
         let timeline = self.timelines.get_or_start(lock, time);
         let (start, ticket) = (time.max(timeline.settled), timeline.add_wait());
+        // Only a wait that another thread begins, or one from before the recording, does not name its thread.
+        let signalled = !thread.is_known() && age == Nanos::ZERO;
         self.recent.begin(thread, start);
-        self.open.insert(wait, || OpenWait { lock, thread, stack, timed, since, start, confirmed: time, ticket });
+        self.open.insert(wait, || OpenWait {
+            lock,
+            thread,
+            stack,
+            timed,
+            signalled,
+            since,
+            start,
+            confirmed: time,
+            ticket,
+        });
     }
 
     #[inline]
@@ -239,7 +251,17 @@ impl Locks {
                     self.division.push(Share { owner: owner_in(&wait, outcome, culprit), time, sampled }, activity);
                 }
             }
-            out.blocked(&Explained { waiter: wait.waiter(), cause: Cause::Lock, outcome, start, end }, &self.division);
+            out.blocked(
+                &Explained {
+                    waiter: wait.waiter(),
+                    cause: Cause::Lock,
+                    outcome,
+                    signalled: wait.signalled,
+                    start,
+                    end,
+                },
+                &self.division,
+            );
         }
         if !timeline.forget_explained() {
             self.timelines.remove(lock);

@@ -50,6 +50,7 @@ struct OpenWait {
     thread: ThreadId,
     stack: StackId,
     timed: bool,
+    signalled: bool,
     /// When it really began. This tells a restated wait from a new one with the same id.
     since: Nanos,
     /// From when it counts.
@@ -151,5 +152,8 @@ fn whole_wait(wait: Wait, recording_start: Nanos, end: Nanos, division: &mut Div
     let Some((start, end)) = out.clip((end - wait.duration).max(recording_start).min(end), end) else { return };
     division.clear();
     division.push_in_order(owner, false, StackId::UNKNOWN, Portion::whole(start, end));
-    out.blocked(&Explained { waiter: Link { thread, stack, lock }, cause, outcome, start, end }, division);
+    out.blocked(
+        &Explained { waiter: Link { thread, stack, lock }, cause, outcome, signalled: false, start, end },
+        division,
+    );
 }

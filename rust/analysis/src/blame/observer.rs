@@ -57,6 +57,8 @@ pub struct Blocked<'a> {
     pub end: Nanos,
     /// How it ended.
     pub outcome: Outcome,
+    /// Whether it began with another thread's `notify` or `signal`.
+    pub signalled: bool,
     /// These add up to the length of the wait, unless a filter has taken some out. An owner may appear more than once.
     pub shares: &'a [Share],
     /// What else is known of the shares.

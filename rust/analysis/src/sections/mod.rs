@@ -108,15 +108,22 @@ impl<'a> Sections<'a> {
     /// The same for a hold that has not ended, given where its owner is now.
     pub fn open_section(&self, lock: LockId, stack: StackId, acquisition: StackId) -> &'a [Frame] {
         let frames = frames::locking(self.catalog, stack, lock);
-        let known = self.meeting(lock, stack, acquisition).map(|(depth, _)| depth);
-        let depth = known.or_else(|| self.likely_holder(lock, frames)).unwrap_or(0);
+        let depth =
+            self.seen_holder(lock, stack, acquisition).or_else(|| self.likely_holder(lock, frames)).unwrap_or(0);
         self.past_wrappers(lock, &frames[depth + self.callers_of_callback(frames, depth)..])
     }
 
-    /// The outermost frame that is seen to take the lock elsewhere. Or else, of the innermost run of frames in a class
-    /// that has to do with the lock, the outermost that is no lambda. Or else the innermost outside the JDK.
-    fn likely_holder(&self, lock: LockId, frames: &[Frame]) -> Option<usize> {
+    /// The depth of that hold's frame, if the trace shows it: the call in which it began, or else the outermost that is
+    /// seen to take the lock at other times.
+    pub fn seen_holder(&self, lock: LockId, stack: StackId, acquisition: StackId) -> Option<usize> {
         let takes_it = |frame: &Frame| self.seen.get(&frame.method).is_some_and(|seen| seen.locks);
+        let began_in = self.meeting(lock, stack, acquisition).map(|(depth, _)| depth);
+        began_in.or_else(|| frames::locking(self.catalog, stack, lock).iter().rposition(takes_it))
+    }
+
+    /// Of the innermost run of frames in a class that has to do with the lock, or else in any class outside the JDK,
+    /// the outermost that is no lambda or entry point.
+    fn likely_holder(&self, lock: LockId, frames: &[Frame]) -> Option<usize> {
         let class = |frame: &Frame| self.method(frame).map_or("", |method| names::outermost_class(&method.class));
         let named = self.catalog.lock(lock).map(|lock| [&lock.class, &lock.name]).into_iter().flatten();
         let is_related = |frame: &Frame| {
@@ -126,13 +133,11 @@ impl<'a> Sections<'a> {
             named.clone().any(is_in)
         };
         let is_own = |frame: &Frame| !frames::is_in_jdk(self.catalog, *frame);
-        frames.iter().rposition(takes_it).or_else(|| {
-            let first = frames.iter().position(is_related).or_else(|| frames.iter().position(is_own))?;
-            let run = frames[first..].iter().take_while(|frame| class(frame) == class(&frames[first])).count();
-            let is_entry = |method: &Method| names::is_lambda(method) || ["main", "run"].contains(&&*method.name);
-            let is_plain = |frame: &Frame| !self.method(frame).is_some_and(is_entry);
-            Some(first + frames[first..first + run].iter().rposition(is_plain).unwrap_or(0))
-        })
+        let first = frames.iter().position(is_related).or_else(|| frames.iter().position(is_own))?;
+        let run = frames[first..].iter().take_while(|frame| class(frame) == class(&frames[first])).count();
+        let is_entry = |method: &Method| names::is_lambda(method) || ["main", "run"].contains(&&*method.name);
+        let is_plain = |frame: &Frame| !self.method(frame).is_some_and(is_entry);
+        Some(first + frames[first..first + run].iter().rposition(is_plain).unwrap_or(0))
     }
 
     fn past_wrappers(&self, lock: LockId, frames: &'a [Frame]) -> &'a [Frame] {

@@ -158,16 +158,17 @@ impl<'a> Group<'a> {
     }
 
     fn culprit(&self, places: &Places, name: &Name, time: Nanos) -> Culprit {
-        let (mut clients, mut unfinished) = (Times::default(), Nanos::ZERO);
+        let (mut clients, mut open) = (Times::default(), [Nanos::ZERO; 2]);
         for (lock, owner, time) in self.shares().filter(|it| self.method(places, it.0, it.1) == name.label) {
             let section = places.of_owner(lock, owner);
             let [nearest, client] = callers(section, self.catalog);
             let nearest = nearest.filter(|_| is_in_library(section, self.catalog));
             client.or(nearest).into_iter().for_each(|label| clients.add(label, time));
-            unfinished += if places.is_unfinished(lock, owner) { time } else { Nanos::ZERO };
+            places.is_open_and_sure(lock, owner).into_iter().for_each(|is_sure| open[usize::from(is_sure)] += time);
         }
         let client = clients.ranked(Aspect::OwnerCaller, self.catalog).next();
-        Culprit { name: name.clone(), time, client, holds_on: unfinished.0 > time.0 / 2 }
+        let (holds_on, is_guess) = ((open[0] + open[1]).0 > time.0 / 2, open[0].0 > time.0 / 2);
+        Culprit { name: name.clone(), time, client, holds_on, is_guess }
     }
 
     fn members(&self) -> Members {

@@ -17,7 +17,7 @@ pub fn waking(waits: &[&Waiting], catalog: &Catalog) -> Nanos {
     for Waiting { place, parts, .. } in waits {
         let free = parts.iter().filter(|(part, _)| part.owner == Owner::Handoff);
         let free = free.fold(Nanos::ZERO, |sum, &(_, time)| sum + time);
-        if frames::is_waking(catalog, place.waiter.1) {
+        if place.signalled || frames::is_waking(catalog, place.waiter.1) {
             woken += free;
         } else if !is_fair(place.lock, catalog) {
             queued += free;

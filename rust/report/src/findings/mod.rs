@@ -111,6 +111,8 @@ pub struct Culprit {
     pub client: Option<(Name, Nanos)>,
     /// Whether most of its time is in holds that have not ended.
     pub holds_on: bool,
+    /// Whether the trace does not show which frame of those took the lock, so that it is only the likeliest.
+    pub is_guess: bool,
 }
 
 /// Some threads that waited.

@@ -11,8 +11,8 @@ use super::survey::{Ends, Holds, Place, Waiting};
 /// The critical sections of some locks of one name.
 pub struct Places<'a> {
     sections: Sections<'a>,
-    /// Where each unfinished hold began, by its lock and its owner's stack.
-    unfinished: HashMap<(LockId, StackId), StackId>,
+    /// Where each unfinished hold began and how long it is, by its lock and its owner's stack.
+    unfinished: HashMap<(LockId, StackId), (StackId, Nanos)>,
     known: RefCell<HashMap<StackId, &'a [Frame]>>,
 }
 
@@ -21,9 +21,16 @@ impl<'a> Places<'a> {
         let (mut sections, mut unfinished) = (Sections::new(catalog), HashMap::default());
         for &(&Ends { lock, acquisition, release: (_, stack), unfinished: is_open }, holds) in holds {
             if is_open {
-                unfinished.insert((lock, stack), acquisition);
+                unfinished.insert((lock, stack), (acquisition, holds.time));
             } else {
                 sections.add_holds(lock, acquisition, stack, holds.count);
+            }
+        }
+        // The end may have found an owner just where it usually lets go.
+        for (ends, holds) in holds.iter().filter(|(ends, _)| !ends.unfinished) {
+            let key = (ends.lock, ends.release.1);
+            if unfinished.get(&key).is_some_and(|&(_, time)| time <= holds.time) {
+                unfinished.remove(&key);
             }
         }
         // Thousands of locks have the same few stacks, and one of them can speak for all.
@@ -59,13 +66,16 @@ impl<'a> Places<'a> {
     pub fn of_owner(&self, lock: LockId, owner: Owner) -> &'a [Frame] {
         let Owner::Thread(_, stack) = owner else { return &[] };
         match self.unfinished.get(&(lock, stack)) {
-            Some(&acquisition) => self.sections.open_section(lock, stack, acquisition),
+            Some(&(acquisition, _)) => self.sections.open_section(lock, stack, acquisition),
             None => self.section(lock, stack),
         }
     }
 
-    pub fn is_unfinished(&self, lock: LockId, owner: Owner) -> bool {
-        matches!(owner, Owner::Thread(_, stack) if stack.is_known() && self.unfinished.contains_key(&(lock, stack)))
+    /// For an owner that has not let go, whether the trace shows which of its frames took the lock.
+    pub fn is_open_and_sure(&self, lock: LockId, owner: Owner) -> Option<bool> {
+        let Owner::Thread(_, stack) = owner else { return None };
+        let &(acquisition, _) = self.unfinished.get(&(lock, stack)).filter(|_| stack.is_known())?;
+        Some(self.sections.seen_holder(lock, stack, acquisition).is_some())
     }
 
     fn section(&self, lock: LockId, stack: StackId) -> &'a [Frame] {

@@ -30,6 +30,7 @@ pub(super) struct Place {
     pub lock: LockId,
     pub cause: Cause,
     pub waiter: Spot,
+    pub signalled: bool,
     /// A wait for work has only one.
     pub waker: Option<Owner>,
 }
@@ -95,7 +96,7 @@ impl Observer for Survey {
             return self.summary.idle += time;
         }
         let waker = (cause != Cause::Lock).then(|| by_spot(wait.shares[0].owner));
-        let place = Place { lock, cause, waiter: spot(thread, stack), waker };
+        let place = Place { lock, cause, waiter: spot(thread, stack), signalled: wait.signalled, waker };
         let index = *self.places.entry(place).or_insert_with(|| {
             let (time, lengths, chained, parts) = Default::default();
             self.waits.push(Waiting { place, time, lengths, chained, parts });

@@ -109,9 +109,12 @@ impl Contention {
 
     /// Whose code held the locks, where the waiters are not known.
     pub fn blame(&self, source: Source) -> Option<Sentence> {
-        let Culprit { name, time, client, holds_on } = self.culprit.as_ref().filter(|_| source == Source::Locks)?;
+        let Culprit { name, time, client, holds_on, is_guess } =
+            self.culprit.as_ref().filter(|_| source == Source::Locks)?;
         let (locks, share) = (if self.members.count > 1 { "them" } else { "it" }, percent(*time, self.time));
-        let mut sentence = Sentence::default().name(name).text(format!(" held {locks} for {share} of this time"));
+        let doubt = if *is_guess { ", or another frame of the same stack," } else { "" };
+        let mut sentence =
+            Sentence::default().name(name).text(format!("{doubt} held {locks} for {share} of this time"));
         if let Some((client, part)) = client {
             let how = if part.0 >= time.0 / 20 * 19 { ", on behalf of " } else { ", most of all on behalf of " };
             sentence = sentence.text(how).name(client);
