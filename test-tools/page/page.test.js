@@ -231,7 +231,9 @@ test(
 
 test("the findings are those of the text report, in its order", () => {
   const trace = save(crowd({ waits: 400, threads: 10, stacks: 30, locks: 40 }));
-  const headings = [...evtrace("report", trace).matchAll(/^\d+\. (\S+) \(monitor\): (.*), (\S+) of all blocked time$/gm)];
+  const headings = [
+    ...evtrace("report", trace).matchAll(/^\d+\. (\S+) \(monitor\): (.*), (\S+) of all blocked time$/gm),
+  ];
   return visit(browser, html(trace), async (page) => {
     assert.deepEqual(
       await page.locator(".finding h2 code").evaluateAll((all) => all.map((each) => each.title)),
@@ -391,7 +393,7 @@ test("names from the program stay text", () => {
   const [trace, lock, other] = [
     new Trace(name, `events=locks+alloc+methods+compiler,file=${name}`),
     monitor(name),
-    monitor(name, 2),
+    monitor(`${name}2`, 2),
   ];
   const [waiter, owner, root] = [1, 2, 3].map((number) => thread(`${name}\n\x1b[31m\u202e${number}`));
   const [frame, odd] = [method(name, name), text(name)];
@@ -437,7 +439,8 @@ test("loss, sampling, a cut and a deadlock are shown", () => {
     assert.equal(await page.locator(".loss").count(), 50);
     await go(page, "Flame graphs");
     assert.deepEqual(await texts(graph(page, "owner-stack").locator(".offer")), ["All 800 ns", "[unknown] 25.0%"]);
-    await everyView(page, async () => assert.equal(await page.locator(".notice.warning").count(), 3));
+    const losses = page.locator(".notice.warning", { hasNotText: "The blame has gaps" });
+    await everyView(page, async () => assert.equal(await losses.count(), 2));
   });
 });
 

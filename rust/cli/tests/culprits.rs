@@ -75,7 +75,8 @@ fn what_runs_its_callers_code_is_a_wrapper_in_any_language() {
     for (wrapper, callback) in [
         ("p.Store.guarded", "p.Store.lambda$put$0"),
         ("p.Store.guarded", "p.Store$1.run"),
-        ("q.Util.guarded", "p.Store.write"),
+        ("q.Locks.guarded", "p.Store.write"),
+        ("java.util.concurrent.ConcurrentHashMap.computeIfAbsent", "p.Store.load"),
         ("q.Util$.writing;q.Util$.guarded", "scala.runtime.java8.JFunction0$mcV$sp.apply;p.Store.$anonfun$put$1"),
         ("q.UtilKt.guarded", "p.Store.put$lambda$0"),
     ] {
@@ -87,7 +88,9 @@ fn what_runs_its_callers_code_is_a_wrapper_in_any_language() {
 }
 
 #[test]
-fn its_own_lambda_or_a_stored_one_makes_no_wrapper_of_a_section() {
+fn its_own_lambda_a_stored_one_or_a_helper_of_its_caller_makes_no_wrapper_of_a_section() {
+    let (during, release) = ("p.Jobs.run;p.Store.put:2;p.Jobs.pause", "p.Jobs.run;p.Store.put:3");
+    assert_eq!(culprit_of(true, "p.Store.get", Some(during), release), "p.Store.put");
     for callee in ["p.Store.lambda$put$0", "p.Store.lambda$listen$1", "p.Store.write", "q.Disk.write"] {
         let during = format!("p.Store.serve;p.Store.put:2;{callee}");
         assert_eq!(

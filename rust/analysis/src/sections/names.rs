@@ -49,9 +49,11 @@ pub fn origin_among(callee: &Method, callers: &[&Method]) -> Option<usize> {
     if is_anonymous(&callee.class) && callee.class != first.class {
         return later.iter().position(is_kin).map(|index| index + 1);
     }
-    // A method reference leads straight back into the class that called the wrapper's.
+    // A method reference leads straight back into the class that called the wrapper's. So does many a plain call,
+    // but not one from the JDK or from a class that is about locks.
     let outside = callers.iter().position(|caller| outermost_class(&caller.class) != outermost_class(&first.class))?;
-    (is_kin(&callers[outside]) && !is_of_jdk(class)).then_some(outside)
+    let is_general = is_of_jdk(&first.class) || first.class.contains("Lock");
+    (is_general && is_kin(&callers[outside]) && !is_of_jdk(class)).then_some(outside)
 }
 
 /// The words of a name such as `inWriteLock` or `unlock_all`, in lower case.

@@ -75,7 +75,13 @@ function lockCard(source, lock, passing) {
     h(
       "header",
       "",
-      h("h2", "", pick(source, lock.name, "lock"), lock.site && [" in ", nameOf(lock.site)], h("span", "tag", lock.kind.text)),
+      h(
+        "h2",
+        "",
+        pick(source, lock.name, "lock"),
+        lock.site && [" in ", nameOf(lock.site)],
+        h("span", "tag", lock.kind.text),
+      ),
       h("span", "amount", h("strong", "", duration(lock.time)), " ", share),
     ),
     passing < lock.time && h("p", "passing", `Of this, ${duration(passing)} passes the filters.`),
