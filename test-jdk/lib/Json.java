@@ -37,7 +37,7 @@ public final class Json {
         if (skip("\"")) {
             return string();
         }
-        return skip("true") ? Boolean.TRUE : skip("false") ? Boolean.FALSE : number();
+        return skip("true") ? Boolean.TRUE : skip("false") ? Boolean.FALSE : skip("null") ? null : number();
     }
 
     private Object number() {

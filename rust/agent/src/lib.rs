@@ -9,9 +9,9 @@
 //! |---|---|
 //! | Commands to a running JVM | `attach` |
 //! | Start, events and end | `lifecycle` |
-//! | What the runtime and `sun.evtracing` call | `vm`, `api` |
+//! | What the runtime and `sun.evtracing` call | `vm`, `world`, `api` |
 //! | Steering the sources | `sources`, `sampling` |
-//! | The sources | `locks`, `allocations`, `compilations` |
+//! | The sources | `locks`, `initialisers`, `allocations`, `compilations` |
 //! | What they work with | `threads`, `weaving`, `binder` |
 //! | Methods and classes | `frames`, `parameters`, `classes` |
 //! | The heap | `objects`, `collections` |
@@ -25,6 +25,7 @@ mod classes;
 mod collections;
 mod compilations;
 mod frames;
+mod initialisers;
 mod jvm;
 mod lifecycle;
 mod locks;
@@ -36,6 +37,7 @@ mod threads;
 mod tracer;
 mod vm;
 mod weaving;
+mod world;
 
 use std::ffi::{CStr, c_char, c_void};
 

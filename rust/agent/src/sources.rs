@@ -4,7 +4,7 @@ use evtrace_runtime::Source;
 use evtrace_runtime::config::Config;
 
 use crate::jvm::jvm;
-use crate::{allocations, compilations, locks, tracer, weaving};
+use crate::{allocations, compilations, initialisers, locks, tracer, weaving};
 
 /// Whether locks or waits are, or may later be, asked for.
 fn may_need_hooks(config: &Config) -> bool {
@@ -40,7 +40,8 @@ pub(crate) fn arm(config: &Config) -> bool {
 pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
     let (interval, jvm) = (config.alloc_interval, jvm().description());
     let start = |source| match source {
-        Source::Locks | Source::Waits => install_hooks(),
+        Source::Locks => install_hooks().inspect(|()| initialisers::start()),
+        Source::Waits => install_hooks(),
         Source::VmLocks => Err("JVMTI does not show a JVM's own mutexes; use the patched JDK, or leave it out".into()),
         Source::Alloc => allocations::start(interval),
         Source::Compiler => compilations::start(),
@@ -53,6 +54,7 @@ pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
 }
 
 pub(crate) fn conclude() {
+    initialisers::stop();
     allocations::stop();
     compilations::stop();
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use crate::frames::{self, Method};
-use crate::jvm::{Field, Global, Jni, MethodId, Ref, jvm};
+use crate::jvm::{Field, Global, Jni, MethodId, Ref, jvm, jvmti};
 
 /// The frames that the agent looks at for its own purposes.
 const DEPTH: usize = 512;
@@ -36,6 +36,20 @@ pub(crate) fn initialise(jni: Jni) -> Option<()> {
 
 fn fields() -> &'static Fields {
     FIELDS.get().expect("no source is switched on before the fields are found")
+}
+
+/// Whether the program may have made a virtual thread. Their class must not be initialised for this, since that fixes
+/// the settings of their scheduler.
+pub(crate) fn may_be_virtual(jni: Jni) -> bool {
+    static CLASS: OnceLock<Global> = OnceLock::new();
+    let Some(base) = &fields().virtual_class else { return false };
+    let find = |jni: Jni| {
+        let is_it = |&class: &Ref| jvmti().class_name(class) == b"java/lang/VirtualThread";
+        let mut virtuals = jvmti().classes(jni).into_iter().filter(|&class| jni.is_subtype(class, base.get()));
+        jni.keep(virtuals.find(is_it)?)
+    };
+    let class = CLASS.get().or_else(|| jni.in_frame(1 << 15, find)?.map(|class| CLASS.get_or_init(|| class)));
+    class.is_none_or(|class| jvmti().is_past_initialisation(class.get()))
 }
 
 /// A thread. Unless it is the calling one, it may move on while it is looked at.

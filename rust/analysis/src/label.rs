@@ -16,6 +16,8 @@ pub enum Label {
     Handoff,
     /// In place of the waker, for a wait for work that no thread ended.
     Nobody,
+    /// In place of the code that released a lock, if the lock is leaked.
+    Leaked,
     /// In place of a caller, if there is none outside the JDK.
     NoCaller,
     /// In place of a phase, for the part of a compilation that lies in none.
@@ -53,7 +55,16 @@ pub enum Label {
 impl Label {
     /// Whether it stands in place of a name.
     pub fn is_placeholder(&self) -> bool {
-        matches!(self, Self::Unknown | Self::Handoff | Self::Nobody | Self::NoCaller | Self::NoPhase | Self::Truncated)
+        matches!(
+            self,
+            Self::Unknown
+                | Self::Handoff
+                | Self::Nobody
+                | Self::Leaked
+                | Self::NoCaller
+                | Self::NoPhase
+                | Self::Truncated
+        )
     }
 
     /// A lock's own label. Like the others here, it is [`Self::Unknown`] if the catalog lacks the id.
@@ -89,18 +100,29 @@ impl Label {
 
     /// A method, whatever its file.
     pub fn method(id: MethodId, catalog: &Catalog) -> Self {
-        catalog.method(id).map_or(Self::Unknown, |it| Self::Method(it.class.as_str().into(), it.name.as_str().into()))
+        match catalog.method(id) {
+            None => Self::Unknown,
+            Some(method) if method.is_leaked() => Self::Leaked,
+            Some(method) => Self::Method(method.class.as_str().into(), method.name.as_str().into()),
+        }
     }
 
     /// A frame's line. Without a file, all lines of a method are one.
     pub fn line(frame: Frame, catalog: &Catalog) -> Self {
         let Some(method) = catalog.method(frame.method) else { return Self::Unknown };
+        if method.is_leaked() {
+            return Self::Leaked;
+        }
         Self::Line(if method.file.is_empty() { Frame { line: 0, ..frame } } else { frame })
     }
 
     /// A stack.
     pub fn stack(id: StackId, catalog: &Catalog) -> Self {
-        if frames::all(catalog, id).is_empty() { Self::Unknown } else { Self::Stack(id) }
+        match frames::all(catalog, id) {
+            [] => Self::Unknown,
+            [only] if catalog.method(only.method).is_some_and(|method| method.is_leaked()) => Self::Leaked,
+            _ => Self::Stack(id),
+        }
     }
 
     /// What a thread with this stack was doing: its [`Aspect::OwnerActivityLine`].

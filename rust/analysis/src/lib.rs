@@ -45,7 +45,7 @@ mod traces;
 pub use allocations::{Allocated, Allocations, Fate, Settled, Survivors};
 pub use amounts::Amounts;
 pub use aspect::{Aspect, Whose};
-pub use blame::{Blame, Blocked, Detail, Held, Link, Observation, Observer, Owner, Share};
+pub use blame::{Blame, Blocked, Detail, Held, Leaked, Link, Observation, Observer, Owner, Share, Starvation};
 pub use chains::Chains;
 pub use compiler::{Compilations, Compiling, Decision};
 pub use counted::Counted;

@@ -114,6 +114,20 @@ mod bridge {
         owner: u64,
     }
 
+    struct Field<'a> {
+        class_name: &'a [u8],
+        name: &'a [u8],
+        descriptor: &'a [u8],
+    }
+
+    #[repr(u8)]
+    enum Status {
+        Parked,
+        Ready,
+        Ended,
+        Other,
+    }
+
     struct WantedOwner {
         id: u32,
         found: bool,
@@ -261,6 +275,16 @@ mod bridge {
         unsafe fn world_find_owners(world: &World, queries: &mut [OwnerQuery]);
         fn world_thread_count(world: &World) -> usize;
         fn world_thread(world: &World, index: usize) -> &Subject;
+        /// The address of that thread's `Thread`, or zero. The functions below take such addresses.
+        fn world_thread_object(world: &World, index: usize) -> usize;
+        unsafe fn world_meet(world: &World, thread: usize);
+        unsafe fn world_status(world: &World, thread: usize) -> Status;
+        fn world_has_virtual_threads(world: &World) -> bool;
+        /// Zero if the object has died.
+        unsafe fn world_resolve(world: &World, weak: usize) -> usize;
+        /// Reads an `int`, a `long`, a reference, or the element of an array of them whose index is `index` modulo
+        /// its length. Says whether the object has the field.
+        unsafe fn world_read(world: &World, object: usize, field: &Field, index: u32, value: &mut i64) -> bool;
         fn world_restart_allocation_sampling(world: &World);
 
         /// Why the JVM cannot give a source, and what to do instead. Empty if it can.

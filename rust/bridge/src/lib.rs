@@ -11,3 +11,4 @@ mod lifecycle;
 mod lock_hooks;
 mod sources;
 mod upcalls;
+mod world;

@@ -5,9 +5,7 @@ use std::mem::offset_of;
 use evtrace_natives::locks::LockHost;
 use evtrace_natives::{Host, sys};
 use evtrace_runtime::config::Config;
-use evtrace_runtime::vm::{
-    self, Collections, Idle, JavaThread, OwnerQuery, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak,
-};
+use evtrace_runtime::vm::{self, Collections, Idle, JavaThread, RawFrame, SourceFrame, Vm, Walk, WantedOwner, Weak};
 use evtrace_runtime::{Cause, LockRole, Nanos, Recorder, Source, TraceManager};
 use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
 
@@ -108,26 +106,6 @@ impl vm::Object for ffi::Object {
     fn weak(&self) -> Option<Weak> {
         // SAFETY: the reference is new, and is what the VM's other functions take.
         Some(ffi::object_weak(self)).filter(|&weak| weak != 0).map(|weak| unsafe { Weak::from_raw(weak) })
-    }
-}
-
-impl vm::World for ffi::World {
-    fn find_owners(&self, queries: &mut [OwnerQuery]) {
-        let ask = |query: &OwnerQuery| ffi::OwnerQuery { weak: query.object.raw(), role: query.role.into(), owner: 0 };
-        let mut asked: Vec<_> = queries.iter().map(ask).collect();
-        // SAFETY: the queries borrow the references, so none is released meanwhile.
-        unsafe { ffi::world_find_owners(self, &mut asked) };
-        queries.iter_mut().zip(asked).for_each(|(query, answer)| query.owner = answer.owner);
-    }
-
-    fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>)) {
-        for thread in (0..ffi::world_thread_count(self)).map(|index| ffi::world_thread(self, index)) {
-            visit(thread, thread.idle());
-        }
-    }
-
-    fn restart_allocation_sampling(&self) {
-        ffi::world_restart_allocation_sampling(self);
     }
 }
 

@@ -8,6 +8,7 @@ mod code;
 mod edits;
 mod flow;
 mod frames;
+pub mod initialising;
 pub mod instruction;
 mod monitors;
 pub mod parameters;

@@ -78,6 +78,11 @@ impl<'a> Pool<'a> {
         Some((self.text(signature.u16()?)?, self.text(signature.u16()?)?))
     }
 
+    /// The class in which a field or a method is sought.
+    pub fn holder(&self, index: u16) -> Option<&'a [u8]> {
+        self.class_name(self.body(index, &[FIELD, METHOD, INTERFACE_METHOD])?.u16()?)
+    }
+
     pub fn callee(&self, index: u16) -> Option<Callee<'a>> {
         let class = self.class_name(self.body(index, &[METHOD, INTERFACE_METHOD])?.u16()?)?;
         self.signature(index).map(|(name, descriptor)| Callee { class, name, descriptor })

@@ -4,6 +4,9 @@
 //! The runtime takes its own mutexes inside hooks, so [`JavaThread`], [`Object`] and the weak
 //! references of [`Vm`] must never wait for a safepoint in which [`Vm::at_safepoint`] runs its task.
 
+use std::ffi::CStr;
+use std::marker::PhantomData;
+
 use evtrace_format::{Cause, Nanos};
 
 use crate::LockRole;
@@ -96,7 +99,7 @@ pub trait Object {
     fn weak(&self) -> Option<Weak>;
 }
 
-/// Asks who holds a lock.
+/// Asks who holds a monitor, or initialises a class.
 #[derive(Clone, Copy, Debug)]
 pub struct OwnerQuery<'a> {
     /// The object.
@@ -119,14 +122,86 @@ pub struct WantedOwner {
 /// What an idle thread waits in, and the object that it waits on.
 pub type Idle<'a> = (Cause, Option<&'a dyn Object>);
 
-/// The JVM, while every Java thread is stopped.
+/// An object, for as long as the [`World`] that has shown it lasts.
+#[derive(Clone, Copy, Debug)]
+pub struct Oop<'w>(usize, PhantomData<&'w ()>);
+
+impl Oop<'_> {
+    /// Wraps a front end's own handle, unless that is zero.
+    ///
+    /// # Safety
+    /// It must be one that the current [`World`] can follow.
+    pub unsafe fn from_raw(handle: usize) -> Option<Self> {
+        (handle != 0).then_some(Self(handle, PhantomData))
+    }
+
+    /// What [`Self::from_raw`] was given.
+    pub fn raw(self) -> usize {
+        self.0
+    }
+}
+
+/// An instance field of a class of the JDK.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    /// The class that declares it.
+    pub class: &'static CStr,
+    /// Its name.
+    pub name: &'static CStr,
+    /// Its type, as a class file has that.
+    pub descriptor: &'static CStr,
+}
+
+/// What a thread is at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It is in `LockSupport.park`.
+    Parked,
+    /// It is a virtual thread that could run, and has no carrier.
+    Ready,
+    /// It has ended.
+    Ended,
+    /// Anything else.
+    Other,
+}
+
+/// The JVM, while every Java thread is stopped. Nothing here may load or initialise a class.
 pub trait World {
-    /// Answers the queries.
+    /// Answers the queries, and [meets](Self::meet) the threads that it comes across.
     fn find_owners(&self, queries: &mut [OwnerQuery]);
 
-    /// Visits the platform threads, the mounted virtual threads, and the other virtual threads that
-    /// [`World::find_owners`] came across.
+    /// Visits the platform threads, the mounted virtual threads, and those that were [met](Self::meet).
     fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>));
+
+    /// The ids and objects of the same threads.
+    fn threads(&self) -> Vec<(u64, Oop<'_>)>;
+
+    /// Adds a `Thread` that the JVM may not list: an unmounted virtual thread, or one that has ended.
+    fn meet(&self, thread: Oop);
+
+    /// What a `Thread` is at.
+    fn status(&self, thread: Oop) -> Status;
+
+    /// Whether the program may ever have made a virtual thread. If not, a thread that is not listed has ended.
+    fn has_virtual_threads(&self) -> bool;
+
+    /// The object, unless it has died.
+    fn resolve(&self, weak: &Weak) -> Option<Oop<'_>>;
+
+    /// What a field refers to. Like the next two, it gives `None` if the object has no such field.
+    fn reference(&self, object: Oop, field: &Field) -> Option<Oop<'_>>;
+
+    /// The value of an `int` or a `long`.
+    fn number(&self, object: Oop, field: &Field) -> Option<i64>;
+
+    /// An element of the array of objects in a field. The index is taken modulo its length.
+    fn element(&self, object: Oop, field: &Field, index: u32) -> Option<Oop<'_>>;
+
+    /// Whether a `Thread` is a virtual one that has a carrier.
+    fn is_mounted(&self, thread: Oop) -> bool {
+        let (class, name, descriptor) = (c"java/lang/VirtualThread", c"carrierThread", c"Ljava/lang/Thread;");
+        self.reference(thread, &Field { class, name, descriptor }).is_some()
+    }
 
     /// Makes each thread ask for [`Recorder::bytes_until_sample`](crate::Recorder::bytes_until_sample)
     /// anew, counted from before its next object.

@@ -36,6 +36,7 @@ pub fn spell(label: &Label, catalog: &Catalog) -> String {
         Label::Unknown => "[unknown]".into(),
         Label::Handoff => "[handoff]".into(),
         Label::Nobody => "[nobody]".into(),
+        Label::Leaked => "[leaked]".into(),
         Label::NoCaller => "[none]".into(),
         Label::NoPhase => "[other]".into(),
         Label::Truncated => "[truncated]".into(),

@@ -186,6 +186,12 @@ impl<'a> Jni<'a> {
         (0..call!(self, GetArrayLength, array.0)).filter_map(element)
     }
 
+    /// The object in an array of them whose index is this one modulo the length.
+    pub fn element_modulo(self, array: Ref, index: u32) -> Option<Ref<'a>> {
+        let index = index.checked_rem(call!(self, GetArrayLength, array.0) as u32)?;
+        self.local(call!(self, GetObjectArrayElement, array.0, index as i32))
+    }
+
     /// An instance, of which no constructor has run.
     pub fn allocate(self, class: Ref) -> Option<Ref<'a>> {
         self.local(call!(self, AllocObject, class.0))
@@ -197,6 +203,14 @@ impl<'a> Jni<'a> {
 
     pub fn is_instance(self, object: Ref, class: Ref) -> bool {
         call!(self, IsInstanceOf, object.0, class.0)
+    }
+
+    pub fn superclass(self, class: Ref) -> Option<Ref<'a>> {
+        Ref(call!(self, GetSuperclass, class.0), PhantomData).non_null()
+    }
+
+    pub fn is_subtype(self, class: Ref, of: Ref) -> bool {
+        call!(self, IsAssignableFrom, class.0, of.0)
     }
 
     pub fn is_same(self, one: Ref, other: Ref) -> bool {

@@ -60,7 +60,9 @@ pub(crate) mod state {
     pub use super::sys::{
         JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER as BLOCKED, JVMTI_THREAD_STATE_IN_NATIVE as IN_NATIVE,
         JVMTI_THREAD_STATE_IN_OBJECT_WAIT as IN_OBJECT_WAIT, JVMTI_THREAD_STATE_PARKED as PARKED,
-        JVMTI_THREAD_STATE_RUNNABLE as RUNNABLE, JVMTI_THREAD_STATE_SUSPENDED as SUSPENDED,
+        JVMTI_THREAD_STATE_RUNNABLE as RUNNABLE, JVMTI_THREAD_STATE_SLEEPING as SLEEPING,
+        JVMTI_THREAD_STATE_SUSPENDED as SUSPENDED, JVMTI_THREAD_STATE_TERMINATED as TERMINATED,
+        JVMTI_THREAD_STATE_WAITING as WAITING,
     };
 }
 
@@ -182,6 +184,11 @@ impl Jvmti {
         get!(self, GetThreadState, thread.raw().cast()).unwrap_or(0)
     }
 
+    /// The nanoseconds for which a platform thread has run. Null stands for the calling one.
+    pub fn processor_time(self, thread: Ref) -> Option<i64> {
+        get!(self, GetThreadCpuTime, thread.raw().cast())
+    }
+
     /// Fills `frames`, and says how many it wrote.
     pub fn stack(self, thread: Ref, frames: &mut [RawFrame]) -> usize {
         const { assert!(size_of::<RawFrame>() == size_of::<sys::jvmtiFrameInfo>()) };
@@ -235,6 +242,12 @@ impl Jvmti {
             && get!(self, GetClassStatus, class.raw().cast()).unwrap_or(0) & sys::JVMTI_CLASS_STATUS_ERROR == 0
     }
 
+    /// Whether its initialiser has run, to its end or to an exception.
+    pub fn is_past_initialisation(self, class: Ref) -> bool {
+        let past = sys::JVMTI_CLASS_STATUS_INITIALIZED | sys::JVMTI_CLASS_STATUS_ERROR;
+        get!(self, GetClassStatus, class.raw().cast()).unwrap_or(0) & past != 0
+    }
+
     /// `None` until the class is linked.
     pub fn methods(self, class: Ref) -> Option<Vec<MethodId>> {
         Some(get_list!(self, GetClassMethods, class.raw().cast())?.into_iter().map(MethodId::from_raw).collect())
@@ -242,6 +255,13 @@ impl Jvmti {
 
     pub fn constant_pool(self, class: Ref) -> Option<Vec<u8>> {
         get_list!(self, GetConstantPool, class.raw().cast(), &mut 0)
+    }
+
+    /// As a class file has it, from its count on.
+    pub fn counted_pool(self, class: Ref) -> Option<Vec<u8>> {
+        let mut count = 0;
+        let constants = get_list!(self, GetConstantPool, class.raw().cast(), &mut count)?;
+        Some([&u16::try_from(count).ok()?.to_be_bytes()[..], &constants].concat())
     }
 
     pub fn retransform(self, classes: &[Ref]) -> Result<(), Error> {

@@ -15,7 +15,6 @@ use std::sync::OnceLock;
 
 pub(crate) use blocked::blocked_virtual_threads;
 use evtrace_classfile::weave;
-use evtrace_runtime::LockRole;
 pub(crate) use monitors::{contended_enter, contended_entered};
 pub(crate) use watches::sample_unseen_owners;
 
@@ -78,11 +77,8 @@ fn define_hooks(jni: Jni) -> Option<()> {
     watches::initialise(jni)
 }
 
-/// The id of a lock's exclusive owner, or zero; and that thread, if it is known too.
-pub(crate) fn owner<'a>(jni: Jni<'a>, lock: Ref, role: LockRole) -> (u64, Option<Ref<'a>>) {
-    let thread = match role {
-        LockRole::Synchronizer => synchronizers::owner(jni, lock),
-        _ => jvmti().monitor_owner(jni, lock).map(|(thread, _)| thread),
-    };
+/// The id of a monitor's owner, or zero; and that thread, if it is known too.
+pub(crate) fn owner<'a>(jni: Jni<'a>, lock: Ref) -> (u64, Option<Ref<'a>>) {
+    let thread = jvmti().monitor_owner(jni, lock).map(|(thread, _)| thread);
     (thread.map_or_else(|| watches::owner(jni, lock), |thread| Subject::new(jni, thread).id), thread)
 }

@@ -48,10 +48,3 @@ impl LockHost for Agent {
         jvm().jni().into_iter().zip([thread]).for_each(|(jni, thread)| jni.release(thread));
     }
 }
-
-/// The thread that a synchronizer names as its exclusive owner.
-pub(super) fn owner<'a>(jni: Jni<'a>, lock: Ref) -> Option<Ref<'a>> {
-    let class = jni.find_class(c"java/util/concurrent/locks/AbstractOwnableSynchronizer")?;
-    let field = jni.object_field(class, c"exclusiveOwnerThread", c"Ljava/lang/Thread;")?;
-    jni.is_instance(lock, class).then(|| jni.object(lock, &field)).flatten()
-}

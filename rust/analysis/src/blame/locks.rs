@@ -5,16 +5,16 @@ use std::ops::Range;
 use evtrace_format::{
     Body, Cause, Event, Hold, LockId, Nanos, Outcome, Pause, Sampling, ShortHolds, StackId, ThreadId, WaitBegin, WaitId,
 };
-use foldhash::HashMap;
 
 use super::activity::Activities;
 use super::culprits::{Culprit, CulpritId, Culprits, Sums};
 use super::division::{Division, Explained};
+use super::hangs::Hangs;
 use super::open_waits::OpenWaits;
 use super::recent::Recent;
 use super::timeline::{EndedWait, Span};
 use super::timelines::Timelines;
-use super::{Detail, Held, Observation, OpenWait, Output, Owner, Share, deadlock};
+use super::{Detail, Held, Observation, OpenWait, Output, Owner, Share};
 use crate::keys::entry;
 
 #[derive(Default)]
@@ -27,8 +27,7 @@ pub(super) struct Locks {
     activities: Activities,
     /// By lock: the latest sample of its exclusive holds, and of its shared ones.
     samples: Vec<[Option<(StackId, CulpritId)>; 2]>,
-    /// Who holds each lock at the end.
-    final_owners: HashMap<LockId, ThreadId>,
+    hangs: Hangs,
     /// The start and end of a loss that the events have not yet passed.
     loss: Option<(Nanos, Nanos)>,
     /// A hold that was lost may have covered any unsettled time before this.
@@ -71,16 +70,14 @@ impl Locks {
                 self.lossy_until = self.lossy_until.max(time + loss.span);
                 self.loss = Some((self.loss.map_or(time, |(start, _)| start), self.lossy_until));
             }
-            _ => {}
+            _ => self.hangs.note(body),
         }
     }
 
     /// Ends the recording at `time`.
     pub fn finish(mut self, time: Nanos, out: &mut Output) {
         self.pass_loss(Nanos(u64::MAX));
-        for cycle in deadlock::cycles(self.open.iter().map(|(_, open)| open), &self.final_owners, out.catalog) {
-            out.observer.observed(Observation::Deadlock(&cycle), out.catalog);
-        }
+        self.hangs.report(self.open.iter().map(|(_, open)| open).collect(), out);
         for wait in self.open.iter().map(|(wait, _)| wait).collect::<Vec<_>>() {
             self.end(wait, time, Outcome::Unfinished);
         }
@@ -187,9 +184,6 @@ impl Locks {
                 return;
             }
         }
-        if hold.unfinished && !shared {
-            self.final_owners.insert(lock, thread);
-        }
         let sampled = hold.sampling == Sampling::Stackless;
         let owner = self.owner(thread, if sampled { self.sample(lock, shared).0 } else { hold.stack });
         let ((acquisition, blocked), unfinished) = (self.recent.during(&hold, time), hold.unfinished);
@@ -198,6 +192,7 @@ impl Locks {
             &Held { lock, duration, count: 1, at_least, owner: owner.ids(), unfinished, acquisition, blocked },
             time,
         );
+        let hold = if unfinished { self.hangs.note_hold(hold) } else { hold };
         let Some(timeline) = self.timelines.get_mut(lock) else { return };
         let mut start = time - duration;
         for &(end, activity) in self.activities.divide(&hold, time) {
@@ -224,7 +219,7 @@ impl Locks {
     fn settle(&mut self, lock: LockId, until: Nanos, is_final: bool, out: &mut Output) {
         let Some(timeline) = self.timelines.get_mut(lock) else { return };
         // At the end, time without a holder may be that of one who never released. `Nobody` marks it.
-        let free = if is_final { CulpritId::NOBODY } else { CulpritId::HANDOFF };
+        let free = if is_final && !self.hangs.is_free(lock) { CulpritId::NOBODY } else { CulpritId::HANDOFF };
         timeline.settle(until, |time| if time < self.lossy_until { CulpritId::UNKNOWN } else { free });
 
         let mut index = 0;

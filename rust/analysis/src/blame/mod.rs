@@ -5,6 +5,7 @@ mod culprits;
 mod deadlock;
 mod division;
 mod groups;
+mod hangs;
 mod history;
 mod locks;
 mod observer;
@@ -21,7 +22,7 @@ use division::{Division, Explained};
 use evtrace_format::{Body, Catalog, Cause, Event, Item, LockId, Nanos, Outcome, StackId, ThreadId, Wait};
 use groups::Groups;
 use locks::Locks;
-pub use observer::{Blocked, Held, Link, Observation, Observer, Owner, Share};
+pub use observer::{Blocked, Held, Leaked, Link, Observation, Observer, Owner, Share, Starvation};
 use output::{Output, Sieve, Stages};
 use portion::Portion;
 use roots::Roots;
@@ -84,7 +85,7 @@ pub struct Blame {
 
 impl Blame {
     /// Its observer sees only the time that passes `filter`. Holds are filtered by lock and time alone, and
-    /// deadlocks not at all. Chains also lead through the waits that do not pass.
+    /// hangs not at all. Chains also lead through the waits that do not pass.
     pub fn with(source: Source, detail: Detail, filter: &Filter) -> Self {
         let detail = if filter.owners.is_none() { detail } else { detail.max(Detail::Threads) };
         let roots = (detail == Detail::Chains && source == Source::Locks).then(Box::default);

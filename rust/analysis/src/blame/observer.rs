@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use evtrace_format::{Catalog, Cause, LockId, Nanos, Outcome, Pause, StackId, ThreadId};
+use evtrace_format::{Catalog, Cause, Fate, LockId, Nanos, Outcome, Pause, StackId, Starved, ThreadId};
 
 use super::division::Division;
 
@@ -136,6 +136,32 @@ pub struct Held {
     pub blocked: Nanos,
 }
 
+/// A lock that was never given back.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Leaked {
+    /// The lock.
+    pub lock: LockId,
+    /// Whether read locks or permits are leaked.
+    pub shared: bool,
+    /// The threads that took it, and what has become of them.
+    pub owners: Vec<(ThreadId, Fate)>,
+    /// The threads that still wait for it, the earliest first.
+    pub waiters: Vec<Link>,
+}
+
+/// Virtual threads that get no carrier.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Starvation {
+    /// Each, with the lock whose waiters depend on it.
+    pub starved: Vec<Starved>,
+    /// The virtual threads that occupy the carriers, each with the lock that it is blocked on, if it is.
+    pub mounted: Vec<Link>,
+    /// The other threads that wait for those locks, the earliest first.
+    pub waiters: Vec<Link>,
+}
+
 /// What [`Blame`](super::Blame) finds beside the waits.
 #[derive(Clone, Copy, Debug)]
 pub enum Observation<'a> {
@@ -145,6 +171,10 @@ pub enum Observation<'a> {
     Paused(&'a Pause, Nanos),
     /// A recording ended with these threads in a deadlock.
     Deadlock(&'a [Link]),
+    /// A recording ended with these locks leaked.
+    Leaks(&'a [Leaked]),
+    /// A recording ended with these threads starved.
+    Starvation(&'a Starvation),
 }
 
 /// Receives the results of [`Blame`](super::Blame).

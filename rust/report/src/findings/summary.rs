@@ -5,6 +5,7 @@ use evtrace_format::{Catalog, Nanos};
 
 use super::Hang;
 use super::doubts::Doubts;
+use super::hangs::Teller;
 
 /// The waits of one source as a whole.
 #[derive(Clone, Debug)]
@@ -83,7 +84,9 @@ impl Observer for Summary {
         match observation {
             Observation::Paused(pause, blocked) if pause.gc => self.in_gc_pauses += blocked,
             Observation::Paused(_, blocked) => self.in_other_pauses += blocked,
-            Observation::Deadlock(cycle) => self.hangs.push(Hang::deadlock(cycle, catalog)),
+            Observation::Deadlock(cycle) => self.hangs.push(Teller(catalog).deadlock(cycle)),
+            Observation::Leaks(leaks) => self.hangs.extend(Teller(catalog).leaks(leaks)),
+            Observation::Starvation(starvation) => self.hangs.push(Teller(catalog).starvation(starvation)),
             Observation::Held(_) => {}
         }
     }

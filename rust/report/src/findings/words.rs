@@ -6,7 +6,7 @@ use evtrace_analysis::{Label, Source, Spread};
 use evtrace_format::Nanos;
 use evtrace_text::{Name, count, duration, number, percent};
 
-use super::{Contention, Culprit, Hang, Members, Stuck, Summary, Waiters};
+use super::{Contention, Culprit, Members, Summary, Waiters};
 
 /// A part of a [`Sentence`].
 #[derive(Clone, Debug)]
@@ -29,11 +29,11 @@ impl Sentence {
         self
     }
 
-    fn text(self, text: impl Into<String>) -> Self {
+    pub(super) fn text(self, text: impl Into<String>) -> Self {
         self.and(Word::Plain(text.into()))
     }
 
-    fn name(self, name: &Name) -> Self {
+    pub(super) fn name(self, name: &Name) -> Self {
         self.and(Word::Name(name.clone()))
     }
 }
@@ -78,23 +78,6 @@ impl Summary {
     }
 }
 
-impl Hang {
-    /// What it is.
-    pub fn title(&self) -> String {
-        let Self::Deadlock(cycle) = self;
-        format!("Deadlock of {}", count(cycle.len() as u64, "thread"))
-    }
-
-    /// What each thread does, and where.
-    pub fn steps(&self) -> impl Iterator<Item = (Sentence, &Name)> {
-        let Self::Deadlock(cycle) = self;
-        cycle.iter().map(|Stuck { thread, lock, owner, line, .. }| {
-            let waits = Sentence::default().name(thread).text(" waits for ").name(lock);
-            (waits.text(", which ").name(owner).text(" holds"), line)
-        })
-    }
-}
-
 impl Contention {
     /// Who made whom wait, if the [waiters](Self::waiters) are known.
     pub fn verdict(&self, source: Source) -> Option<Sentence> {
@@ -133,6 +116,7 @@ impl Contention {
                 "For {share} of this time the lock was free, and the next thread not yet running: \
                  a sign of many short holds, or of too few cores."
             ),
+            (Label::Leaked, share) => format!("For {share} of this time the lock was leaked: see above."),
             (_, share) => format!("For {share} of this time, the trace does not tell who held the lock."),
         });
         let waking = self.waking.map(|time| {

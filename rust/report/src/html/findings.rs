@@ -37,9 +37,11 @@ fn side(Side { title, aspect, lines, rest, .. }: &Side) -> Value {
 }
 
 pub fn to_json(Findings { summary, contention, notable, rest, .. }: &Findings) -> Value {
-    let step = |(step, place)| [sentence(step), name(place)].into();
-    let hangs =
-        list(summary.hangs.iter().take(MOST_HANGS), |it| object!(title: it.title(), steps: list(it.steps(), step)));
+    let step = |(step, lines): &(Sentence, Vec<Name>)| [sentence(step.clone()), list(lines, name)].into();
+    let hangs = list(
+        summary.hangs.iter().take(MOST_HANGS),
+        |it| object!(title: it.title.as_str(), steps: list(&it.steps, step)),
+    );
     let contention = list(contention, |lock @ Contention { members, waits, .. }| {
         let mut own = name(&lock.name);
         own["by"] = name(if members.count == 1 { &members.hottest.0 } else { &lock.name });

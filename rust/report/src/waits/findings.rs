@@ -33,11 +33,10 @@ fn printed(write: impl FnOnce(&mut Screen) -> io::Result<()>) -> io::Result<Stri
 }
 
 fn hang<'a>(hang: &'a Hang, findings: &Findings) -> io::Result<Entry<'a>> {
-    let Hang::Deadlock(cycle) = hang;
-    let time = cycle.iter().fold(Nanos::ZERO, |time, stuck| time + findings.time_on(&stuck.lock.label));
-    let (lock, locks) = (cycle.first().map_or("", |stuck| stuck.lock.as_ref()), cycle.len() as u64);
+    let time = hang.locks.iter().fold(Nanos::ZERO, |time, lock| time + findings.time_on(lock));
+    let (lock, locks, culprit) = (hang.name.as_ref(), hang.locks.len() as u64, hang.culprit.as_ref().map(Name::as_ref));
     let text = printed(|out| write_hang(hang, out))?;
-    Ok(Entry { r#type: "deadlock", lock, locks, blocked_ns: time.0, culprit: None, text })
+    Ok(Entry { r#type: hang.sort, lock, locks, blocked_ns: time.0, culprit, text })
 }
 
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {

@@ -32,9 +32,10 @@ fn columns(summary: &Summary) -> Vec<Column<Waited>> {
 }
 
 fn write_hang(hang: &Hang, out: &mut Screen) -> io::Result<()> {
-    writeln!(out, "{}", out.paint(BAD, &format!("{}:", hang.title())))?;
-    for (step, place) in hang.steps() {
-        writeln!(out, "  {}\n      at {}", printable(&step.to_string()), printable(&place.text))?;
+    writeln!(out, "{}", out.paint(BAD, &format!("{}:", hang.title)))?;
+    for (step, lines) in &hang.steps {
+        writeln!(out, "  {}", printable(&step.to_string()))?;
+        lines.iter().try_for_each(|line| writeln!(out, "      at {}", printable(&line.text)))?;
     }
     writeln!(out)
 }
@@ -88,6 +89,7 @@ fn json_head(summary: &Summary, field: &str, value: Value) -> Value {
     let link = |Stuck { thread, lock, owner, line, stack }: &Stuck| {
         Value::from_iter([thread, lock, owner, line, stack].map(|name| (name.aspect.name(), name.as_ref())))
     };
-    head["deadlocks"] = hangs.iter().map(|Hang::Deadlock(cycle)| Value::from_iter(cycle.iter().map(link))).collect();
+    let cycles = hangs.iter().map(|hang| &hang.cycle).filter(|cycle| !cycle.is_empty());
+    head["deadlocks"] = cycles.map(|cycle| Value::from_iter(cycle.iter().map(link))).collect();
     head
 }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 pub(crate) use capture::Capture;
-use evtrace_format::{Definition, Definitions, Frame, StackId};
-use foldhash::HashMap;
+use evtrace_format::{Definition, Definitions, Frame, StackId, ThreadId};
+use foldhash::{HashMap, HashSet};
 use parking_lot::RwLock;
 
 use crate::vm::RawFrame;
@@ -80,6 +80,20 @@ impl Tables {
         maps.ids.insert(Arc::clone(&definition), id);
         maps.entries.insert(id, Entry { definition, used: self.cycle().into() });
         Some(id)
+    }
+
+    /// The latest names that are still here of the threads with these Java ids.
+    pub fn threads(&self, java_ids: &HashSet<u64>) -> HashMap<u64, ThreadId> {
+        let (maps, mut found) = (self.maps.read(), HashMap::<_, ThreadId>::default());
+        for (&id, entry) in maps.entries.iter().take_while(|_| !java_ids.is_empty()) {
+            if let Definition::Thread(thread) = &*entry.definition
+                && java_ids.contains(&thread.java_id)
+            {
+                let latest = found.entry(thread.java_id).or_default();
+                latest.0 = latest.0.max(self.touch(&maps, id).unwrap_or(0));
+            }
+        }
+        found
     }
 
     fn find_stack(&self, walked: &[RawFrame]) -> Option<StackId> {

@@ -2,6 +2,7 @@
 
 mod consumer;
 mod files;
+mod hangs;
 mod lifecycle;
 mod locks;
 mod mock;

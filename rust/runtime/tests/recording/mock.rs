@@ -1,5 +1,6 @@
 //! A JVM made of plain values.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -18,6 +19,9 @@ pub fn await_that(mut condition: impl FnMut() -> bool) {
         std::thread::yield_now();
     }
 }
+
+/// The frame in which a pool's worker waits for work.
+pub const GET_TASK: u64 = u64::MAX;
 
 /// A thread whose frames, innermost first, are the methods `m<number>`.
 #[derive(Clone)]
@@ -47,8 +51,21 @@ impl JavaThread for MockThread {
     }
 
     fn resolve(&self, frame: RawFrame, each: &mut dyn FnMut(SourceFrame)) {
-        each(SourceFrame { class: b"p/C", method: format!("m{}", frame.code).as_bytes(), file: b"C.java", line: 1 });
+        let (class, method) = match frame.code {
+            GET_TASK => ("java/util/concurrent/ThreadPoolExecutor", "getTask".into()),
+            code => ("p/C", format!("m{code}")),
+        };
+        each(SourceFrame { class: class.as_bytes(), method: method.as_bytes(), file: b"C.java", line: 1 });
     }
+}
+
+/// What a census can read. A thread's object is at the address that is its id.
+#[derive(Default)]
+pub struct Objects {
+    /// By the object's address and the field's name, which for an array has the index too.
+    pub fields: HashMap<(usize, String), i64>,
+    pub threads: Vec<(MockThread, Status)>,
+    pub has_virtual_threads: bool,
 }
 
 #[derive(Default)]
@@ -62,6 +79,7 @@ pub struct Heap {
     pub warnings: Mutex<Vec<String>>,
     /// The thread that holds every lock in a snapshot.
     pub owner: Mutex<Option<MockThread>>,
+    pub world: Mutex<Objects>,
     /// Set only if the VM can run a ticker.
     ticker_of: OnceLock<&'static TraceManager>,
     /// The owners that the ticker has asked for. None is ever found.
@@ -132,6 +150,11 @@ impl Vm for MockVm {
     }
 }
 
+fn oop<'w>(address: i64) -> Option<Oop<'w>> {
+    // SAFETY: the mock only compares addresses.
+    unsafe { Oop::from_raw(address as usize) }
+}
+
 impl World for MockVm {
     fn find_owners(&self, queries: &mut [OwnerQuery]) {
         queries
@@ -141,6 +164,40 @@ impl World for MockVm {
 
     fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>)) {
         self.0.owner.lock().unwrap().iter().for_each(|owner| visit(owner, None));
+        self.0.world.lock().unwrap().threads.iter().for_each(|(thread, _)| visit(thread, None));
+    }
+
+    fn threads(&self) -> Vec<(u64, Oop<'_>)> {
+        let world = self.0.world.lock().unwrap();
+        world.threads.iter().filter_map(|(thread, _)| Some((thread.0, oop(thread.0 as i64)?))).collect()
+    }
+
+    fn meet(&self, _: Oop) {}
+
+    fn status(&self, thread: Oop) -> Status {
+        self.0.world.lock().unwrap().threads.iter().find(|it| it.0.0 == thread.raw() as u64).unwrap().1
+    }
+
+    fn has_virtual_threads(&self) -> bool {
+        self.0.world.lock().unwrap().has_virtual_threads
+    }
+
+    fn resolve(&self, weak: &Weak) -> Option<Oop<'_>> {
+        oop(self.weak_address(weak)? as i64)
+    }
+
+    fn reference(&self, object: Oop, field: &Field) -> Option<Oop<'_>> {
+        oop(self.number(object, field)?)
+    }
+
+    fn number(&self, object: Oop, field: &Field) -> Option<i64> {
+        self.0.world.lock().unwrap().fields.get(&(object.raw(), field.name.to_str().unwrap().into())).copied()
+    }
+
+    /// Each array has sixteen.
+    fn element(&self, object: Oop, field: &Field, index: u32) -> Option<Oop<'_>> {
+        let name = format!("{}[{}]", field.name.to_str().unwrap(), index % 16);
+        oop(*self.0.world.lock().unwrap().fields.get(&(object.raw(), name))?)
     }
 }
 

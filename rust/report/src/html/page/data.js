@@ -28,7 +28,7 @@
  * @typedef {{title: string, aspect: string, lines: Line[], rest: Rest}} Side
  * @typedef {{name: Name, site: Name | null, kind: Name, time: number, waits: string, verdict: Sentence,
  *   remarks: Sentence[], chained: number | null, sides: Side[]}} Contention
- * @typedef {{title: string, steps: [Sentence, Name][]}} Hang
+ * @typedef {{title: string, steps: [Sentence, Name[]][]}} Hang
  * @typedef {{grade: string, total: number, pauses: string | null, hangs: Hang[], hang_count: number,
  *   warnings: string[], idleness: string | null, contention: Contention[], notable: number, rest: Rest}} Findings
  */

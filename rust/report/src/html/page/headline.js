@@ -108,7 +108,8 @@ function notice(level, title, ...text) {
 
 /** @param {import("./data.js").Hang} hang */
 function hangNotice({ title, steps }) {
-  const items = steps.map(([step, place]) => h("li", "", inWords(step), ", at ", nameOf(place)));
+  const at = (/** @type {import("./data.js").Name} */ line) => [", at ", nameOf(line)];
+  const items = steps.map(([step, lines]) => h("li", "", inWords(step), ...lines.flatMap(at)));
   return notice("alarm", `${title}.`, h("ul", "", items));
 }
 
@@ -122,7 +123,7 @@ export function notices(source) {
   const unlisted = hang_count - hangs.length;
   return [
     ...hangs.map(hangNotice),
-    unlisted > 0 && notice("alarm", `${count(unlisted, "more deadlock")}.`, "evtrace report lists them all."),
+    unlisted > 0 && notice("alarm", `${count(unlisted, "more hang")}.`, "evtrace report lists them all."),
     ...warnings.map((warning) => notice("warning", "The blame has gaps.", warning)),
     page.truncated && notice("warning", "The trace is cut off or damaged.", "This covers the part that could be read."),
     page.dropped_events > 0 &&

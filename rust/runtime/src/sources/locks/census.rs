@@ -1,50 +1,48 @@
-//! Who holds the contended locks, and where those threads and the blocked ones are.
+//! Who holds the contended locks, where those threads and the blocked ones are, and why they may never go on.
 
-use std::sync::Arc;
-
-use evtrace_format::{Definition, Event, Hold, Nanos, Outcome, Sampling, Thread, ThreadId, Waiter};
+use evtrace_format::{
+    Definition, Event, Fate, Frame, Hold, Keeper, Leak, Method, MethodId, Mounted, Nanos, Outcome, Sampling, Stack,
+    StackId, Starved, Thread, ThreadId, Waiter,
+};
 use foldhash::{HashMap, HashSet};
 
 use super::holding::hold;
-use super::{LockHandle, LockState};
+use super::holdings::{Bond, Holding, Scene};
+use super::starvation::{Ready, Starvation};
+use super::{LockState, leaks};
 use crate::TraceManager;
 use crate::intern::Capture;
 use crate::manager::Site;
 use crate::mode::Mode;
-use crate::vm::{OwnerQuery, World};
+use crate::vm::World;
 
-/// A hold in progress. Its owner is zero if that cannot be found.
-struct Holding {
-    lock: LockHandle,
-    /// The lock's [`LockState::hold_start`], which changes with any release.
-    mark: Nanos,
-    owner: u64,
-    since: Nanos,
-    at_least: bool,
-    shared: bool,
-}
-
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Census {
     pub time: Nanos,
     holdings: Vec<Holding>,
-    /// By Java id: the owners, and the blocked threads that have not described themselves.
+    starvation: Starvation,
+    /// By Java id: the threads that are named above, and the blocked ones that have not described themselves.
     sites: HashMap<u64, Site>,
+    /// The stack of a leaked hold, if there is one.
+    leaked: StackId,
 }
 
 impl Census {
-    /// Looks at the stopped world, for the armed locks that are `wanted`.
-    pub fn take(
+    /// Looks at the stopped world, for the armed locks that are `wanted`. This is the census before.
+    pub fn take_next(
+        &self,
         manager: &TraceManager,
         world: &dyn World,
-        mode: Mode,
-        time: Nanos,
+        (mode, time): (Mode, Nanos),
         wanted: impl FnMut(&LockState) -> bool,
     ) -> Self {
-        let holdings = find_holdings(manager, world, wanted);
-        let mut unplaced: HashSet<u64> = holdings.iter().map(|holding| holding.owner).collect();
+        let (scene, mut holdings) = Scene::survey(manager, world, (mode, time), wanted);
+        leaks::judge(&scene, &mut holdings, &self.holdings);
+        let starvation = Starvation::find(&scene, &holdings, &self.starvation);
+        let starved = starvation.starved(time).map(|it| it.thread).chain(starvation.mounted.iter().copied());
+        let mut unplaced: HashSet<u64> = holdings.iter().map(|holding| holding.owner).chain(starved).collect();
         let mut sites = HashMap::default();
-        for (_, open) in manager.sources.waits.traced(mode) {
+        for open in &scene.waits {
             if open.site == Site::default() {
                 unplaced.insert(open.java_id);
             } else if !open.vm_lock && unplaced.remove(&open.java_id) {
@@ -60,13 +58,23 @@ impl Census {
                 }
             });
         }
-        sites.extend(unplaced.into_iter().map(|java_id| (java_id, out_of_reach(manager, java_id))));
-        Self { time, holdings, sites }
+        let ended: HashSet<_> = holdings.iter().filter(|it| it.fate == Some(Fate::Ended)).map(|it| it.owner).collect();
+        let named = manager.tables.threads(&unplaced);
+        for java_id in unplaced {
+            let nameless = || out_of_reach(manager, java_id, !ended.contains(&java_id));
+            sites.insert(
+                java_id,
+                Site { thread: named.get(&java_id).copied().unwrap_or_else(nameless), ..Site::default() },
+            );
+        }
+        let leaked = holdings.iter().find_map(|it| it.fate).map(|_| manager.or_unknown(leaked(manager)));
+        Self { time, holdings, starvation, sites, leaked: leaked.unwrap_or_default() }
     }
 
     pub fn forget_ended(&mut self, manager: &TraceManager) {
-        let goes_on = |state: &LockState, mark: Nanos| state.is_armed() && state.hold_start().0 == mark;
-        self.holdings.retain(|it| manager.sources.locks.get(it.lock).is_some_and(|state| goes_on(state, it.mark)));
+        let locks = &manager.sources.locks;
+        self.holdings.retain(|it| locks.get(it.lock).is_some_and(|state| it.goes_on(state)));
+        self.starvation.ready.retain(|it| locks.get(it.lock).is_some_and(|state| it.goes_on(state)));
     }
 
     /// What the trace lacks at `time` of the open waits that began by `latest`.
@@ -83,53 +91,44 @@ impl Census {
         })
     }
 
-    /// The holds, as they are at `time`.
-    pub fn holds(&self, manager: &TraceManager, time: Nanos) -> impl Iterator<Item = Event> {
-        self.holdings.iter().filter_map(move |&Holding { lock, owner, since, at_least, shared, .. }| {
-            let (state, &Site { thread, stack }) = (manager.sources.locks.get(lock)?, self.sites.get(&owner)?);
+    /// The holds and the hangs, as they are at `time`.
+    pub fn events(&self, manager: &TraceManager, time: Nanos) -> Vec<Event> {
+        let find = |lock, thread: u64| Some((manager.sources.locks.get(lock)?, *self.sites.get(&thread)?));
+        let mut events = Vec::new();
+        for &Holding { lock, owner, since, at_least, shared, bond, fate, .. } in &self.holdings {
+            let Some((state, Site { thread, stack })) = find(lock, owner) else { continue };
             let (lock, oldest) = (state.id(manager), time - state.armed_at.get());
-            let hold = hold(time - since, at_least, Sampling::Exact);
-            Some(Hold { lock, thread, stack, shared, unfinished: true, oldest, ..hold }.at(time))
-        })
+            events.extend(fate.map(|fate| Leak { lock, thread, fate, shared }.at(time)));
+            events.extend((shared && bond == Bond::Owned).then(|| Keeper { lock, thread }.at(time)));
+            let (stack, hold) = (fate.map_or(stack, |_| self.leaked), hold(time - since, at_least, Sampling::Exact));
+            events.push(Hold { lock, thread, stack, shared, unfinished: true, oldest, ..hold }.at(time));
+        }
+        let before = events.len();
+        for &Ready { lock, thread, holds, since, .. } in self.starvation.starved(self.time) {
+            events.extend(find(lock, thread).map(|(state, Site { thread, stack })| {
+                Starved { lock: state.id(manager), thread, stack, holds, duration: time - since }.at(time)
+            }));
+        }
+        if events.len() > before {
+            let mounted = self.starvation.mounted.iter().filter_map(|thread| self.sites.get(thread));
+            events.extend(mounted.map(|&Site { thread, stack }| Mounted { thread, stack }.at(time)));
+        }
+        events
     }
 
     pub fn ids(&self) -> impl Iterator<Item = u32> {
-        self.sites.values().flat_map(|site| [site.thread.0, site.stack.0])
+        self.sites.values().flat_map(|site| [site.thread.0, site.stack.0]).chain([self.leaked.0])
     }
 }
 
-/// The holds in progress for which someone has waited.
-fn find_holdings(
-    manager: &TraceManager,
-    world: &dyn World,
-    mut wanted: impl FnMut(&LockState) -> bool,
-) -> Vec<Holding> {
-    let mut armed = manager.sources.locks.armed();
-    let chosen: Vec<_> = armed.iter().filter(|(state, ..)| wanted(state)).map(|it| (it, it.0.hold_start())).collect();
-    let mut queries: Vec<_> =
-        chosen.iter().map(|&(&(_, ref object, role), _)| OwnerQuery { object, role, owner: 0 }).collect();
-    world.find_owners(&mut queries);
-
-    let mut holdings = Vec::new();
-    for ((&(state, ..), (mark, at_least)), OwnerQuery { owner, .. }) in chosen.into_iter().zip(queries) {
-        let exclusive = Holding { lock: state.handle(), mark, owner, since: mark, at_least, shared: false };
-        let mut add = |holding: Holding| holdings.extend(state.was_contended_since(holding.since).then_some(holding));
-        if owner != 0 || state.is_held_exclusively() {
-            add(exclusive);
-        } else if let Some(details) = state.details.lock().as_ref() {
-            for holder in details.shares.holders(state.armed_at.get()) {
-                add(Holding { owner: holder.thread, since: holder.since, at_least: false, shared: true, ..exclusive });
-            }
-        }
-    }
-    // Where the world runs on, the table may have let go of an object meanwhile.
-    armed.drain(..).filter_map(|(_, weak, _)| Arc::into_inner(weak)).for_each(|weak| manager.vm.release_weak(weak));
-    holdings
+/// A thread that the VM did not visit is an unmounted virtual thread, or has ended. Only its id is known.
+fn out_of_reach(manager: &TraceManager, java_id: u64, is_virtual: bool) -> ThreadId {
+    let thread = Definition::Thread(Thread { java_id, name: String::new(), is_virtual });
+    ThreadId(if java_id == 0 { 0 } else { manager.or_unknown(manager.tables.intern(thread)) })
 }
 
-/// A thread that the VM did not visit is an unmounted virtual thread. Only its id is known.
-fn out_of_reach(manager: &TraceManager, java_id: u64) -> Site {
-    let thread = Definition::Thread(Thread { java_id, name: String::new(), is_virtual: true });
-    let thread = if java_id == 0 { 0 } else { manager.or_unknown(manager.tables.intern(thread)) };
-    Site { thread: ThreadId(thread), ..Site::default() }
+fn leaked(manager: &TraceManager) -> Option<StackId> {
+    let method = MethodId(manager.tables.intern(Definition::Method(Method::leaked()))?);
+    let stack = Stack { frames: vec![Frame { method, line: 0 }], truncated: false };
+    manager.tables.intern(Definition::Stack(stack)).map(StackId)
 }

@@ -14,8 +14,12 @@ use crate::{TraceManager, clock};
 /// The time between two censuses of stuck locks is at least this many times as long as the first took.
 const CENSUS_REST: u64 = 200;
 
+/// An owner may leave the code that took a lock at any time, so it is looked at again after this long at the latest.
+const LONGEST_GAP: Nanos = Nanos::millis(5000);
+
 /// A hang usually ends with a kill, and no owner then tells of its hold. So the owners of the locks that are
-/// *stuck* are looked up beforehand: once a hold with waiters is [`LASTING`], and whenever its age has doubled.
+/// *stuck* are looked up beforehand: once a lock with waiters has been neither taken nor released for
+/// [`LASTING`], and whenever that time has doubled.
 #[derive(Default)]
 pub(crate) struct Contention {
     /// The latest census of the stuck locks, and the earliest time for the next.
@@ -24,10 +28,7 @@ pub(crate) struct Contention {
 
 impl LockState {
     fn is_stuck(&self, now: Nanos) -> bool {
-        let is_shared = || self.details.lock().as_ref().is_some_and(|it| it.shares.is_held(self.armed_at.get()));
-        self.has_waiters()
-            && now - self.hold_start().0 >= LASTING
-            && (self.is_held_exclusively() || self.is_resting() || is_shared())
+        self.has_waiters() && now - self.hold_start().0 >= LASTING
     }
 }
 
@@ -36,8 +37,9 @@ impl TraceManager {
     pub(crate) fn is_newly_stuck(&self, state: &LockState, now: Nanos) -> bool {
         state.is_stuck(now) && !self.mode().to_java() && {
             let ((census, next), start) = (&*self.sources.contention.stuck.lock(), state.hold_start().0);
-            now >= *next
-                && (census.time - start < LASTING || now - start >= (census.time - start) + (census.time - start))
+            let age_then = census.time - start;
+            let gap = if state.is_held_exclusively() { age_then.min(LONGEST_GAP) } else { age_then };
+            now >= *next && (age_then < LASTING || now - census.time >= gap)
         }
     }
 
@@ -45,9 +47,9 @@ impl TraceManager {
     pub(crate) fn count_stuck_locks(&self) {
         // Whoever has the control waits for the ticker, and takes a census anyway.
         let Some(_control) = self.control.try_lock().filter(|_| self.mode().locks()) else { return };
-        let (began, mut census) = (clock::now(), Census::default());
+        let (began, mut census) = (clock::now(), self.sources.contention.stuck.lock().0.clone());
         self.vm.at_safepoint(&mut |world| {
-            census = Census::take(self, world, self.mode(), began, |state| state.is_stuck(began));
+            census = census.take_next(self, world, (self.mode(), began), |state| state.is_stuck(began));
         });
         let now = clock::now();
         *self.sources.contention.stuck.lock() =
@@ -76,18 +78,18 @@ impl Engine for Contention {
     }
 
     fn unfinished(&self, manager: &TraceManager, world: &dyn World, mode: Mode, time: Nanos) -> Vec<Event> {
-        let mut runs = Vec::new();
-        let census = Census::take(manager, world, mode, time, |state| {
+        let (mut runs, before) = (Vec::new(), self.stuck.lock().0.clone());
+        let census = before.take_next(manager, world, (mode, time), |state| {
             runs.extend(state.peek_run(state.id(manager), time));
             true
         });
-        runs.into_iter().chain(census.waits(manager, mode, time, time)).chain(census.holds(manager, time)).collect()
+        runs.into_iter().chain(census.waits(manager, mode, time, time)).chain(census.events(manager, time)).collect()
     }
 
     fn pending(&self, manager: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {
         let census = &mut self.stuck.lock().0;
         census.forget_ended(manager);
-        census.waits(manager, mode, time - LASTING, time).chain(census.holds(manager, time)).collect()
+        census.waits(manager, mode, time - LASTING, time).chain(census.events(manager, time)).collect()
     }
 
     fn restate(&self, manager: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {

@@ -8,14 +8,18 @@
 mod activity;
 mod census;
 mod engine;
+mod fields;
 mod gate;
 mod holding;
+mod holdings;
 pub mod layout;
+mod leaks;
 mod pacer;
 mod pauses;
 mod resting;
 mod sampler;
 mod shares;
+mod starvation;
 mod state;
 mod table;
 mod unseen;
@@ -41,7 +45,7 @@ use crate::intern::names;
 use crate::vm::Object;
 
 /// A tracked lock. It stays valid for as long as the lock's object lives, and is never zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct LockHandle(pub u32);
 
 /// The way in which an object serves as a lock. One object may have several.

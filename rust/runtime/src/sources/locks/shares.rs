@@ -33,8 +33,20 @@ pub(crate) struct Holder {
 /// When a hold began, and whether it may truly have begun earlier.
 pub(super) type Start = (Nanos, bool);
 
+/// Who has been seen to give the permits back.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Habit {
+    #[default]
+    Unseen,
+    /// Always the thread that took them.
+    Kept,
+    /// Some other thread, once at least.
+    PassedOn,
+}
+
 #[derive(Default)]
 pub(crate) struct Shares {
+    pub(super) habit: Habit,
     /// Oldest first.
     holders: VecDeque<Holder>,
     pub(super) sampler: Sampler,
@@ -44,10 +56,6 @@ impl Shares {
     /// The holders that have acquired since `armed_at`.
     pub fn holders(&self, armed_at: Nanos) -> impl Iterator<Item = Holder> {
         self.holders.iter().copied().filter(move |holder| holder.since >= armed_at)
-    }
-
-    pub fn is_held(&self, armed_at: Nanos) -> bool {
-        self.holders(armed_at).next().is_some()
     }
 
     /// Notes an acquisition. `room` is how many more holders all locks together may have room for.
@@ -75,6 +83,7 @@ impl Shares {
     ) -> Option<Start> {
         self.forget_before(armed_at);
         if let Some(own) = self.holders.iter().rposition(|holder| holder.thread == thread) {
+            self.habit = self.habit.max(Habit::Kept);
             let holder = &mut self.holders[own];
             if holder.permits > release.permits {
                 holder.permits -= release.permits;
@@ -83,9 +92,11 @@ impl Shares {
             let since = self.holders.remove(own)?.since;
             return Some((since, false));
         }
-        Some(if release.owned || release.taken > self.permits() {
-            (armed_at, true)
-        } else if let Some(oldest) = self.holders.pop_front() {
+        if release.owned || release.taken > self.permits() {
+            return Some((armed_at, true));
+        }
+        self.habit = Habit::PassedOn;
+        Some(if let Some(oldest) = self.holders.pop_front() {
             // The thread that took the permit has passed it on.
             (oldest.since, false)
         } else {

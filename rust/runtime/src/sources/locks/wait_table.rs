@@ -28,7 +28,7 @@ pub(crate) struct OpenWait {
     pub site: Site,
     /// The lock is one of the JVM's mutexes.
     pub vm_lock: bool,
-    timed: bool,
+    pub timed: bool,
     held_shared: bool,
 }
 

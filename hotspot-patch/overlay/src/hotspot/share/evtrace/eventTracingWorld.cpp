@@ -13,11 +13,14 @@
 #include "evtrace/eventTracingSubject.hpp"
 #include "memory/resourceArea.hpp"
 #include "oops/fieldStreams.inline.hpp"
+#include "oops/objArrayOop.inline.hpp"
 #include "oops/stackChunkOop.inline.hpp"
 #include "runtime/continuationJavaClasses.inline.hpp"
+#include "runtime/globals.hpp"
 #include "runtime/interfaceSupport.inline.hpp"
 #include "runtime/lockStack.inline.hpp"
 #include "runtime/objectMonitor.inline.hpp"
+#include "runtime/orderAccess.hpp"
 #include "runtime/stackWatermarkSet.hpp"
 #include "runtime/synchronizer.inline.hpp"
 #include "runtime/threadSMR.inline.hpp"
@@ -27,22 +30,22 @@
 
 namespace evtrace {
 
-// The VM keeps no list of virtual threads. Those that a contended lock leads to are added here.
+// The VM keeps no list of virtual threads, or of threads that have ended. Those that a contended lock leads to
+// are added here.
 class World : public StackObj {
   ThreadsListHandle _threads;
-  mutable GrowableArray<oop> _unmounted;
+  mutable GrowableArray<oop> _unlisted;
   // What thread() last returned.
   mutable Subject _subject;
 
-  void add_if_unmounted(oop thread) const;
-  void add_queued_threads(oop synchronizer) const;
-  bool stays_owned(const ObjectMonitor* monitor) const;
+  void meet_blocked(const ObjectMonitor* monitor) const;
   int64_t fast_lock_owner(oop obj) const;
   int64_t owner(oop obj, Role role) const;
 
  public:
+  void meet(oop thread) const;
   void find_owners(rust::Slice<OwnerQuery> queries) const;
-  size_t thread_count() const { return _threads.list()->length() + _unmounted.length(); }
+  size_t thread_count() const { return _threads.list()->length() + _unlisted.length(); }
   const Subject& thread(size_t index) const;
   ThreadsList* platform_threads() const { return _threads.list(); }
 };
@@ -67,22 +70,52 @@ static bool has_on_frozen_lock_stack(oop vthread, oop obj) {
   return false;
 }
 
-void World::add_if_unmounted(oop thread) const {
-  if (java_lang_VirtualThread::is_instance(thread) && java_lang_VirtualThread::carrier_thread(thread) == nullptr) {
-    _unmounted.append(thread);
+static Status status_of(oop thread) {
+  JavaThreadStatus status;
+  if (java_lang_VirtualThread::is_instance(thread)) {
+    status = java_lang_VirtualThread::map_state_to_thread_status(java_lang_VirtualThread::state(thread));
+    if (status == JavaThreadStatus::RUNNABLE && java_lang_VirtualThread::carrier_thread(thread) == nullptr) {
+      return Status::Ready;
+    }
+  } else if (thread->is_a(vmClasses::Thread_klass())) {
+    status = java_lang_Thread::get_thread_status(thread);
+  } else {
+    return Status::Other;
+  }
+  const bool is_parked = status == JavaThreadStatus::PARKED || status == JavaThreadStatus::PARKED_TIMED;
+  return status == JavaThreadStatus::TERMINATED ? Status::Ended : is_parked ? Status::Parked : Status::Other;
+}
+
+void World::meet(oop thread) const {
+  if (java_lang_VirtualThread::is_instance(thread) ? java_lang_VirtualThread::carrier_thread(thread) == nullptr
+                                                   : status_of(thread) == Status::Ended) {
+    _unlisted.append(thread);
   }
 }
 
-// A blocked platform thread runs on through a safepoint, and unlinks its node if it wins the monitor.
-// The entry list is safe to read only if the owner is past that, and will not give the monitor up.
-bool World::stays_owned(const ObjectMonitor* monitor) const {
+// A blocked platform thread runs on through a safepoint, and unlinks its node if it wins the monitor. So the entry
+// list is safe to read only while the owner, if there is one, is past that and stays the same. A suspended thread
+// gives up a monitor that it has won.
+void World::meet_blocked(const ObjectMonitor* monitor) const {
   const int64_t owner = monitor->owner();
   for (JavaThread* thread : *_threads.list()) {
-    if (thread->monitor_owner_id() == owner && (thread->current_pending_monitor() == monitor || thread->is_suspended())) {
-      return false;
+    const bool is_owner = owner != 0 && thread->monitor_owner_id() == owner;
+    if ((is_owner && thread->current_pending_monitor() == monitor) || ((is_owner || owner == 0) && thread->is_suspended())) {
+      return;
     }
   }
-  return owner != 0;
+  for (ObjectWaiter* node = EventTracingMonitors::first_blocked(monitor); node != nullptr;) {
+    ObjectWaiter* const next = node->_next;
+    const bool is_virtual = node->is_vthread();
+    OrderAccess::loadload();
+    if (monitor->owner() != owner) {
+      return;
+    }
+    if (is_virtual) {
+      meet(node->vthread());
+    }
+    node = next;
+  }
 }
 
 // A waiter has inflated the monitor, and its owner has yet to notice.
@@ -93,41 +126,12 @@ int64_t World::fast_lock_owner(oop obj) const {
       return thread->monitor_owner_id();
     }
   }
-  for (oop vthread : _unmounted) {
-    if (has_on_frozen_lock_stack(vthread, obj)) {
+  for (oop vthread : _unlisted) {
+    if (java_lang_VirtualThread::is_instance(vthread) && has_on_frozen_lock_stack(vthread, obj)) {
       return java_lang_Thread::thread_id(vthread);
     }
   }
   return 0;
-}
-
-// Reads a reference field that a class of the JDK declares. The VM knows no offsets for these.
-static oop jdk_field(oop obj, const char* name) {
-  for (Klass* klass = obj->klass(); klass != nullptr && klass->is_instance_klass(); klass = klass->super()) {
-    if (!klass->name()->starts_with("java/util/concurrent/locks/")) {
-      continue;
-    }
-    for (JavaFieldStream field(InstanceKlass::cast(klass)); !field.done(); field.next()) {
-      if (field.name()->equals(name) && !field.access_flags().is_static() && field.signature()->starts_with('L')) {
-        return obj->obj_field(field.offset());
-      }
-    }
-  }
-  return nullptr;
-}
-
-void World::add_queued_threads(oop synchronizer) const {
-  for (oop node = jdk_field(synchronizer, "tail"); node != nullptr; node = jdk_field(node, "prev")) {
-    add_if_unmounted(jdk_field(node, "waiter"));
-  }
-}
-
-static oop synchronizer_owner(oop obj, Role role) {
-  if (obj == nullptr || role != Role::Synchronizer ||
-      !obj->is_a(vmClasses::java_util_concurrent_locks_AbstractOwnableSynchronizer_klass())) {
-    return nullptr;
-  }
-  return java_util_concurrent_locks_AbstractOwnableSynchronizer::get_owner_threadObj(obj);
 }
 
 int64_t World::owner(oop obj, Role role) const {
@@ -142,22 +146,13 @@ int64_t World::owner(oop obj, Role role) const {
       }
     }
   }
-  const oop thread = synchronizer_owner(obj, role);
-  return thread == nullptr ? 0 : java_lang_Thread::thread_id(thread);
+  return 0;
 }
 
 void World::find_owners(rust::Slice<OwnerQuery> queries) const {
   for (const OwnerQuery& query : queries) {
-    const oop obj = Object::resolve(query.weak);
-    if (obj != nullptr && query.role == Role::Synchronizer) {
-      add_if_unmounted(synchronizer_owner(obj, query.role));
-      add_queued_threads(obj);
-    }
-    const ObjectMonitor* const monitor = monitor_of(obj, query.role);
-    if (monitor != nullptr && stays_owned(monitor)) {
-      for (ObjectWaiter* node = EventTracingMonitors::first_blocked(monitor); node != nullptr; node = node->_next) {
-        add_if_unmounted(node->vthread());
-      }
+    if (const ObjectMonitor* const monitor = monitor_of(Object::resolve(query.weak), query.role)) {
+      meet_blocked(monitor);
     }
   }
   for (OwnerQuery& query : queries) {
@@ -168,7 +163,9 @@ void World::find_owners(rust::Slice<OwnerQuery> queries) const {
 const Subject& World::thread(size_t index) const {
   const uint platform_threads = _threads.list()->length();
   if (index >= platform_threads) {
-    return _subject = Subject::unmounted(_unmounted.at(checked_cast<int>(index - platform_threads)));
+    const oop unlisted = _unlisted.at(checked_cast<int>(index - platform_threads));
+    _subject = Subject::unmounted(unlisted);
+    return status_of(unlisted) == Status::Ended ? _subject.unwalkable() : _subject;
   }
   JavaThread* const thread = _threads.list()->thread_at(checked_cast<uint>(index));
   StackWatermarkSet::start_processing(thread, StackWatermarkKind::gc);
@@ -201,6 +198,66 @@ size_t world_thread_count(const World& world) {
 
 const Subject& world_thread(const World& world, size_t index) {
   return world.thread(index);
+}
+
+size_t world_thread_object(const World& world, size_t index) {
+  return cast_from_oop<size_t>(world.thread(index).thread_object());
+}
+
+void world_meet(const World& world, size_t thread) {
+  world.meet(cast_to_oop(thread));
+}
+
+Status world_status(const World&, size_t thread) {
+  return status_of(cast_to_oop(thread));
+}
+
+bool world_has_virtual_threads(const World&) {
+  return !VMContinuations || !vmClasses::VirtualThread_klass()->is_not_initialized();
+}
+
+size_t world_resolve(const World&, size_t weak) {
+  return cast_from_oop<size_t>(Object::resolve(weak));
+}
+
+static bool spells(const Symbol* symbol, Bytes text) {
+  return symbol->equals(reinterpret_cast<const char*>(text.data()), checked_cast<int>(text.size()));
+}
+
+// The VM knows no offsets for most of these fields. Zero if the object lacks it.
+static int offset_in(oop obj, const Field& wanted) {
+  for (Klass* klass = obj->klass(); klass != nullptr && klass->is_instance_klass(); klass = klass->super()) {
+    if (!spells(klass->name(), wanted.class_name)) {
+      continue;
+    }
+    for (JavaFieldStream field(InstanceKlass::cast(klass)); !field.done(); field.next()) {
+      if (spells(field.name(), wanted.name) && spells(field.signature(), wanted.descriptor) && !field.access_flags().is_static()) {
+        return field.offset();
+      }
+    }
+  }
+  return 0;
+}
+
+bool world_read(const World&, size_t object, const Field& field, uint32_t index, int64_t& value) {
+  const oop obj = cast_to_oop(object);
+  const int offset = offset_in(obj, field);
+  if (offset == 0) {
+    return false;
+  }
+  const char sort = char(field.descriptor.data()[0]);
+  if (sort == JVM_SIGNATURE_INT || sort == JVM_SIGNATURE_LONG) {
+    value = sort == JVM_SIGNATURE_INT ? obj->int_field(offset) : obj->long_field(offset);
+    return true;
+  }
+  // The field may be the referent of a weak reference.
+  oop target = HeapAccess<ON_UNKNOWN_OOP_REF>::oop_load_at(obj, offset);
+  if (sort == JVM_SIGNATURE_ARRAY && target != nullptr) {
+    const objArrayOop array = objArrayOop(target);
+    target = array->length() == 0 ? oop(nullptr) : array->obj_at(int(index % uint32_t(array->length())));
+  }
+  value = cast_from_oop<int64_t>(target);
+  return true;
 }
 
 void world_restart_allocation_sampling(const World& world) {

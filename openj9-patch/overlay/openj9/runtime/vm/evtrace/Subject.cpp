@@ -133,7 +133,7 @@ subject_walk(const Subject &subject, rust::Slice<RawFrame> frames, size_t depth)
 	state.frameWalkFunction = takeFrame;
 	state.objectSlotWalkFunction = NULL;
 	state.userData1 = &walker;
-	if (NULL == subject.thread) {
+	if (subject.isWalkable && (NULL == subject.thread)) {
 		walkContinuationStackFrames(subject.currentThread, subject.continuation, subject.threadObject, &state);
 	} else if (subject.isWalkable && standsIn(subject)) {
 		/* What it does meanwhile goes on top of its own frames, and not those of the virtual thread. */

@@ -11,6 +11,7 @@
 #include "Subject.hpp"
 #include "Thread.hpp"
 #include "VMHelpers.hpp"
+#include "jvmtiInternal.h"
 #include "util_api.h"
 
 namespace evtrace {
@@ -18,10 +19,11 @@ namespace evtrace {
 class World
 {
 	J9VMThread *const _currentThread;
-	/* The platform threads, and then the unmounted virtual threads that own a lock. Without memory, it lacks some. */
+	/* The platform threads, and then the others that a lock leads to. Without memory, it lacks some. */
 	mutable Subject *_subjects = NULL;
 	mutable size_t _count = 0;
 	mutable size_t _room = 0;
+	size_t _platformThreads = 0;
 
 	void
 	add(const Subject &subject) const
@@ -51,39 +53,32 @@ class World
 		add(subject);
 	}
 
-	void
-	addIfUnmounted(j9object_t threadObject) const
+	bool
+	isVirtual(j9object_t object) const
 	{
-		if (J9OBJECT_CLAZZ(_currentThread, threadObject) != J9VMJAVALANGVIRTUALTHREAD_OR_NULL(javaVM)) {
-			return;
-		}
-		Subject subject(_currentThread, NULL, threadObject);
-		subject.continuation = J9VMJDKINTERNALVMCONTINUATION_VMREF(_currentThread, J9VMJAVALANGVIRTUALTHREAD_CONT(_currentThread, threadObject));
-		/* While it is mounted, a continuation has the frames of its carrier. */
-		auto hasIt = [&](const Subject &known) { return (NULL != known.thread) && (known.thread->currentContinuation == subject.continuation); };
-		if ((NULL != subject.continuation) && std::none_of(_subjects, _subjects + _count, hasIt)) {
-			add(subject);
-		}
+		return J9OBJECT_CLAZZ(_currentThread, object) == J9VMJAVALANGVIRTUALTHREAD_OR_NULL(javaVM);
 	}
 
-	U_64
-	synchronizerOwner(j9object_t object) const
+	/* The offset from the object's start, or zero if it lacks the field. */
+	UDATA
+	offsetIn(j9object_t object, const Field &field) const
 	{
-		J9Class *ownable = J9VMJAVAUTILCONCURRENTLOCKSABSTRACTOWNABLESYNCHRONIZER_OR_NULL(javaVM);
-		if ((NULL == ownable) || !isSameOrSuperClassOf(ownable, J9OBJECT_CLAZZ(_currentThread, object))) {
-			return 0;
+		for (J9Class *clazz = J9OBJECT_CLAZZ(_currentThread, object); NULL != clazz; clazz = VM_VMHelpers::getSuperclass(clazz)) {
+			J9UTF8 *name = J9ROMCLASS_CLASSNAME(clazz->romClass);
+			if (J9UTF8_DATA_EQUALS(J9UTF8_DATA(name), J9UTF8_LENGTH(name), field.class_name.data(), field.class_name.size())) {
+				const IDATA offset = instanceFieldOffset(_currentThread, clazz, (U_8 *)field.name.data(), field.name.size(),
+						(U_8 *)field.descriptor.data(), field.descriptor.size(), NULL, NULL, J9_LOOK_NO_JAVA);
+				return (offset < 0) ? 0 : offset + J9VMTHREAD_OBJECT_HEADER_SIZE(_currentThread);
+			}
 		}
-		j9object_t owner = J9VMJAVAUTILCONCURRENTLOCKSABSTRACTOWNABLESYNCHRONIZER_EXCLUSIVEOWNERTHREAD(_currentThread, object);
-		if (NULL != owner) {
-			addIfUnmounted(owner);
-		}
-		return javaIdOf(owner);
+		return 0;
 	}
 
 public:
 	explicit World(J9VMThread *currentThread) : _currentThread(currentThread)
 	{
 		forEachThread([this](J9VMThread *thread) { addPlatformThread(thread); });
+		_platformThreads = _count;
 	}
 
 	~World()
@@ -95,13 +90,80 @@ public:
 	size_t count() const { return _count; }
 	const Subject &subject(size_t index) const { return _subjects[index]; }
 
+	Status
+	status(j9object_t threadObject) const
+	{
+		if (isVirtual(threadObject)) {
+			const bool isMounted = NULL != J9VMJAVALANGVIRTUALTHREAD_CARRIERTHREAD(_currentThread, threadObject);
+			switch (J9VMJAVALANGVIRTUALTHREAD_STATE(_currentThread, threadObject)) {
+			case JVMTI_VTHREAD_STATE_UNPARKED:
+			case JVMTI_VTHREAD_STATE_YIELDED:
+				return isMounted ? Status::Other : Status::Ready;
+			case JVMTI_VTHREAD_STATE_PARKED:
+			case JVMTI_VTHREAD_STATE_PINNED:
+			case JVMTI_VTHREAD_STATE_TIMED_PARKED:
+			case JVMTI_VTHREAD_STATE_TIMED_PINNED:
+				return Status::Parked;
+			case JVMTI_VTHREAD_STATE_TERMINATED:
+				return Status::Ended;
+			default:
+				return Status::Other;
+			}
+		}
+		if (!isSameOrSuperClassOf(J9VMJAVALANGTHREAD_OR_NULL(javaVM), J9OBJECT_CLAZZ(_currentThread, threadObject))) {
+			return Status::Other;
+		}
+		J9VMThread *thread = J9VMJAVALANGTHREAD_THREADREF(_currentThread, threadObject);
+		if (NULL == thread) {
+			return J9VMJAVALANGTHREAD_STARTED(_currentThread, threadObject) ? Status::Ended : Status::Other;
+		}
+		return J9_ARE_ANY_BITS_SET(thread->publicFlags, J9_PUBLIC_FLAGS_THREAD_PARKED) ? Status::Parked : Status::Other;
+	}
+
+	void
+	meet(j9object_t threadObject) const
+	{
+		Subject subject(_currentThread, NULL, threadObject);
+		if (Status::Ended == status(threadObject)) {
+			subject.isWalkable = false;
+			add(subject);
+		} else if (isVirtual(threadObject)) {
+			subject.continuation = J9VMJDKINTERNALVMCONTINUATION_VMREF(_currentThread, J9VMJAVALANGVIRTUALTHREAD_CONT(_currentThread, threadObject));
+			/* While it is mounted, a continuation has the frames of its carrier. */
+			auto hasIt = [&](const Subject &known) { return known.thread->currentContinuation == subject.continuation; };
+			if ((NULL != subject.continuation) && std::none_of(_subjects, _subjects + _platformThreads, hasIt)) {
+				add(subject);
+			}
+		}
+	}
+
+	bool
+	read(j9object_t object, const Field &field, U_32 index, I_64 &value) const
+	{
+		const UDATA offset = offsetIn(object, field);
+		const U_8 sort = field.descriptor.data()[0];
+		if (0 == offset) {
+			return false;
+		} else if ('I' == sort) {
+			value = J9OBJECT_I32_LOAD(_currentThread, object, offset);
+		} else if ('J' == sort) {
+			value = J9OBJECT_I64_LOAD(_currentThread, object, offset);
+		} else {
+			j9object_t target = J9OBJECT_OBJECT_LOAD(_currentThread, object, offset);
+			if (('[' == sort) && (NULL != target)) {
+				const U_32 length = J9INDEXABLEOBJECT_SIZE(_currentThread, target);
+				target = (0 == length) ? NULL : J9JAVAARRAYOFOBJECT_LOAD(_currentThread, target, index % length);
+			}
+			value = (I_64)target;
+		}
+		return true;
+	}
+
 	U_64
 	owner(j9object_t object, Role role) const
 	{
 		J9VMThread *thread = NULL;
-		if (Role::Synchronizer == role) {
-			return synchronizerOwner(object);
-		} else if (Role::Initialisation == role) {
+		if (Role::Initialisation == role) {
 			thread = initializerOf(J9VM_J9CLASS_FROM_HEAPCLASS(_currentThread, object));
 		} else {
 			thread = getObjectMonitorOwner(javaVM, object, NULL);
@@ -129,6 +191,43 @@ const Subject &
 world_thread(const World &world, size_t index)
 {
 	return world.subject(index);
+}
+
+size_t
+world_thread_object(const World &world, size_t index)
+{
+	return (size_t)world.subject(index).threadObject;
+}
+
+void
+world_meet(const World &world, size_t thread)
+{
+	world.meet((j9object_t)thread);
+}
+
+Status
+world_status(const World &world, size_t thread)
+{
+	return world.status((j9object_t)thread);
+}
+
+bool
+world_has_virtual_threads(const World &)
+{
+	J9Class *clazz = J9VMJAVALANGVIRTUALTHREAD_OR_NULL(javaVM);
+	return (NULL != clazz) && (J9ClassInitSucceeded == clazz->initializeStatus);
+}
+
+size_t
+world_resolve(const World &, size_t weak)
+{
+	return vm_weak_address(weak);
+}
+
+bool
+world_read(const World &world, size_t object, const Field &field, U_32 index, I_64 &value)
+{
+	return world.read((j9object_t)object, field, index, value);
 }
 
 void
