@@ -460,7 +460,7 @@ test("a page that would be too large is thinned, says so, and keeps its totals",
   assert.ok(statSync(path).size < 10e6);
   return visit(browser, path, async (page) => {
     assert.match(await page.locator(".notice").innerText(), /were merged.*owner-method/);
-    assert.match(await page.locator(".verdict").first().innerText(), /held it while \d+ request threads/);
+    assert.match(await page.locator(".verdict").first().innerText(), /held it while [\d,]+ request threads/);
     assert.deepEqual(
       [await total(page), (await page.locator("h1").innerText()).endsWith("120,000 waits")],
       [total_ns, true],
