@@ -16,7 +16,7 @@ interface Schema {
     enum Sampling { EXACT, SAMPLE, STACKLESS }
 
     interface WaitBegin { int TAG = 16, WAIT = 0, LOCK = 1, THREAD = 2, STACK = 3, TIMED = 4, AGE = 5; }
-    interface Waiter { int TAG = 17, WAIT = 0, THREAD = 1, STACK = 2; }
+    interface Waiter { int TAG = 17, WAIT = 0, THREAD = 1, STACK = 2, LOCK = 3; }
     interface WaitEnd { int TAG = 18, WAIT = 0, OUTCOME = 1; }
     interface Hold { int TAG = 19, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, AT_LEAST = 4, SHARED = 5, UNFINISHED = 6, SAMPLING = 7, OLDEST = 8; }
     interface ShortHolds { int TAG = 20, LOCK = 0, AGE = 1, SPAN = 2, HELD = 3, COUNT = 4; }

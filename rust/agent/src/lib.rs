@@ -13,7 +13,7 @@
 //! | Steering the sources | `sources`, `sampling` |
 //! | The sources | `locks`, `initialisers`, `allocations`, `compilations` |
 //! | What they work with | `threads`, `weaving`, `binder` |
-//! | Methods and classes | `frames`, `parameters`, `classes` |
+//! | Methods and classes | `program`, `frames`, `parameters`, `classes` |
 //! | The heap | `objects`, `collections` |
 //! | The JVM's interfaces, and the process's tracer | `jvm`, `tracer` |
 
@@ -31,6 +31,7 @@ mod lifecycle;
 mod locks;
 mod objects;
 mod parameters;
+mod program;
 mod sampling;
 mod sources;
 mod threads;

@@ -8,7 +8,7 @@ use evtrace_runtime::config::Config;
 use crate::jvm::{Callbacks, Capabilities, Event, Jni, callback, jvm, jvmti};
 use crate::tracer::{self, guarded};
 use crate::vm::AgentVm;
-use crate::{allocations, api, binder, collections, compilations, locks, sources, threads, weaving};
+use crate::{allocations, api, binder, collections, compilations, locks, program, sources, threads, weaving};
 
 const OLDEST_JAVA: u16 = 17;
 
@@ -41,6 +41,7 @@ pub(crate) fn create(settings: &str) -> Result<&'static TraceManager, String> {
     callbacks.VMInit = callback!(|jni, _thread| vm_init(jni));
     callbacks.VMDeath = callback!(|_jni| guarded(TraceManager::shut_down));
     callbacks.ClassFileLoadHook = Some(weaving::class_file_load);
+    callbacks.ClassPrepare = callback!(|_jni, _thread, _class| program::class_prepared());
     callbacks.CompiledMethodLoad = Some(compilations::compiled_method_load);
     callbacks.MonitorContendedEnter = callback!(|jni, thread, monitor| locks::contended_enter(jni, thread, monitor));
     callbacks.MonitorContendedEntered = callback!(|jni, thread, _monitor| locks::contended_entered(jni, thread));

@@ -50,6 +50,13 @@ impl Object for Instance<'_> {
         jvmti().class_name(self.jni.class_of(self.object))
     }
 
+    fn denoted_class(&self) -> Option<Vec<u8>> {
+        // Only `Class` is its own class.
+        let class = self.jni.class_of(self.object);
+        let is_class = self.jni.is_same(class, self.jni.class_of(class)) && !jvmti().is_primitive(self.object);
+        is_class.then(|| jvmti().class_name(self.object))
+    }
+
     fn weak(&self) -> Option<Weak> {
         let tracked = Box::new(Tracked { weak: WeakGlobal::new(self.jni, self.object)?, tag: self.tag.get() });
         // SAFETY: the box is new, and the functions below follow and release it.

@@ -3,12 +3,14 @@
 use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
-use evtrace_runtime::vm::{JavaThread, RawFrame, SourceFrame, Walk};
+use evtrace_runtime::LockRole;
+use evtrace_runtime::vm::{JavaThread, Naming, RawFrame, SourceFrame, Walk};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use crate::frames::{self, Method};
 use crate::jvm::{Field, Global, Jni, MethodId, Ref, jvm, jvmti};
+use crate::program;
 
 /// The frames that the agent looks at for its own purposes.
 const DEPTH: usize = 512;
@@ -111,6 +113,14 @@ impl JavaThread for Subject<'_> {
         if !method.is_hidden {
             each(method.source(frame));
         }
+    }
+
+    fn name_lock(&self, frames: &[RawFrame], role: LockRole) -> Option<Naming> {
+        program::name_lock(self.jni, self.thread, frames, role)
+    }
+
+    fn subtypes_version(&self, _class: u64) -> u64 {
+        program::prepared_classes()
     }
 }
 

@@ -27,6 +27,7 @@ enum class Idle : uint8_t;
 enum class Role : uint8_t;
 enum class Source : uint8_t;
 enum class Status : uint8_t;
+struct Declaration;
 struct Field;
 struct Inspection;
 struct OwnerQuery;
@@ -50,7 +51,17 @@ const Object* subject_blocker(const Subject& subject);
 
 size_t object_address(const Object& object);
 size_t object_class_name(const Object& object, rust::Slice<uint8_t> name);
+size_t object_denoted_class(const Object& object, rust::Slice<uint8_t> name);
 size_t object_weak(const Object& object);
+
+Declaration class_declaration(const Subject& subject, size_t class_handle);
+size_t class_interface(size_t class_handle, size_t index);
+size_t class_method(size_t class_handle, size_t index);
+bool class_field(size_t class_handle, Bytes name, Bytes descriptor, uint16_t& flags);
+size_t class_subtypes(size_t class_handle, rust::Slice<size_t> subtypes);
+Declaration method_declaration(const Subject& subject, size_t method);
+void method_code(size_t method, rust::Slice<uint8_t> code);
+Declaration method_reference(const Subject& subject, size_t method, size_t offset);
 
 void world_find_owners(const World& world, rust::Slice<OwnerQuery> queries);
 size_t world_thread_count(const World& world);

@@ -106,6 +106,21 @@ mod bridge {
         method: &'a [u8],
         file: &'a [u8],
         line: u32,
+        /// The JVM's own pointer to the method, and the offset in that.
+        handle: usize,
+        offset: usize,
+    }
+
+    /// A class or a method, with its superclass or its class; or what an instruction names, with its class if that
+    /// is loaded. What it does not have is empty or zero.
+    #[derive(Default)]
+    struct Declaration<'a> {
+        class_name: &'a [u8],
+        name: &'a [u8],
+        descriptor: &'a [u8],
+        flags: u16,
+        class_handle: usize,
+        code_bytes: usize,
     }
 
     struct OwnerQuery {
@@ -268,8 +283,24 @@ mod bridge {
         fn object_address(object: &Object) -> usize;
         /// Writes as much of the name as fits, and returns that length. So does `subject_name`.
         fn object_class_name(object: &Object, name: &mut [u8]) -> usize;
+        /// The same for the class that a `Class` stands for. Zero for a primitive type.
+        fn object_denoted_class(object: &Object, name: &mut [u8]) -> usize;
         /// Zero if there is no room.
         fn object_weak(object: &Object) -> usize;
+
+        // See `evtrace_classfile::naming::Program`. Classes and methods are the JVM's own pointers, which a frame of the
+        // subject has led to. A list ends with zero.
+        unsafe fn class_declaration<'a>(subject: &'a Subject, class_handle: usize) -> Declaration<'a>;
+        unsafe fn class_interface(class_handle: usize, index: usize) -> usize;
+        unsafe fn class_method(class_handle: usize, index: usize) -> usize;
+        unsafe fn class_field(class_handle: usize, name: &[u8], descriptor: &[u8], flags: &mut u16) -> bool;
+        /// Says how many it wrote, or more than there is room for if it could not write all.
+        unsafe fn class_subtypes(class_handle: usize, subtypes: &mut [usize]) -> usize;
+        unsafe fn method_declaration<'a>(subject: &'a Subject, method: usize) -> Declaration<'a>;
+        /// Writes the code as a class file has it, but for the indices of constants.
+        unsafe fn method_code(method: usize, code: &mut [u8]);
+        /// For an instruction that names a field or a method.
+        unsafe fn method_reference<'a>(subject: &'a Subject, method: usize, offset: usize) -> Declaration<'a>;
 
         type World;
         unsafe fn world_find_owners(world: &World, queries: &mut [OwnerQuery]);

@@ -9,6 +9,7 @@ mod hooks;
 mod layout;
 mod lifecycle;
 mod lock_hooks;
+mod program;
 mod sources;
 mod upcalls;
 mod world;

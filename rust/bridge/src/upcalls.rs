@@ -12,6 +12,7 @@ use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
 use crate::ffi::{self, Role, Subject};
 use crate::lifecycle::{guarded, manager};
 use crate::lock_hooks::{PatchedJvm, inspect};
+use crate::program;
 
 assert_eq_size!(ffi::RawFrame, RawFrame);
 assert_eq_align!(ffi::RawFrame, RawFrame);
@@ -92,6 +93,14 @@ impl JavaThread for Subject {
             each(SourceFrame { class: source.class_name, method: source.method, file: source.file, line: source.line });
         }
     }
+
+    fn name_lock(&self, frames: &[RawFrame], role: LockRole) -> Option<vm::Naming> {
+        Some(program::name_lock(self, frames, role))
+    }
+
+    fn subtypes_version(&self, class: u64) -> u64 {
+        program::subtypes_version(self, class)
+    }
 }
 
 impl vm::Object for ffi::Object {
@@ -101,6 +110,10 @@ impl vm::Object for ffi::Object {
 
     fn class_name(&self) -> Vec<u8> {
         name_from(|name| ffi::object_class_name(self, name))
+    }
+
+    fn denoted_class(&self) -> Option<Vec<u8>> {
+        Some(name_from(|name| ffi::object_denoted_class(self, name))).filter(|name| !name.is_empty())
     }
 
     fn weak(&self) -> Option<Weak> {

@@ -1,4 +1,4 @@
-//! Reads class files, and [weaves](weave) calls of the lock hooks into them. It knows no JVM.
+//! Reads class files, [weaves](weave) calls of the lock hooks into them, and [names](naming) locks. It knows no JVM.
 
 #![forbid(unsafe_code)]
 
@@ -11,6 +11,7 @@ mod frames;
 pub mod initialising;
 pub mod instruction;
 mod monitors;
+pub mod naming;
 pub mod parameters;
 mod pool;
 mod rules;

@@ -110,7 +110,7 @@ fn a_wait_that_a_notify_began_is_such_a_wake_whatever_its_stack() {
     let ([queue, cache], wait) = ([scene.lock(1, "p.Queue", ""), scene.lock(2, "p.Cache", "")], WaitId(999));
     let (thread, stack) = scene.who(("handler", "p.Queue.take"));
     scene.add(0, Body::WaitBegin(WaitBegin { wait, lock: queue, ..WaitBegin::default() }));
-    scene.add(500, Body::Waiter(Waiter { wait, thread, stack }));
+    scene.add(500, Body::Waiter(Waiter { wait, thread, stack, lock: queue }));
     scene.add(500, Body::WaitEnd(WaitEnd { wait, outcome: Outcome::Acquired }));
     scene.duel(cache, GET, PUT, 600..650);
     assert_eq!(findings("", &scene.bytes()), ["p.Cache 1 50 p.Cache.put"]);

@@ -92,6 +92,8 @@ events! {
         thread: ThreadId,
         /// Its stack.
         stack: StackId,
+        /// The wait's lock again, since that stack may have given it a name.
+        lock: LockId,
     }
 
     /// A thread is no longer blocked.

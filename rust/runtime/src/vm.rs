@@ -46,6 +46,17 @@ pub struct SourceFrame<'a> {
     pub line: u32,
 }
 
+/// The result of [`JavaThread::name_lock`].
+#[derive(Clone, Debug, Default)]
+pub struct Naming {
+    /// The class that declares the lock's field, and that field's name, with `[]` for an element of it.
+    pub field: Option<(Vec<u8>, Vec<u8>)>,
+    /// How many of the innermost frames this follows from.
+    pub frames: usize,
+    /// It holds while each of these classes has this [`JavaThread::subtypes_version`].
+    pub premises: Vec<(u64, u64)>,
+}
+
 /// A platform or virtual thread that stands still: the caller itself, or any thread in a safepoint.
 pub trait JavaThread {
     /// Its `Thread.threadId()`.
@@ -65,6 +76,18 @@ pub trait JavaThread {
 
     /// Shows `each` the source frames of a frame that was just walked, innermost first.
     fn resolve(&self, frame: RawFrame, each: &mut dyn FnMut(SourceFrame));
+
+    /// Reads from the code of frames that were just walked what the lock that it waits for is called. `None` if that
+    /// cannot be done now.
+    fn name_lock(&self, _frames: &[RawFrame], _role: LockRole) -> Option<Naming> {
+        None
+    }
+
+    /// A number that changes when a class gains a subtype. That is from a [`Naming`] of frames that were just walked
+    /// again, in the same epoch.
+    fn subtypes_version(&self, _class: u64) -> u64 {
+        0
+    }
 }
 
 /// A reference that does not keep its object alive. It is good until [`Vm::release_weak`] takes it.
@@ -94,6 +117,11 @@ pub trait Object {
     /// Its class or, for [`LockRole::Initialisation`] and [`LockRole::InitialisationMonitor`], the
     /// class being initialised.
     fn class_name(&self) -> Vec<u8>;
+
+    /// The class that it stands for, unless that is a primitive type. Only a `Class` is asked.
+    fn denoted_class(&self) -> Option<Vec<u8>> {
+        None
+    }
 
     /// A new weak reference to it, if the VM has room for one.
     fn weak(&self) -> Option<Weak>;

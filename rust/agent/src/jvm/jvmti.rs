@@ -33,7 +33,7 @@ impl MethodId {
         Self(method.expose_provenance() as u64)
     }
 
-    fn raw(self) -> jmethodID {
+    pub(super) fn raw(self) -> jmethodID {
         ptr::with_exposed_provenance_mut(self.0 as usize)
     }
 }
@@ -47,6 +47,7 @@ pub(crate) enum Event {
     VmInit = sys::JVMTI_EVENT_VM_INIT,
     VmDeath = sys::JVMTI_EVENT_VM_DEATH,
     ClassFileLoad = sys::JVMTI_EVENT_CLASS_FILE_LOAD_HOOK,
+    ClassPrepare = sys::JVMTI_EVENT_CLASS_PREPARE,
     CompiledMethodLoad = sys::JVMTI_EVENT_COMPILED_METHOD_LOAD,
     ContendedEnter = sys::JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
     ContendedEntered = sys::JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
@@ -87,6 +88,7 @@ macro_rules! get {
         call!($jvmti, $function $(, $argument)*, &raw mut result).ok().map(|()| result)
     }};
 }
+pub(super) use get;
 
 /// Calls a function whose last parameters are a count and an array, and copies that.
 macro_rules! get_list {
@@ -105,7 +107,7 @@ pub(super) fn local(_: Jni<'_>, object: jobject) -> Option<Ref<'_>> {
     unsafe { Ref::from_raw(object.cast()) }.non_null()
 }
 
-fn locals(jni: Jni<'_>, objects: Option<Vec<jobject>>) -> Vec<Ref<'_>> {
+pub(super) fn locals(jni: Jni<'_>, objects: Option<Vec<jobject>>) -> Vec<Ref<'_>> {
     objects.into_iter().flatten().filter_map(|object| local(jni, object)).collect()
 }
 

@@ -5,6 +5,7 @@ mod extensions;
 mod hotspot;
 mod jni;
 mod jvmti;
+mod members;
 
 use std::ffi::CStr;
 use std::ptr::null_mut;

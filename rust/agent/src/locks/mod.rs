@@ -20,7 +20,7 @@ pub(crate) use watches::sample_unseen_owners;
 
 use crate::jvm::{Capabilities, Capability, Event, Jni, Ref, jvm, jvmti};
 use crate::threads::Subject;
-use crate::{binder, classes, collections, weaving};
+use crate::{binder, classes, collections, program, weaving};
 
 pub(crate) fn add_capabilities() -> Result<(), String> {
     let needed: [(Capability, _); _] = [
@@ -42,6 +42,7 @@ pub(crate) fn install() -> Result<(), String> {
     let work = |jni: Jni| {
         add_capabilities()?;
         collections::follow();
+        program::follow_classes();
         let unfamiliar = |reason: String| format!("{reason}; use Java 17, 21 or 25, or the patched JDK");
         define_hooks(jni).ok_or_else(|| unfamiliar("it does not accept the agent's hooks".into()))?;
         weaving::weave_all(jni).map_err(unfamiliar)?;

@@ -113,6 +113,10 @@ impl Object for Monitor<'_> {
         if is_the_jvms { b"initialisation of a class".into() } else { name }
     }
 
+    fn denoted_class(&self) -> Option<Vec<u8>> {
+        self.instance.denoted_class()
+    }
+
     fn weak(&self) -> Option<Weak> {
         self.instance.weak()
     }

@@ -3,7 +3,7 @@
 use evtrace_format::{Definition, Frame, Method, MethodId, Stack, StackId, Thread, ThreadId};
 
 use super::{Tables, names};
-use crate::vm::{JavaThread, RawFrame};
+use crate::vm::{JavaThread, RawFrame, Walk};
 
 const FIRST_CAPACITY: usize = 64;
 
@@ -19,6 +19,7 @@ struct Recent {
 pub(crate) struct Capture {
     /// The first element is no frame: it holds what else decides the meaning of the rest.
     walked: Vec<RawFrame>,
+    last: Walk,
     /// The stacks last found, the latest first. They spare most walks the shared tables. There are two,
     /// since a thread tends to wait in one place and release in another.
     recent: [Recent; 2],
@@ -38,12 +39,12 @@ impl Capture {
         self.thread.map(|(_, id)| id)
     }
 
-    /// The id of the innermost `depth` frames of the thread's stack; `None` if the tables are full.
-    pub fn stack(&mut self, tables: &Tables, thread: &dyn JavaThread, depth: usize) -> Option<StackId> {
+    /// Lists the physical frames that have the innermost `depth` source frames.
+    pub fn walk(&mut self, thread: &dyn JavaThread, depth: usize) -> Walk {
         // The walker does not count frames that turn out to be hidden, so it may need more than `depth`.
         let most = 4 * depth + FIRST_CAPACITY;
         self.walked.resize(self.walked.len().max(FIRST_CAPACITY), RawFrame::default());
-        let walk = loop {
+        self.last = loop {
             let capacity = self.walked.len();
             let walk = thread.walk(&mut self.walked[1..], depth);
             if walk.complete || walk.frames + 1 < capacity || capacity >= most {
@@ -51,6 +52,17 @@ impl Capture {
             }
             self.walked.resize(2 * capacity, RawFrame::default());
         };
+        self.last
+    }
+
+    /// Those frames, and their epoch.
+    pub fn last_walk(&self) -> (&[RawFrame], u64) {
+        (self.walked.get(1..=self.last.frames).unwrap_or_default(), self.last.epoch)
+    }
+
+    /// The id of the innermost `depth` frames of the thread's stack; `None` if the tables are full.
+    pub fn stack(&mut self, tables: &Tables, thread: &dyn JavaThread, depth: usize) -> Option<StackId> {
+        let walk = self.walk(thread, depth);
         if walk.frames == 0 {
             return Some(StackId::UNKNOWN);
         }

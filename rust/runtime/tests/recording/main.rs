@@ -6,5 +6,6 @@ mod hangs;
 mod lifecycle;
 mod locks;
 mod mock;
+mod names;
 mod sources;
 mod unseen;

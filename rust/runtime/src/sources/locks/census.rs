@@ -2,7 +2,7 @@
 
 use evtrace_format::{
     Definition, Event, Fate, Frame, Hold, Keeper, Leak, Method, MethodId, Mounted, Nanos, Outcome, Sampling, Stack,
-    StackId, Starved, Thread, ThreadId, Waiter,
+    StackId, Starved, Thread, ThreadId,
 };
 use foldhash::{HashMap, HashSet};
 
@@ -52,9 +52,12 @@ impl Census {
         }
         let mut capture = Capture::default();
         if !unplaced.is_empty() {
+            let waits = manager.sources.waits.traced(mode).filter(|(_, open)| open.site == Site::default());
+            let undescribed = HashMap::from_iter(waits.map(|wait| (wait.1.java_id, wait)));
             world.for_each_thread(&mut |thread, _| {
                 if unplaced.remove(&thread.id()) {
                     sites.insert(thread.id(), manager.site(&mut capture, thread, mode));
+                    undescribed.get(&thread.id()).inspect(|it| manager.name_awaited(it, &mut capture, thread, mode));
                 }
             });
         }
@@ -84,7 +87,7 @@ impl Census {
             let is_undescribed = open.site == Site::default() && open.since <= self.time;
             let found = self.sites.get(&open.java_id).copied().filter(|_| is_undescribed);
             if open.is_split(mode.to_java()) {
-                return found.map(|Site { thread, stack }| Waiter { wait, thread, stack }.at(time));
+                return found.map(|site| open.waiter_event(manager, wait, site, time));
             }
             open.site = found.unwrap_or(open.site);
             Some(open.whole_event(manager, Outcome::Unfinished, time))

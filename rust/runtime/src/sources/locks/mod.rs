@@ -14,6 +14,7 @@ mod holding;
 mod holdings;
 pub mod layout;
 mod leaks;
+mod naming;
 mod pacer;
 mod pauses;
 mod resting;
@@ -29,7 +30,7 @@ mod waiting;
 
 pub(crate) use activity::{AbsentOwners, Wanted};
 pub(crate) use engine::Contention;
-use evtrace_format::LockKind;
+use evtrace_format::{Lock, LockKind};
 pub(crate) use gate::Time;
 pub(crate) use holding::Releases;
 pub use shares::SharedRelease;
@@ -61,16 +62,27 @@ pub enum LockRole {
     InitialisationMonitor,
 }
 
+/// How the class of such a lock begins. A front end that cannot tell the role gives it as the object's class.
+const INITIALISATION: &str = "initialisation of ";
+
 impl LockRole {
-    /// The kind and class under which reports show the lock.
-    fn describe(self, object: &dyn Object) -> (LockKind, String) {
+    /// The lock as reports show it, with the name that its object tells.
+    fn describe(self, object: &dyn Object, serial: u64) -> Lock {
         let class = names::class(&object.class_name());
-        match self {
+        let denoted = (self == Self::Monitor && class == "java.lang.Class").then(|| object.denoted_class()).flatten();
+        let name = denoted.map(|class| names::class(&class) + ".class").unwrap_or_default();
+        let (kind, class) = match self {
             Self::Monitor => (LockKind::Monitor, class),
             Self::Synchronizer => (LockKind::Lock, class),
             Self::Initialisation | Self::InitialisationMonitor => {
-                (LockKind::Monitor, format!("initialisation of {class}"))
+                (LockKind::Monitor, INITIALISATION.to_owned() + &class)
             }
-        }
+        };
+        Lock { serial, kind, class, name }
+    }
+
+    /// The same role, if the program's code may have a better name for the lock.
+    fn if_unnamed(self, lock: &Lock) -> Option<Self> {
+        (lock.name.is_empty() && !lock.class.starts_with(INITIALISATION)).then_some(self)
     }
 }

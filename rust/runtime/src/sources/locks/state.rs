@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 use std::ops::Deref;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -13,7 +14,7 @@ use super::gate::{Gate, Time};
 use super::pacer::Pacer;
 use super::sampler::Sampler;
 use super::shares::Shares;
-use crate::{LockHandle, TraceManager, clock};
+use crate::{LockHandle, LockRole, TraceManager, clock};
 
 /// The distance between the states of consecutive lock handles.
 ///
@@ -72,6 +73,18 @@ impl Owned {
 pub(crate) struct Details {
     pub lock: Lock,
     pub shares: Shares,
+    /// Its role, for as long as a name is sought.
+    unnamed: Option<LockRole>,
+    /// The name that was found, which the locks of one site share.
+    name: Option<Arc<str>>,
+}
+
+impl Details {
+    fn definition(&self) -> Lock {
+        let mut lock = self.lock.clone();
+        lock.name.extend(self.name.as_deref());
+        lock
+    }
 }
 
 /// The first cache line has all that an exclusive hold touches.
@@ -113,10 +126,31 @@ impl LockState {
 
     /// Makes this the state of another lock, or of none.
     pub(super) fn assign(&self, lock: Option<Lock>) {
-        *self.details.lock() = lock.map(|lock| Box::new(Details { lock, shares: Shares::default() }));
+        let details = |lock| Box::new(Details { lock, shares: Shares::default(), unnamed: None, name: None });
+        *self.details.lock() = lock.map(details);
         self.interned.store(0, Relaxed);
         self.close(true);
         self.force_disarm();
+    }
+
+    /// Makes this the state of one of the program's locks.
+    pub(super) fn assign_as(&self, lock: Lock, role: LockRole) {
+        let unnamed = role.if_unnamed(&lock);
+        self.assign(Some(lock));
+        self.details.lock().iter_mut().for_each(|details| details.unnamed = unnamed);
+    }
+
+    /// The lock's role, if it lacks a name that the program's code may have.
+    pub(super) fn unnamed_role(&self) -> Option<LockRole> {
+        self.details.lock().as_ref()?.unnamed
+    }
+
+    /// The lock is defined anew, with its name, when its id is next asked for.
+    pub(super) fn set_name(&self, name: Arc<str>) {
+        if let Some(details) = self.details.lock().as_mut().filter(|details| details.unnamed.is_some()) {
+            (details.unnamed, details.name) = (None, Some(name));
+            self.interned.store(0, Relaxed);
+        }
     }
 
     /// The lock's id in the trace.
@@ -125,7 +159,7 @@ impl LockState {
         if (cached >> 32) as u32 == cycle && cached as u32 != 0 {
             return LockId(cached as u32);
         }
-        let lock = self.details.lock().as_ref().map(|details| details.lock.clone());
+        let lock = self.details.lock().as_ref().map(|details| details.definition());
         let id = lock.map_or(0, |lock| manager.lock_id(lock).0);
         self.interned.store(u64::from(cycle) << 32 | u64::from(id), Relaxed);
         LockId(id)

@@ -6,10 +6,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
-use evtrace_format::{Lock, LockId};
+use evtrace_format::LockId;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use super::naming::LockNames;
 use super::shares::Holder;
 use super::{LOCK_STATE_BYTES, LockHandle, LockRole, LockState};
 use crate::slab::Slab;
@@ -34,13 +35,20 @@ pub(crate) struct LockTable {
     /// For how many more shared holders there is memory.
     pub(super) holder_room: AtomicIsize,
     most_holders: isize,
+    pub(super) names: LockNames,
 }
 
 impl LockTable {
     pub fn new(budget: usize) -> Self {
         let most_holders = (budget / 8 / size_of::<Holder>()) as isize;
         let states = Slab::new(budget / 8 * 7 / LOCK_BYTES);
-        Self { states, index: Mutex::default(), holder_room: most_holders.into(), most_holders }
+        Self {
+            states,
+            index: Mutex::default(),
+            holder_room: most_holders.into(),
+            most_holders,
+            names: LockNames::default(),
+        }
     }
 
     #[inline]
@@ -121,17 +129,27 @@ impl TraceManager {
             return None;
         };
         index.last_serial += 1;
-        let (kind, class) = role.describe(object);
-        table.get(lock)?.assign(Some(Lock { serial: index.last_serial, kind, class, name: String::new() }));
+        table.get(lock)?.assign_as(role.describe(object, index.last_serial), role);
         index.by_address.insert(key, (lock, weak.into()));
         Some(lock)
     }
 
     /// The id under which to record a wait for a lock that could not be tracked.
     pub(crate) fn untracked_lock(&self, object: &dyn Object, role: LockRole) -> LockId {
+        self.untracked_lock_named(object, role, |_| None)
+    }
+
+    /// The same, where `find` may know a name.
+    pub(super) fn untracked_lock_named(
+        &self,
+        object: &dyn Object,
+        role: LockRole,
+        find: impl FnOnce(LockRole) -> Option<Arc<str>>,
+    ) -> LockId {
         self.statistics.waits_untracked.add(1);
-        let (kind, class) = role.describe(object);
-        self.anonymous_lock(kind, class)
+        let mut lock = role.describe(object, 0);
+        lock.name.extend(role.if_unnamed(&lock).and_then(find).as_deref());
+        self.lock_id(lock)
     }
 
     /// A lock's state is at this address plus its handle times [`LOCK_STATE_BYTES`].

@@ -3,7 +3,7 @@
 //! The table is kept between recordings too. That is how a wait from before a recording's start gets
 //! into it, and how the open waits are restated after a loss.
 
-use evtrace_format::{Cause, Event, LockId, Nanos, Outcome, Wait, WaitBegin, WaitId};
+use evtrace_format::{Cause, Event, LockId, Nanos, Outcome, Wait, WaitBegin, WaitId, Waiter};
 use parking_lot::Mutex;
 
 use super::{LockHandle, LockState};
@@ -72,6 +72,11 @@ impl OpenWait {
         let Site { thread, stack } = self.site;
         WaitBegin { wait, lock: self.lock_id(manager), thread, stack, timed: self.timed, age: time - self.since }
             .at(time)
+    }
+
+    /// Supplies what the wait's beginning lacked.
+    pub fn waiter_event(&self, manager: &TraceManager, wait: WaitId, site: Site, time: Nanos) -> Event {
+        Waiter { wait, thread: site.thread, stack: site.stack, lock: self.lock_id(manager) }.at(time)
     }
 
     /// The part of the wait that lies in the recording, up to `time`.

@@ -1,9 +1,10 @@
 //! The hooks on the blocked thread's side.
 
-use evtrace_format::{LockId, Nanos, Outcome, ShortHolds, WaitEnd, WaitId, Waiter};
+use evtrace_format::{LockId, Nanos, Outcome, ShortHolds, WaitEnd, WaitId};
 
 use super::{LockHandle, LockRole, LockState, OpenWait};
 use crate::manager::Site;
+use crate::mode::Mode;
 use crate::vm::{JavaThread, Object};
 use crate::{Recorder, clock};
 
@@ -30,21 +31,25 @@ pub struct Attempt {
 impl Recorder {
     /// The calling thread is about to block. Pass the result to [`Self::end_wait`].
     pub fn begin_wait(&mut self, thread: &dyn JavaThread, target: Target, attempt: Attempt) -> WaitId {
-        self.resolve(target).map_or(WaitId::UNKNOWN, |lock| self.open_wait(thread.id(), Some(thread), lock, attempt))
+        let lock = self.resolve(target, Some(thread));
+        lock.map_or(WaitId::UNKNOWN, |lock| self.open_wait(thread.id(), Some(thread), lock, attempt))
     }
 
     /// The caller's `notify` or `signal` leaves another thread blocked. That one should call
     /// [`Self::describe_wait`] when it wakes, and must call [`Self::end_wait`].
     pub fn begin_wait_for(&mut self, java_id: u64, target: Target) -> WaitId {
-        self.resolve(target).map_or(WaitId::UNKNOWN, |lock| self.open_wait(java_id, None, lock, Attempt::default()))
+        let lock = self.resolve(target, None);
+        lock.map_or(WaitId::UNKNOWN, |lock| self.open_wait(java_id, None, lock, Attempt::default()))
     }
 
     /// The handle of a tracked lock or the id of another. `None` if a wait for it is of no interest.
-    fn resolve(&self, target: Target) -> Option<Result<LockHandle, LockId>> {
+    fn resolve(&mut self, target: Target, waiter: Option<&dyn JavaThread>) -> Option<Result<LockHandle, LockId>> {
+        let (manager, mode) = (self.manager, self.mode());
         match target {
             Target::Tracked(lock) => Some(Ok(lock)),
             Target::Untracked(object, role) => {
-                self.mode().locks().then(|| Err(self.manager.untracked_lock(object, role)))
+                let name = |role| manager.sources.locks.names.find(&mut self.capture, false, waiter?, role, mode);
+                mode.locks().then(|| Err(manager.untracked_lock_named(object, role, name)))
             }
         }
     }
@@ -77,7 +82,7 @@ impl Recorder {
             open.arm(manager);
         }
         if let Some(thread) = thread.filter(|_| mode.locks()) {
-            open.site = self.site(thread, mode);
+            self.locate(thread, &mut open, mode);
         }
         *entry.lock() = Some(open);
 
@@ -90,6 +95,14 @@ impl Recorder {
             }
         }
         wait
+    }
+
+    /// Takes the waiter's stack, which may also tell what its lock is called.
+    fn locate(&mut self, thread: &dyn JavaThread, open: &mut OpenWait, mode: Mode) {
+        open.site = self.site(thread, mode);
+        if let Some(state) = open.state(self.manager) {
+            self.manager.name_lock(state, &mut self.capture, thread, mode, || true);
+        }
     }
 
     /// Supplies the name and stack of the calling thread, if its wait still lacks them.
@@ -107,9 +120,9 @@ impl Recorder {
         if !mode.locks() || open.site != Site::default() {
             return false;
         }
-        open.site = self.site(thread, mode);
+        self.locate(thread, open, mode);
         if open.is_split(mode.to_java()) {
-            self.emit([Waiter { wait, thread: open.site.thread, stack: open.site.stack }.at(clock::now())]);
+            self.emit([open.waiter_event(self.manager, wait, open.site, clock::now())]);
         }
         true
     }

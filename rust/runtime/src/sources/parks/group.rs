@@ -105,11 +105,11 @@ impl Recorder {
         let (Some(&(mut from, _)), Some(&(_, last_wake))) = (parks.first(), parks.last()) else { return };
 
         let role = LockRole::Synchronizer;
-        let lock = match manager.track_lock(object, role).and_then(|lock| manager.sources.locks.get(lock)) {
-            Some(state) => state.id(manager),
-            None => manager.untracked_lock(object, role),
-        };
-        let Site { thread, stack } = self.site(thread, mode);
+        let site = self.site(thread, mode);
+        let state = manager.track_lock(object, role).and_then(|lock| manager.sources.locks.get(lock));
+        state.inspect(|state| manager.name_lock(state, &mut self.capture, thread, mode, || true));
+        let lock = state.map_or_else(|| manager.untracked_lock(object, role), |state| state.id(manager));
+        let Site { thread, stack } = site;
         let mut part = |until: Nanos, Site { thread: owner, stack: owner_stack }: Site, handoff: bool, last: bool| {
             let duration = until - std::mem::replace(&mut from, until);
             GroupPart { lock, thread, stack, duration, owner, owner_stack, handoff, last }.at(now)

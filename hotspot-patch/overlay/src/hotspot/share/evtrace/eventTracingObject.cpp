@@ -3,6 +3,7 @@
  * SPDX-License-Identifier: GPL-2.0-only
  */
 
+#include "classfile/javaClasses.inline.hpp"
 #include "evtrace/eventTracingBridge.hpp"
 #include "evtrace/eventTracingLock.hpp"
 #include "evtrace/eventTracingObject.hpp"
@@ -34,11 +35,20 @@ size_t object_address(const Object& object) {
   return cast_from_oop<size_t>(object.obj());
 }
 
-size_t object_class_name(const Object& object, rust::Slice<uint8_t> name) {
-  const Symbol* const symbol = object.klass()->name();
+static size_t copy_name(const Klass* klass, rust::Slice<uint8_t> name) {
+  const Symbol* const symbol = klass->name();
   const size_t length = MIN2(name.size(), size_t(symbol->utf8_length()));
   memcpy(name.data(), symbol->bytes(), length);
   return length;
+}
+
+size_t object_class_name(const Object& object, rust::Slice<uint8_t> name) {
+  return copy_name(object.klass(), name);
+}
+
+size_t object_denoted_class(const Object& object, rust::Slice<uint8_t> name) {
+  const Klass* const klass = java_lang_Class::is_instance(object.obj()) ? java_lang_Class::as_Klass(object.obj()) : nullptr;
+  return klass == nullptr ? 0 : copy_name(klass, name);
 }
 
 // Not a WeakHandle, which ends the VM if there is no memory for it.

@@ -157,6 +157,8 @@ static bool describe(const Method* method, int bci, SourceFrame& source) {
   source.method = bytes_of(method->name());
   source.file = bytes_of(method->method_holder()->source_file_name());
   source.line = MAX2(method->line_number_from_bci(bci), 0);
+  source.handle = reinterpret_cast<size_t>(method);
+  source.offset = MAX2(bci, 0);
   return true;
 }
 

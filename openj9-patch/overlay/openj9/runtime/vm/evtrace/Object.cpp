@@ -40,6 +40,13 @@ object_class_name(const Object &object, rust::Slice<U_8> name)
 	return length;
 }
 
+size_t
+object_denoted_class(const Object &object, rust::Slice<U_8> name)
+{
+	J9Class *clazz = J9VM_IS_INITIALIZED_HEAPCLASS_VM(javaVM, object.object) ? J9VM_J9CLASS_FROM_HEAPCLASS_VM(javaVM, object.object) : NULL;
+	return ((NULL == clazz) || J9ROMCLASS_IS_PRIMITIVE_TYPE(clazz->romClass)) ? 0 : object_class_name(Object(NULL, clazz), name);
+}
+
 /* A JNI weak reference, but not through JNI's functions: they end the VM if there is no memory for one,
  * and search the whole pool to free one.
  */

@@ -165,6 +165,8 @@ subject_resolve(const Subject &, RawFrame frame, I_32 &cursor, SourceFrame &sour
 	source.method = bytesOf(J9ROMMETHOD_NAME(romMethod));
 	source.file = bytesOf(getSourceFileNameForROMClass(javaVM, clazz->classLoader, clazz->romClass));
 	source.line = (UDATA_MAX == line) ? 0 : (U_32)line;
+	source.handle = (size_t)method;
+	source.offset = isNative ? 0 : frame.position;
 	return true;
 }
 

@@ -15,6 +15,7 @@ target_sources(j9vm PRIVATE
 	evtrace/Object.cpp
 	evtrace/Parks.cpp
 	evtrace/Pauses.cpp
+	evtrace/Program.cpp
 	evtrace/Sampler.cpp
 	evtrace/Sleepers.cpp
 	evtrace/Subject.cpp
