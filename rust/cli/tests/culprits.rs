@@ -4,7 +4,7 @@ mod common;
 
 use common::scene::*;
 use common::{assert_says, evtrace, findings};
-use evtrace_format::LockId;
+use evtrace_format::{LockId, Nanos, Sampling, StackId};
 
 const UNLOCK: &str = "java.util.concurrent.locks.ReentrantLock.unlock";
 const SLEEP: &str = "java.lang.Thread.sleep";
@@ -102,6 +102,43 @@ fn its_own_lambda_a_stored_one_or_a_helper_of_its_caller_makes_no_wrapper_of_a_s
 }
 
 #[test]
+fn a_factory_of_the_callers_makes_no_wrapper_of_a_section() {
+    let section = "p.Store.lambda$open$1:20;q.Pool.borrow";
+    for (callee, expected) in [
+        ("p.Store$Connections.make:30", "q.Pool.borrow"),
+        ("p.Store$1.make:10", "q.Pool.borrow"),
+        ("p.Store.lambda$open$0:10", "q.Pool.borrow"),
+        ("p.Store$1.run:22", "p.Store.lambda$open$1"),
+        ("p.Store.lambda$open$0:21", "p.Store.lambda$open$1"),
+    ] {
+        let (during, release) = (format!("{section}:2;{callee}"), format!("{section}:3"));
+        assert_eq!(culprit_of(true, "q.Pool.give", Some(&during), &release), expected, "{callee}");
+    }
+}
+
+#[test]
+fn a_wait_does_not_begin_the_read_hold_that_follows_its_own() {
+    let (mut scene, lock) = scene(false);
+    let [first, second] = [3, 4].map(|line| format!("p.Main.serve:{line};p.Store.get"));
+    scene.duel(lock, ("client", &first), ("admin", &first), 0..100);
+    let next = scene.hold(lock, ("client", &second), 100..101);
+    (next.shared, next.duration) = (true, Nanos::micros(990));
+    assert_eq!(culprit(&scene), "p.Store.get");
+}
+
+#[test]
+fn a_sampled_stack_is_not_the_other_end_of_a_wait() {
+    let (mut scene, lock) = scene(false);
+    let [first, second] = [3, 4].map(|line| format!("p.Main.serve:{line};p.Store.get"));
+    let sample = scene.hold(lock, ("admin", &second), 0..1);
+    (sample.shared, sample.sampling) = (true, Sampling::Sample);
+    scene.duel(lock, ("client", &first), ("admin", &first), 1..100);
+    let short = scene.hold(lock, ("client", &first), 100..101);
+    (short.shared, short.sampling, short.stack) = (true, Sampling::Stackless, StackId::UNKNOWN);
+    assert_eq!(culprit(&scene), "p.Store.get");
+}
+
+#[test]
 fn a_hold_that_has_not_ended_is_not_blamed_on_where_its_owner_is_now() {
     let stuck = format!("p.Main.run;p.Store.serve;p.Store.refresh:6;p.Store.fetch;q.Http.get;{SLEEP}");
     let open = |mut scene: Scene, lock: LockId, entry: &str, stack: &str| {
@@ -149,4 +186,32 @@ fn a_culprit_in_a_library_comes_with_the_code_that_called_that() {
     );
     scene.info.program = "ch.qos.Main".into();
     assert!(!evtrace("report -", &scene.bytes()).stdout.contains("on behalf"));
+}
+
+#[test]
+fn the_programs_call_is_found_through_any_number_of_libraries() {
+    let report = |stack: &str| {
+        let (mut scene, lock) = scene(true);
+        scene.info.program = "com.shop.Main".into();
+        scene.duel(lock, ("client", stack), ("admin", stack), 0..100);
+        evtrace("report -", &scene.bytes()).stdout
+    };
+    let loader = "org.web.Loader.find;org.web.Loader.load";
+    let text =
+        report(&format!("com.shop.Cart.pay:7;io.auth.Filter.check;io.token.Tokens.parse;io.token.Util.get;{loader}"));
+    assert!(text.contains("time, on behalf of com.shop.Cart.pay(A.java:7)."), "{text}");
+    assert!(text.contains("through io.token.Tokens.parse("), "{text}");
+    let text = report(&format!("com.shop.Cart.pay:7;{loader}"));
+    assert!(text.contains("on behalf of com.shop.Cart.pay") && !text.contains("through"), "{text}");
+    assert!(report(&format!("io.token.Util.get;{loader}")).contains("on behalf of io.token.Util.get"));
+    assert!(!report(loader).contains("on behalf of"));
+}
+
+#[test]
+fn a_culprit_is_a_method_even_where_the_handoff_has_more_time() {
+    let (mut scene, lock) = scene(true);
+    scene.hold(lock, ("admin", "p.Store.put"), 0..1);
+    scene.wait(lock, ("client", "p.Store.get"), 0..100);
+    assert_eq!(culprit(&scene), "p.Store.put");
+    assert_says(&scene.bytes(), &["For 99.0% of this time the lock was free"]);
 }

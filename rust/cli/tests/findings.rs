@@ -170,6 +170,19 @@ fn much_unknown_time_gets_its_cause_and_remedy_before_any_finding() {
 }
 
 #[test]
+fn a_glimpse_of_an_owner_makes_no_culprit_where_the_jvm_links_classes() {
+    let mut scene = Scene::lasting(1000);
+    let lock = scene.lock(1, "initialisation of a class", "");
+    scene.duel(lock, GET, PUT, 0..1);
+    let hold = scene.hold(lock, PUT, 100..200);
+    (hold.thread, hold.stack) = Default::default();
+    scene.wait(lock, GET, 100..200);
+    let text = evtrace("report -", &scene.bytes()).stdout;
+    assert!(text.contains("[unknown]: the JVM held those locks itself, to link classes"), "{text}");
+    assert!(!text.contains(" held it for "), "{text}");
+}
+
+#[test]
 fn untracked_waits_and_dropped_names_are_told() {
     let mut scene = Scene::lasting(1000);
     let (lock, (thread, stack), duration) = (scene.lock(0, OBJECT, ""), scene.who(GET), Nanos::millis(9));

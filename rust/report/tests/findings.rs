@@ -31,13 +31,10 @@ fn what_is_listed_and_the_rest_add_up() {
 }
 
 #[test]
-fn a_culprit_is_a_method_even_where_the_handoff_has_more_time() {
-    let contention = findings(Some(usize::MAX)).contention;
-    let handed_off: Vec<_> =
-        contention.iter().filter(|lock| lock.unowned.is_some() && lock.culprit.is_some()).collect();
-    assert!(!handed_off.is_empty());
-    for lock in handed_off {
-        assert!(matches!(lock.culprit.as_ref().unwrap().name.label, Label::Method(..)), "{lock:?}");
-        assert_eq!(lock.unowned.as_ref().unwrap().0.label, lock.sides[0].lines[0].name.label);
-    }
+fn there_is_no_culprit_where_nearly_all_time_is_unknown() {
+    let lock = &findings(None).contention[0];
+    let [unknown, glimpse, ..] = &lock.sides[0].lines[..] else { panic!("{lock:?}") };
+    assert!(unknown.name.label == Label::Unknown && matches!(glimpse.name.label, Label::Line(_)), "{lock:?}");
+    assert_eq!(lock.unowned.as_ref().unwrap().0.label, Label::Unknown);
+    assert!(lock.culprit.is_none(), "{lock:?}");
 }

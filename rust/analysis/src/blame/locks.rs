@@ -187,6 +187,8 @@ impl Locks {
         let sampled = hold.sampling == Sampling::Stackless;
         let owner = self.owner(thread, if sampled { self.sample(lock, shared).0 } else { hold.stack });
         let ((acquisition, blocked), unfinished) = (self.recent.during(&hold, time), hold.unfinished);
+        // A borrowed stack is of another call, and would not meet this one's.
+        let acquisition = if sampled { StackId::UNKNOWN } else { acquisition };
         let at_least = hold.at_least || unfinished;
         out.held(
             &Held { lock, duration, count: 1, at_least, owner: owner.ids(), unfinished, acquisition, blocked },

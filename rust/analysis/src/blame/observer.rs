@@ -130,7 +130,7 @@ pub struct Held {
     pub owner: (ThreadId, StackId),
     /// Whether it has not ended, so that this stack is from somewhere within it.
     pub unfinished: bool,
-    /// The owner's stack at the acquisition, if it had to wait there.
+    /// The owner's stack at the acquisition, if it had to wait there and the other stack is no sample's.
     pub acquisition: StackId,
     /// For how long, at least, the owner was blocked on other locks meanwhile.
     pub blocked: Nanos,

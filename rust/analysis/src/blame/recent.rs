@@ -13,7 +13,7 @@ const MOST_WAITS: usize = 1 << 14;
 /// A thread may hold thousands of locks at once, and each would look at all its waits.
 const MOST_PER_HOLD: usize = 256;
 
-/// A shared hold is timed apart from the end of its wait, but within this.
+/// A shared hold begins before the wait for it ends, by no more than this. What begins after that is a later hold.
 const SHARED_SLACK: Nanos = Nanos::micros(200);
 
 struct Past {
@@ -67,7 +67,7 @@ impl Recent {
         let wait = |number: Option<usize>| self.waits.get(number?.checked_sub(self.first)?);
         let mut blocked = blocked_since.map_or(Nanos::ZERO, |since| end - since.max(start));
         for past in successors(wait(latest), |past| wait(past.previous)).take(MOST_PER_HOLD) {
-            if past.end + slack < start {
+            if past.end < start {
                 break;
             } else if past.acquired == hold.lock && past.end <= start + slack {
                 return (past.stack, blocked);

@@ -161,9 +161,10 @@ impl<'a> Sections<'a> {
 
     /// If the frame at `depth` runs code that one of its callers gave it, how many frames lie inside that caller.
     fn callers_of_callback(&self, frames: &[Frame], depth: usize) -> usize {
-        let outer = Vec::from_iter(frames[depth..].iter().take(MOST_WRAPPERS).map_while(|frame| self.method(frame)));
-        let mut callees = frames[..depth].iter().rev().take(1 + MOST_ADAPTERS).filter_map(|frame| self.method(frame));
-        let callee = callees.find(|callee| !names::is_adapter(callee));
+        let call = |frame: &Frame| Some((self.method(frame)?, frame.line));
+        let outer = Vec::from_iter(frames[depth..].iter().take(MOST_WRAPPERS).map_while(call));
+        let mut callees = frames[..depth].iter().rev().take(1 + MOST_ADAPTERS).filter_map(call);
+        let callee = callees.find(|(callee, _)| !names::is_adapter(callee));
         callee.and_then(|callee| names::origin_among(callee, &outer)).unwrap_or(0)
     }
 

@@ -37,23 +37,30 @@ pub fn is_adapter(method: &Method) -> bool {
         .any(|prefix| method.class.starts_with(prefix))
 }
 
-/// Which of the `callers`, innermost first, passed `callee` in. It is the first itself, or none, for a plain call.
-pub fn origin_among(callee: &Method, callers: &[&Method]) -> Option<usize> {
+/// A method, and the line at which it is.
+pub type Call<'a> = (&'a Method, u32);
+
+/// Which of the `callers`, innermost first, passed `callee` in. It is the first itself, or none, for a plain call, and
+/// for one of a listener or factory that was given at another time.
+pub fn origin_among((callee, line): Call, callers: &[Call]) -> Option<usize> {
     let class = outermost_class(&callee.class);
-    let is_kin = |caller: &&Method| outermost_class(&caller.class) == class;
+    let is_kin = |caller: &Method| outermost_class(&caller.class) == class;
+    // What is written as a call's argument cannot stand above that call.
+    let may_be_argument = |at: u32| at <= line || line == 0;
     if let Some(home) = enclosing_method(&callee.name) {
-        let is_home = |name: &str| enclosing_method(name).unwrap_or(name) == home;
-        return callers.iter().position(|caller| is_kin(caller) && is_home(&caller.name));
+        let is_home = |name: &str, at| name == home || enclosing_method(name) == Some(home) && may_be_argument(at);
+        return callers.iter().position(|&(caller, at)| is_kin(caller) && is_home(&caller.name, at));
     }
-    let (first, later) = callers.split_first()?;
+    let ((first, _), later) = callers.split_first()?;
     if is_anonymous(&callee.class) && callee.class != first.class {
-        return later.iter().position(is_kin).map(|index| index + 1);
+        let index = later.iter().position(|(caller, _)| is_kin(caller))?;
+        return may_be_argument(later[index].1).then_some(index + 1);
     }
     // A method reference leads straight back into the class that called the wrapper's. So does many a plain call,
     // but not one from the JDK or from a class that is about locks.
-    let outside = callers.iter().position(|caller| outermost_class(&caller.class) != outermost_class(&first.class))?;
+    let outside = callers.iter().position(|(it, _)| outermost_class(&it.class) != outermost_class(&first.class))?;
     let is_general = is_of_jdk(&first.class) || first.class.contains("Lock");
-    (is_general && is_kin(&callers[outside]) && !is_of_jdk(class)).then_some(outside)
+    (is_general && is_kin(callers[outside].0) && !is_of_jdk(class)).then_some(outside)
 }
 
 /// The words of a name such as `inWriteLock` or `unlock_all`, in lower case.

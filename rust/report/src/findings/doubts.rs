@@ -12,10 +12,12 @@ enum Reason {
     Untracked,
     Unfinished,
     Stackless,
+    Linking,
     Unseen,
 }
 
-const REASONS: [Reason; 4] = [Reason::Untracked, Reason::Unfinished, Reason::Stackless, Reason::Unseen];
+const REASONS: [Reason; 5] =
+    [Reason::Untracked, Reason::Unfinished, Reason::Stackless, Reason::Linking, Reason::Unseen];
 
 const MORE_MEMORY: &str = "Record with a larger memory= setting";
 
@@ -40,6 +42,7 @@ impl Doubts {
             }
             _ if thread.is_known() => Reason::Stackless,
             _ if wait.outcome == Outcome::Unfinished => Reason::Unfinished,
+            Some(lock) if lock.class.starts_with("initialisation of ") => Reason::Linking,
             _ => Reason::Unseen,
         };
         self.unknown[reason as usize] += share.time;
@@ -85,6 +88,10 @@ impl Summary {
             Reason::Stackless => (
                 "those owners had no Java stack, as a thread that ends, or it could not be taken",
                 "See --by lock-name,owner for their threads",
+            ),
+            Reason::Linking => (
+                "the JVM held those locks itself, to link classes, which the agent cannot follow",
+                "The waiting code shows what needed the classes; a patched JDK shows their names and owners",
             ),
             Reason::Unseen => (
                 "those locks were let go where the tracer has no hook, as in a method that ran before the agent came",

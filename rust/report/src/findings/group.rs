@@ -7,7 +7,8 @@ use evtrace_format::{Catalog, Cause, Frame, LockId, Nanos};
 use evtrace_text::{Name, ranked};
 use foldhash::HashMap;
 
-use super::places::{Places, callers, is_in_library};
+use super::callers::Callers;
+use super::places::Places;
 use super::survey::{Ends, Holds, Waiting};
 use super::{Contention, Culprit, Line, Members, Note, Rest, Side, Waiters, idle};
 
@@ -17,8 +18,8 @@ const NOTES_PER_LINE: usize = 2;
 /// What has less than one in this many of the time of its line or group gets no remark.
 const NEGLIGIBLE: u64 = 20;
 
-/// What goes before the two [`callers`], and before an activity.
-const NOTES: [&str; 3] = ["from", "on behalf of", "doing"];
+/// What goes before the three [`Callers`], and before an activity.
+const NOTES: [&str; 4] = ["from", "through", "on behalf of", "doing"];
 
 pub struct Group<'a> {
     pub name: Name,
@@ -53,7 +54,7 @@ impl Times {
 struct Sums {
     time: Nanos,
     lengths: Distribution,
-    notes: [Times; 3],
+    notes: [Times; NOTES.len()],
 }
 
 impl Sums {
@@ -105,7 +106,9 @@ impl<'a> Group<'a> {
         let aspect = if self.is_vm() { Aspect::Owner } else { Aspect::OwnerMethod };
         owners.0.entry(Label::Handoff).and_modify(|time| *time = *time - self.idle);
         let owners = Vec::from_iter(owners.ranked(aspect, catalog));
-        let culprit = owners.iter().find(|(name, _)| !name.label.is_placeholder());
+        // What is seen of a few holds says nothing of all the others.
+        let unknown = owners.iter().find(|(name, _)| name.label == Label::Unknown).map_or(0, |(_, time)| time.0);
+        let culprit = owners.iter().find(|(name, time)| !name.label.is_placeholder() && time.0 >= unknown / NEGLIGIBLE);
         let culprit = culprit.map(|(name, time)| self.culprit(places, name, *time));
         let behind = culprit.as_ref().map(|culprit| &culprit.name.label).filter(|_| self.is_lock());
         let chained = self.waits.iter().fold(Nanos::ZERO, |time, waiting| time + waiting.chained);
@@ -160,10 +163,8 @@ impl<'a> Group<'a> {
     fn culprit(&self, places: &Places, name: &Name, time: Nanos) -> Culprit {
         let (mut clients, mut open) = (Times::default(), [Nanos::ZERO; 2]);
         for (lock, owner, time) in self.shares().filter(|it| self.method(places, it.0, it.1) == name.label) {
-            let section = places.of_owner(lock, owner);
-            let [nearest, client] = callers(section, self.catalog);
-            let nearest = nearest.filter(|_| is_in_library(section, self.catalog));
-            client.or(nearest).into_iter().for_each(|label| clients.add(label, time));
+            let callers = Callers::of(places.of_owner(lock, owner), self.catalog);
+            callers.client(self.catalog).into_iter().for_each(|label| clients.add(label, time));
             places.is_open_and_sure(lock, owner).into_iter().for_each(|is_sure| open[usize::from(is_sure)] += time);
         }
         let client = clients.ranked(Aspect::OwnerCaller, self.catalog).next();
@@ -191,7 +192,7 @@ impl<'a> Group<'a> {
         for Waiting { place, parts, lengths, .. } in &self.waits {
             for &(part, time) in parts {
                 let section = places.of_owner(place.lock, part.owner);
-                let notes = callers(section, self.catalog).into_iter();
+                let notes = Callers::of(section, self.catalog).labels(self.catalog).into_iter();
                 let notes = notes.chain([Some(Label::activity(part.activity, self.catalog))]);
                 lines.entry(self.line(section, part.owner)).or_default().add(time, notes);
             }
@@ -215,7 +216,7 @@ impl<'a> Group<'a> {
         for Waiting { place, time, lengths, .. } in &self.waits {
             let section = places.of_waiter(place);
             let sums = lines.entry(self.line(section, Owner::Thread(place.waiter.0, place.waiter.1))).or_default();
-            sums.add(*time, callers(section, self.catalog));
+            sums.add(*time, Callers::of(section, self.catalog).labels(self.catalog));
             sums.lengths.merge(lengths);
         }
         let (title, aspect) =
@@ -235,7 +236,7 @@ impl<'a> Group<'a> {
         let others = rows.split_off(LINES_PER_SIDE.min(rows.len()));
         let time = others.iter().fold(Nanos::ZERO, |time, row| time + row.sums.time);
         let line = |Row { mut key, sums: Sums { time, lengths, notes } }: Row<Sums, Name>| {
-            let notes = notes.into_iter().zip(NOTES).zip([caller, caller, Aspect::OwnerActivityLine]);
+            let notes = notes.into_iter().zip(NOTES).zip([caller, caller, caller, Aspect::OwnerActivityLine]);
             let notes = notes.flat_map(|((times, word), aspect)| {
                 let main = times.ranked(aspect, self.catalog).take(NOTES_PER_LINE);
                 main.filter(|note| note.1.0 >= time.0 / NEGLIGIBLE).map(move |(name, time)| Note { word, name, time })

@@ -2,6 +2,7 @@
 //!
 //! Hangs come first, and then contention, the worst first.
 
+mod callers;
 mod doubts;
 mod group;
 mod grouping;

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use evtrace_analysis::{Label, Owner, Sections, frames};
+use evtrace_analysis::{Owner, Sections};
 use evtrace_format::{Catalog, Frame, LockId, Nanos, StackId};
 use foldhash::HashMap;
 
@@ -80,51 +80,5 @@ impl<'a> Places<'a> {
 
     fn section(&self, lock: LockId, stack: StackId) -> &'a [Frame] {
         self.known.borrow_mut().entry(stack).or_insert_with(|| self.sections.section(lock, stack))
-    }
-}
-
-/// A section's nearest caller outside the JDK. And, if that is in a library, the code that called the library.
-pub fn callers(section: &[Frame], catalog: &Catalog) -> [Option<Label>; 2] {
-    // These only pass a call on.
-    const BETWEEN: [&str; 6] = ["scala", "kotlin", "clojure", "groovy", "org.slf4j", "org.codehaus"];
-    let origin = |frame: &Frame| catalog.method(frame.method).map_or("", |method| project(&method.class));
-    let mut own = section.iter().filter(|&&frame| !frames::is_in_jdk(catalog, frame));
-    let nearest = own.clone().find(|&frame| !std::ptr::eq(frame, &section[0]));
-    let library = own.next().map(origin).filter(|library| !is_programs(library, catalog));
-    let client = library.and_then(|library| own.find(|it| origin(it) != library && !BETWEEN.contains(&origin(it))));
-    [nearest, client.filter(|&client| Some(client) != nearest)].map(|it| it.map(|&frame| Label::line(frame, catalog)))
-}
-
-/// Whether a section is in the JDK or a library, as far as can be told: not in the project of the main class.
-pub fn is_in_library(section: &[Frame], catalog: &Catalog) -> bool {
-    let method = section.first().and_then(|frame| catalog.method(frame.method));
-    method.is_some_and(|method| !is_programs(project(&method.class), catalog))
-}
-
-fn is_programs(name: &str, catalog: &Catalog) -> bool {
-    name.is_empty() || catalog.process(catalog.current_process()).is_some_and(|it| project(&it.program) == name)
-}
-
-/// The start of a class's package that all of its project shares, as `org.h2` or `org.apache.kafka`.
-fn project(class: &str) -> &str {
-    let package = class.rsplit_once('.').map_or("", |(package, _)| package);
-    let mut parts = package.split('.');
-    let length = match (parts.next(), parts.next()) {
-        (_, Some("apache" | "eclipse" | "github" | "google")) => 3,
-        (Some(domain), _) if (2..=3).contains(&domain.len()) => 2,
-        _ => 1,
-    };
-    package.match_indices('.').nth(length - 1).map_or(package, |(end, _)| &package[..end])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_project_is_the_start_of_its_packages() {
-        let classes =
-            ["org.h2.mvstore.MVMap", "org.apache.kafka.common.Utils", "kafka.log.Log", "org.h2.Driver", "Shop"];
-        assert_eq!(classes.map(project), ["org.h2", "org.apache.kafka", "kafka", "org.h2", ""]);
     }
 }
