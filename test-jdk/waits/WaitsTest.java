@@ -10,6 +10,7 @@
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.locks.LockSupport;
 
 public class WaitsTest {
@@ -25,6 +26,7 @@ public class WaitsTest {
                     .report("waits", "thread,lock-class,owner").checkDuel("dozer", "WaitsTest", "[nobody]");
             straddling(builder);
         }
+        forkJoinPool();
         Trace withoutWaits = Trace.of(() -> LockSupport.parkNanos(50 * Threads.MILLIS));
         Check.equal(0L, withoutWaits.report("waits", "thread").nanos());
     }
@@ -63,6 +65,22 @@ public class WaitsTest {
         waits.checkDuel("sleeper", "await", Check.lineOf("borrow"), Check.lineOf("give back"));
         Check.that(trace.by("thread").nanos("sleeper") < waits.nanos("sleeper") / 2, "the wait counts as contention");
         Check.contains(trace.text("--event", "waits"), "Waking code");
+    }
+
+    /** From Java 22 on, its workers park and are woken without LockSupport. */
+    private static void forkJoinPool() throws Exception {
+        ForkJoinPool pool = new ForkJoinPool(1);
+        Trace.Report report = Trace.of("events=waits", () -> {
+            BlockingQueue<Thread> workers = new ArrayBlockingQueue<>(1);
+            Runnable task = () -> workers.add(Thread.currentThread());
+            pool.execute(task);
+            Threads.awaitWaiting(workers.take());
+            Threads.sleep(300);
+            Threads.start("submitter", () -> pool.execute(task)).join();
+            workers.take();
+        }).report("waits", "thread,kind,owner,owner-stack");
+        report.checkDuel("ForkJoinPool-", "park", "submitter", "ForkJoinPool.execute");
+        pool.shutdown();
     }
 
     /** Waits from before the start and past the end are clipped to the recording. */

@@ -46,7 +46,8 @@ pub(crate) struct Method {
     file: Vec<u8>,
     lines: Vec<Line>,
     pub modifiers: u16,
-    blocks: Option<RangeInclusive<u64>>,
+    /// Where its synchronized blocks lie, and how many there are.
+    blocks: Option<(RangeInclusive<u64>, usize)>,
     pub is_hidden: bool,
     /// On OpenJ9, its class, and the heap's epoch in which that was last seen alive.
     life: Option<(WeakGlobal, AtomicU64)>,
@@ -114,13 +115,14 @@ fn make_room() {
     }
 }
 
-/// The offsets from after a method's first `monitorenter` to its last `monitorexit`.
-pub(crate) fn blocks_of(method: MethodId) -> Option<RangeInclusive<u64>> {
+/// The offsets from after a method's first `monitorenter` to its last `monitorexit`, and the number of its blocks.
+pub(crate) fn blocks_of(method: MethodId) -> Option<(RangeInclusive<u64>, usize)> {
     let code = Some(jvmti().bytecodes(method)).filter(|code| code.contains(&MONITORENTER))?;
     let instructions = instruction::decode(&code)?;
-    let first = instructions.iter().find(|instruction| instruction.opcode() == MONITORENTER)?;
+    let mut entries = instructions.iter().filter(|instruction| instruction.opcode() == MONITORENTER);
+    let first = entries.next()?;
     let last = instructions.iter().rfind(|instruction| instruction.opcode() == MONITOREXIT)?;
-    Some(first.at as u64 + 1..=last.at as u64)
+    Some((first.at as u64 + 1..=last.at as u64, 1 + entries.count()))
 }
 
 impl Method {
@@ -164,7 +166,18 @@ impl Method {
     }
 
     pub fn may_hold_monitor(&self, frame: RawFrame) -> bool {
-        self.modifiers & SYNCHRONIZED != 0
-            || self.blocks.as_ref().is_some_and(|blocks| blocks.contains(&frame.position))
+        self.modifiers & SYNCHRONIZED != 0 || self.is_in_block(frame)
+    }
+
+    /// Whether the frame may be within a synchronized block.
+    pub fn is_in_block(&self, frame: RawFrame) -> bool {
+        self.blocks.as_ref().is_some_and(|(blocks, _)| blocks.contains(&frame.position))
+    }
+
+    /// Whether the frame may be within a block that lies in another, or in a synchronized method.
+    pub fn may_nest_at(&self, frame: RawFrame) -> bool {
+        let has_several =
+            self.modifiers & SYNCHRONIZED != 0 || self.blocks.as_ref().is_some_and(|&(_, count)| count > 1);
+        has_several && self.is_in_block(frame)
     }
 }

@@ -111,7 +111,7 @@ fn needs_hooks(class: Ref, stopper: Ref) -> bool {
     }
     let Some(methods) = jvmti().methods(class) else { return jvm().is_openj9() };
     let locks = |&method| jvmti().modifiers(method) & SYNCHRONIZED != 0 || frames::blocks_of(method).is_some();
-    is_known(class)
+    weave::has_rules(&jvmti().class_name(class))
         || methods.iter().any(|method| locks(method) || jvmti().method_name(*method) == b"loadClass")
         || jvmti().constant_pool(class).is_some_and(|pool| weave::may_call_monitors(&pool))
 }

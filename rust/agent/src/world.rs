@@ -5,7 +5,7 @@ use std::iter::successors;
 use std::ptr::with_exposed_provenance_mut;
 
 use evtrace_runtime::vm::{self, Idle, JavaThread, Object, Oop, OwnerQuery, Status, Weak, World};
-use evtrace_runtime::{Cause, LockRole};
+use evtrace_runtime::{Cause, LockRole, Nanos, clock};
 use foldhash::HashMap;
 
 use crate::jvm::{Field, Global, Jni, Ref, jvmti, state};
@@ -13,6 +13,9 @@ use crate::objects::{self, Instance};
 use crate::threads::Subject;
 use crate::tracer::guarded;
 use crate::{allocations, initialisers, locks, threads};
+
+/// JVMTI pauses the JVM for each monitor whose owner it is asked for, and there may be thousands.
+const LONGEST_ASKING: Nanos = Nanos::millis(2000);
 
 /// For each field that has been found, its class and its id.
 type Found<'a, T> = RefCell<HashMap<vm::Field, (Ref<'a>, Option<Field<T>>)>>;
@@ -79,12 +82,13 @@ impl<'a> RunningWorld<'a> {
 
 impl World for RunningWorld<'_> {
     fn find_owners(&self, queries: &mut [OwnerQuery]) {
+        let deadline = clock::now() + LONGEST_ASKING;
         for query in queries {
             let Some(lock) = objects::strengthen(self.jni, query.object) else { continue };
             let initialiser = || initialisers::owner(self.jni, lock);
             let (owner, thread) = match (query.role == LockRole::Initialisation).then(initialiser) {
                 Some(thread) => (thread.map_or(0, |thread| Subject::new(self.jni, thread).id), thread),
-                None => locks::owner(self.jni, lock),
+                None => locks::owner(self.jni, lock, clock::now() < deadline),
             };
             query.owner = owner;
             self.met.borrow_mut().extend(thread);

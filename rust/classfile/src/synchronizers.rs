@@ -21,6 +21,8 @@ const WRITE: &[&str] = &["java/util/concurrent/locks/ReentrantReadWriteLock$Writ
 const SEMAPHORE: &[&str] = &["java/util/concurrent/Semaphore"];
 const STAMPED: &[&str] = &["java/util/concurrent/locks/StampedLock"];
 const SUPPORT: &[&str] = &["java/util/concurrent/locks/LockSupport"];
+const UNSAFE_USERS: &[&str] =
+    &["java/util/concurrent/ForkJoinPool", "java/util/concurrent/DelayScheduler", "sun/misc/Unsafe"];
 
 const REENTRANT_SYNC: Value = Sync("java/util/concurrent/locks/ReentrantLock$Sync");
 const READ_WRITE_SYNC: Value = Sync("java/util/concurrent/locks/ReentrantReadWriteLock$Sync");
@@ -43,6 +45,7 @@ const UNTIMED_PARK: Call = ("java/util/concurrent/locks/LockSupport", "park(");
 /// A timed wait counts even if it has no time left to park.
 const TIME_LEFT: Call = ("java/lang/System", "nanoTime(");
 const RAW_PARK: Call = ("jdk/internal/", "park");
+const RAW_UNPARK: Call = ("jdk/internal/", "unpark(");
 
 /// Whether a method that has rules is part of a release, and was small enough to be inlined everywhere. With a frame of
 /// its own it could overflow the stack where an inlined acquisition did not.
@@ -124,4 +127,12 @@ pub(crate) const RULES: &[Rule] = &[
     hook(SUPPORT, &["park"], Before(RAW_PARK), &[], "parking", &[]),
     hook(SUPPORT, &["park"], After(RAW_PARK), &[], "unparked", &[]),
     hook(SUPPORT, &["unpark("], Entry, &[Is(Parameter(0))], "unparking", &[Parameter(0)]),
+];
+
+/// For the code that parks without `LockSupport`. Which classes and methods do differs between releases, so these rules
+/// need not apply.
+pub(crate) const OPTIONAL_RULES: &[Rule] = &[
+    hook(UNSAFE_USERS, &[""], Before(RAW_PARK), &[], "parking", &[]),
+    hook(UNSAFE_USERS, &[""], After(RAW_PARK), &[], "unparked", &[]),
+    hook(UNSAFE_USERS, &[""], Before(RAW_UNPARK), &[Is(Operand(0))], "unparking", &[Operand(0)]),
 ];

@@ -12,7 +12,7 @@ use crate::instruction::MONITORENTER;
 use crate::monitors;
 pub use crate::monitors::Dialect;
 use crate::rules::Rule;
-use crate::synchronizers::{RULES, stays_inlined};
+use crate::synchronizers::{OPTIONAL_RULES, RULES, stays_inlined};
 
 /// How the names of the hooks' own classes start.
 pub const HOOKS: &[u8] = b"java/util/concurrent/locks/Evtrace";
@@ -32,6 +32,11 @@ pub fn known_classes() -> Vec<&'static str> {
 /// The name, if it is one of the [`known_classes`].
 pub fn known_class(name: &[u8]) -> Option<&'static str> {
     RULES.iter().flat_map(|rule| rule.classes).copied().find(|known| known.as_bytes() == name)
+}
+
+/// Whether a class of this name may have hooks of synchronizers or parks.
+pub fn has_rules(name: &[u8]) -> bool {
+    RULES.iter().chain(OPTIONAL_RULES).any(|rule| rule.is_for(name))
 }
 
 /// Whether the bytes of a constant pool have the name of `wait` or `notify`.
@@ -57,11 +62,13 @@ pub fn weave(bytes: &[u8], jvm: Dialect) -> Option<Vec<u8>> {
     let calls_monitors = class.pool.texts().any(|text| monitors::CALLS.contains(&text));
     let mut rules: Vec<(&Rule, bool)> =
         RULES.iter().filter(|rule| rule.is_for(class.name)).map(|r| (r, false)).collect();
+    let required = rules.len();
+    rules.extend(OPTIONAL_RULES.iter().filter(|rule| rule.is_for(class.name)).map(|rule| (rule, true)));
     let mut changes = Vec::new();
     for method in class.methods.clone() {
-        let has_rule = rules.iter().any(|(rule, _)| rule.covers(&method));
+        let has_rule = rules[..required].iter().any(|(rule, _)| rule.covers(&method));
         let locks = calls_monitors || method.is(SYNCHRONIZED) || method.code.contains(&MONITORENTER);
-        if has_rule || locks || monitors::loads_classes(&method) {
+        if has_rule || rules.len() > required || locks || monitors::loads_classes(&method) {
             match weave_method(&mut class, &method, &mut rules, jvm) {
                 Some(None) => {}
                 Some(Some(code)) => {

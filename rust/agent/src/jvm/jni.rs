@@ -5,7 +5,7 @@ use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-use evtrace_natives::sys::{self, JNIEnv, JNINativeMethod, jfieldID, jobject, jvalue};
+use evtrace_natives::sys::{self, JNIEnv, JNINativeMethod, jfieldID, jmethodID, jobject, jvalue};
 
 /// The calling thread's interface. `'a` is the native call, in which its local references live.
 #[derive(Clone, Copy)]
@@ -23,6 +23,9 @@ pub(crate) struct Global(jobject);
 /// A field of the type `T`, of a class that is never unloaded. It may be used only on that class's instances.
 pub(crate) struct Field<T>(jfieldID, PhantomData<fn() -> T>);
 
+/// A static method that takes one `Object` and returns a `T`, with its class.
+pub(crate) struct Function<T>(Global, jmethodID, PhantomData<fn() -> T>);
+
 /// A native method: its name, its descriptor, and a function of that type.
 pub(crate) type Native = (&'static CStr, &'static CStr, *mut c_void);
 
@@ -34,6 +37,10 @@ unsafe impl Sync for Global {}
 unsafe impl<T> Send for Field<T> {}
 // SAFETY: as above.
 unsafe impl<T> Sync for Field<T> {}
+// SAFETY: JNI lets any thread use a method's id.
+unsafe impl<T> Send for Function<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Function<T> {}
 
 macro_rules! call {
     ($jni:expr, $function:ident $(, $argument:expr)*) => {
@@ -120,8 +127,7 @@ impl<'a> Jni<'a> {
     /// Defines a class in the boot loader. OpenJ9's `DefineClass` refuses the packages `java.*`, so `Unsafe` does it.
     pub fn define_class(self, bytes: &[u8]) -> Option<Ref<'a>> {
         let class = self.find_class(c"jdk/internal/misc/Unsafe")?;
-        let field = self.static_field(class, c"theUnsafe", c"Ljdk/internal/misc/Unsafe;")?;
-        let instance = self.local(call!(self, GetStaticObjectField, class.0, field.0))?;
+        let instance = self.static_object(class, c"theUnsafe", c"Ljdk/internal/misc/Unsafe;")?;
         let descriptor =
             c"(Ljava/lang/String;[BIILjava/lang/ClassLoader;Ljava/security/ProtectionDomain;)Ljava/lang/Class;";
         let method = self.checked(call!(self, GetMethodID, class.0, c"defineClass".as_ptr(), descriptor.as_ptr()))?;
@@ -178,6 +184,32 @@ impl<'a> Jni<'a> {
             self.checked(call!(self, GetMethodID, self.class_of(object).0, name.as_ptr(), descriptor.as_ptr()))?;
         let result = call!(self, CallObjectMethodA, object.0, method, null_mut());
         self.succeeded().map(|()| Ref(result, PhantomData))
+    }
+
+    /// A static method, of a class that is never unloaded, that takes one `Object`.
+    pub fn function<T>(self, class: Ref, name: &CStr, descriptor: &CStr) -> Option<Function<T>> {
+        let id = self.checked(call!(self, GetStaticMethodID, class.0, name.as_ptr(), descriptor.as_ptr()))?;
+        Some(Function(self.keep(class)?, id, PhantomData))
+    }
+
+    pub fn call_for_int(self, function: &Function<i32>, argument: Ref) -> Option<i32> {
+        let result = call!(self, CallStaticIntMethodA, function.0.0, function.1, &jvalue { l: argument.0 });
+        self.succeeded().map(|()| result)
+    }
+
+    pub fn call_for_object(self, function: &Function<Global>, argument: Ref) -> Option<Ref<'a>> {
+        self.local(call!(self, CallStaticObjectMethodA, function.0.0, function.1, &jvalue { l: argument.0 }))
+    }
+
+    /// `None` if it is null, or beyond the array's end.
+    pub fn element(self, array: Ref, index: usize) -> Option<Ref<'a>> {
+        let is_within = index < call!(self, GetArrayLength, array.0) as usize;
+        is_within.then(|| self.local(call!(self, GetObjectArrayElement, array.0, index as i32)))?
+    }
+
+    pub fn set_element(self, array: Ref, index: usize, value: Ref) {
+        call!(self, SetObjectArrayElement, array.0, index as i32, value.0);
+        self.succeeded();
     }
 
     /// The objects in an array of them.
@@ -273,6 +305,11 @@ impl<'a> Jni<'a> {
         id.map(|id| Field(id, PhantomData))
     }
 
+    /// The object in a static field.
+    pub fn static_object(self, class: Ref, name: &CStr, descriptor: &CStr) -> Option<Ref<'a>> {
+        self.local(call!(self, GetStaticObjectField, class.0, self.static_field(class, name, descriptor)?.0))
+    }
+
     /// For a field whose type is a class.
     pub fn set_static(self, class: Ref, field: &Field<Static>, value: Ref) {
         call!(self, SetStaticObjectField, class.0, field.0, value.0);
@@ -314,6 +351,10 @@ primitive_fields! {
 impl Jni<'_> {
     pub fn flag_field(self, class: Ref, name: &CStr) -> Option<Field<bool>> {
         self.field(class, name, c"Z")
+    }
+
+    pub fn flag(self, holder: Ref, field: &Field<bool>) -> bool {
+        call!(self, GetBooleanField, holder.0, field.0)
     }
 
     pub fn set_flag(self, holder: Ref, field: &Field<bool>, value: bool) {

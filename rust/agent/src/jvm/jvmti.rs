@@ -208,15 +208,15 @@ impl Jvmti {
         _ = call!(self, SetTag, object.raw().cast(), tag);
     }
 
-    /// The platform thread that holds a monitor, and how often it has entered. This pauses the JVM.
-    pub fn monitor_owner<'a>(self, jni: Jni<'a>, object: Ref) -> Option<(Ref<'a>, i32)> {
+    /// The platform thread that holds a monitor. This pauses the JVM.
+    pub fn monitor_owner<'a>(self, jni: Jni<'a>, object: Ref) -> Option<Ref<'a>> {
         // SAFETY: it has only numbers and pointers.
         let mut usage: sys::jvmtiMonitorUsage = unsafe { std::mem::zeroed() };
         call!(self, GetObjectMonitorUsage, object.raw().cast(), &mut usage).ok()?;
         for list in [usage.waiters, usage.notify_waiters] {
             _ = call!(self, Deallocate, list.cast());
         }
-        Some((local(jni, usage.owner)?, usage.entry_count))
+        local(jni, usage.owner)
     }
 
     // Classes

@@ -15,7 +15,7 @@ pub(crate) use events::callback;
 use evtrace_natives::sys::{self, JavaVM, JavaVMAttachArgs};
 use extensions::Extensions;
 use hotspot::HotSpot;
-pub(crate) use jni::{Field, Global, Jni, Native, Ref, Static};
+pub(crate) use jni::{Field, Function, Global, Jni, Native, Ref, Static};
 pub(crate) use jvmti::{Callbacks, Capabilities, Capability, Error, Event, Jvmti, Line, MethodId, state};
 use jvmti_bindings::sys::jvmti::{JVMTI_VERSION_11, JVMTI_VERSION_21};
 

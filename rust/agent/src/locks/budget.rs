@@ -19,10 +19,14 @@ impl Budget {
         Self { price, earned_at: AtomicU64::new(0) }
     }
 
+    pub fn is_spent(&self, now: Nanos) -> bool {
+        self.earned_at.fetch_max(now.0, Relaxed) > (now + CREDIT).0
+    }
+
     /// Runs `pause`, unless the budget is spent.
     pub fn spend<R>(&self, pause: impl FnOnce() -> R) -> Option<R> {
         let start = clock::now();
-        if self.earned_at.fetch_max(start.0, Relaxed) > (start + CREDIT).0 {
+        if self.is_spent(start) {
             return None;
         }
         let result = pause();

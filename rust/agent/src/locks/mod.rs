@@ -2,6 +2,7 @@
 
 mod blocked;
 mod budget;
+mod chains;
 mod lingering;
 mod monitors;
 mod natives;
@@ -79,7 +80,7 @@ fn define_hooks(jni: Jni) -> Option<()> {
 }
 
 /// The id of a monitor's owner, or zero; and that thread, if it is known too.
-pub(crate) fn owner<'a>(jni: Jni<'a>, lock: Ref) -> (u64, Option<Ref<'a>>) {
-    let thread = jvmti().monitor_owner(jni, lock).map(|(thread, _)| thread);
+pub(crate) fn owner<'a>(jni: Jni<'a>, lock: Ref, may_pause: bool) -> (u64, Option<Ref<'a>>) {
+    let thread = may_pause.then(|| jvmti().monitor_owner(jni, lock)).flatten();
     (thread.map_or_else(|| watches::owner(jni, lock), |thread| Subject::new(jni, thread).id), thread)
 }

@@ -1,15 +1,16 @@
 //! Both ends of a wait for a monitor.
 
 use evtrace_natives::locks::Blocked;
-use evtrace_runtime::vm::{JavaThread, Object, RawFrame, Weak};
+use evtrace_runtime::vm::{Object, RawFrame, Weak};
 use evtrace_runtime::{Attempt, LockHandle, LockRole, Nanos, Outcome, Target, TraceManager, clock};
 
 use super::blocked::{self, WAITS};
+use super::nesting::Unseen;
 use super::{lingering, watches};
 use crate::frames::Method;
 use crate::jvm::{Jni, MethodId, Ref};
 use crate::objects::Instance;
-use crate::threads::{Portrait, Subject};
+use crate::threads::Subject;
 use crate::tracer::{guarded, record};
 
 const ROLE: LockRole = LockRole::Monitor;
@@ -60,7 +61,7 @@ pub(super) fn unblock(manager: &TraceManager, thread: &Subject) {
     let Some((Blocked { lock, wait }, kept)) = WAITS.close((thread.id, ANY)) else { return };
     kept.into_iter().for_each(|kept| thread.jni.release(kept));
     let handover = lock.map(|lock| watches::hand_over(thread, lock, lingering::is_wanted(manager))).unwrap_or_default();
-    lock.zip(handover.unseen).inspect(|(lock, sample)| record_unseen(thread, *lock, sample.as_ref()));
+    lock.zip(handover.unseen).inspect(|(lock, unseen)| record_unseen(thread, *lock, unseen));
     record(thread.id, |recorder| recorder.end_wait(thread, wait, Outcome::Acquired));
     lock.filter(|_| handover.was_last).inspect(|&lock| manager.stop_watching(lock));
     if handover.lingers {
@@ -70,12 +71,13 @@ pub(super) fn unblock(manager: &TraceManager, thread: &Subject) {
 
 /// The thread has a monitor for which it did not wait, and whose last owner no hook saw let go.
 pub(super) fn take_over(manager: &TraceManager, thread: &Subject, lock: LockHandle) {
-    record_unseen(thread, lock, watches::take_sample(lock).as_ref());
+    record_unseen(thread, lock, &watches::take_unseen(thread.jni, lock));
     manager.acquired_by(lock, thread.id);
 }
 
-fn record_unseen(thread: &Subject, lock: LockHandle, sample: Option<&Portrait>) {
-    record(thread.id, |recorder| recorder.released_unseen(lock, sample.map(|it| it as &dyn JavaThread)));
+fn record_unseen(thread: &Subject, lock: LockHandle, unseen: &Unseen) {
+    let holds = unseen.holds(clock::now());
+    record(thread.id, |recorder| holds.into_iter().for_each(|hold| recorder.released_unseen(lock, hold)));
 }
 
 /// The handle is `None` if there is no room to watch the monitor. `owner` is its owner's id, if that is known.

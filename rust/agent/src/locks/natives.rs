@@ -1,10 +1,10 @@
 //! The native methods that only the agent has. `EvtraceMonitors` and `EvtraceFields` document them.
 
-use evtrace_runtime::{LockHandle, clock};
+use evtrace_runtime::{LockHandle, Nanos, clock};
 
-use super::{monitors, nesting, permits, sleepers};
+use super::{monitors, nesting, permits, sleepers, watches};
 use crate::jvm::{Jni, Native, Ref};
-use crate::threads::Subject;
+use crate::threads::{Portrait, Subject};
 use crate::tracer::guarded;
 
 /// Defines each method as a JNI function whose body has the `Jni` and the manager, and a list of them.
@@ -44,9 +44,16 @@ natives! { FIELDS:
 }
 
 natives! { MONITORS:
-    c"isNested" c"(Ljava/lang/Thread;Ljava/lang/Object;)Z"
-    fn is_nested(jni, manager, current: Ref, lock: Ref) -> bool {
-        manager.is_recording() && nesting::is_nested(&Subject::new(jni, current), lock)
+    c"mayBeNested" c"(Ljava/lang/Thread;Ljava/lang/Object;)Z"
+    fn may_be_nested(jni, manager, current: Ref, lock: Ref) -> bool {
+        manager.is_recording() && nesting::may_be_nested(&Subject::new(jni, current), lock)
+    }
+
+    c"noteExit" c"(Ljava/lang/Thread;IJJZZ)J"
+    fn note_exit(jni, _, current: Ref, handle: u32, since: u64, now: u64, is_first: u8, is_one_hold: u8) -> u64 {
+        let owner = Portrait::of(&Subject::new(jni, current));
+        let exit = nesting::Exit { since: Nanos(since), time: Nanos(now), owner, is_one_hold: is_one_hold != 0 };
+        watches::note_exit(LockHandle(handle), exit, is_first != 0).0
     }
 
     c"takenOver" c"(Ljava/lang/Thread;I)V"

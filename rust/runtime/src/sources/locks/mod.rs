@@ -37,6 +37,7 @@ pub use shares::SharedRelease;
 pub use state::LOCK_STATE_BYTES;
 pub(crate) use state::LockState;
 pub(crate) use table::LockTable;
+pub use unseen::UnseenHold;
 pub use vm_locks::NamedThread;
 pub(crate) use vm_locks::VmLocks;
 pub(crate) use wait_table::{OpenWait, WaitTable};

@@ -5,7 +5,20 @@ use evtrace_format::{Hold, Nanos, Sampling, ShortHolds};
 use super::LockHandle;
 use super::holding::hold;
 use crate::vm::JavaThread;
-use crate::{Recorder, TraceManager, clock};
+use crate::{Recorder, TraceManager};
+
+/// A hold whose release was not reported when it happened.
+#[derive(Clone, Copy, Default)]
+pub struct UnseenHold<'a> {
+    /// Its start. It is taken to begin no earlier than the runtime knows the lock to be held.
+    pub start: Nanos,
+    /// Its end.
+    pub end: Nanos,
+    /// Its owner, if that was looked at during it.
+    pub owner: Option<&'a dyn JavaThread>,
+    /// The owner was looked at as it let go, and so is no mere sample.
+    pub is_exact: bool,
+}
 
 impl TraceManager {
     /// Disarms a lock that has no waiters, since its release will not be reported.
@@ -20,23 +33,25 @@ impl TraceManager {
 }
 
 impl Recorder {
-    /// The calling thread has the lock, though its last owner's release was not reported. That hold is
-    /// recorded as ending now. It is blamed on `sample`, if one was taken during it.
-    pub fn released_unseen(&mut self, lock: LockHandle, sample: Option<&dyn JavaThread>) {
-        let (manager, now, mode) = (self.manager, clock::now(), self.mode());
+    /// The calling thread has the lock, though its last owner's release was not reported. It tells of the holds
+    /// since the last one that was, in their order.
+    pub fn released_unseen(&mut self, lock: LockHandle, UnseenHold { start, end, owner, is_exact }: UnseenHold) {
+        let (manager, mode) = (self.manager, self.mode());
         let Some(state) = manager.sources.locks.get(lock).filter(|state| mode.locks() && state.is_armed()) else {
             return;
         };
-        if state.is_resting() {
+        let (earliest, at_least) = state.hold_start();
+        if state.is_resting() || end < earliest {
             return;
         }
-        let (mut owned, (start, at_least), lock) = (state.owned(), state.hold_start(), state.id(manager));
-        let run = owned.take_run(now).map(|run| ShortHolds { lock, ..run }.at(now));
-        state.set_owned(owned.released(now));
+        let (mut owned, lock) = (state.owned(), state.id(manager));
+        let run = owned.take_run(end).map(|run| ShortHolds { lock, ..run }.at(end));
+        state.set_owned(owned.released(end));
 
-        let unknown = Hold { lock, ..hold(now - start, at_least, Sampling::Exact) };
-        let holds = match sample.map(|thread| self.site(thread, mode)) {
+        let unknown = Hold { lock, ..hold(end - start.max(earliest), at_least && start <= earliest, Sampling::Exact) };
+        let holds = match owner.map(|thread| self.site(thread, mode)) {
             None => [None, Some(unknown)],
+            Some(site) if is_exact => [None, Some(Hold { thread: site.thread, stack: site.stack, ..unknown })],
             Some(site) => {
                 let owned = Hold { thread: site.thread, sampling: Sampling::Stackless, ..unknown };
                 [
@@ -45,6 +60,6 @@ impl Recorder {
                 ]
             }
         };
-        self.emit(run.into_iter().chain(holds.into_iter().flatten().map(|hold| hold.at(now))));
+        self.emit(run.into_iter().chain(holds.into_iter().flatten().map(|hold| hold.at(end))));
     }
 }

@@ -11,6 +11,11 @@ import jdk.internal.vm.annotation.ForceInline;
  * <p>JVMTI tells the agent when a thread blocks on a monitor, but not when the owner lets go. So the agent
  * keeps a list of the monitors that have waiters, and these hooks look for theirs in it. That takes no
  * hash, which would inflate the monitor, and does not let the object escape, so the JIT can still elide it.
+ * Those for which it has no room are in {@link EvtraceCrowd}.
+ *
+ * <p>Entries from before a monitor was watched are not counted, so an exit may be the last or not. After a block a hook
+ * can ask. Otherwise the watch is <em>in doubt</em>, and the agent only notes the exit. It was an inner one if the owner
+ * goes on to leave an entry that was not seen, and a release if another thread gets the monitor first.
  *
  * <p>The rules of {@link EvtraceHooks} hold here too. Each caller drops whatever a hook throws.
  */
@@ -23,7 +28,14 @@ public final class EvtraceMonitors {
     /** The agent adds at the front, and takes out a watch that has no waiters. Much later it uses that again. */
     private static volatile Watch first;
 
-    /** A monitor that has waiters, or has lately had. The last four fields belong to whoever holds it. */
+    /** It ends the list while there is a crowd, and is no monitor's. */
+    private static final Watch CROWD = new Watch();
+
+    static {
+        CROWD.lock = CROWD;
+    }
+
+    /** A monitor that has waiters, or has lately had. The fields from {@link #owner} on belong to whoever holds it. */
     static final class Watch {
         Object lock;
         Watch next;
@@ -40,6 +52,14 @@ public final class EvtraceMonitors {
         boolean inherited;
         /** The runtime has been told of the latest release. */
         boolean announced;
+        /** The owner may have further entries, or not. The remaining fields count only then. */
+        boolean inDoubt;
+        /** The first entry after the exit that was last noted, or zero. */
+        long since;
+        /** The latest exit in doubt, or zero. */
+        long leftAt;
+        /** For how long exits are not noted again, or zero before the first. Each takes a stack. */
+        long patience;
 
         /** Whether the owner is sure to have more exits to make after this one, which is then counted. */
         boolean leaveInner() {
@@ -56,6 +76,7 @@ public final class EvtraceMonitors {
         /** Says whether the release wants a stack. */
         boolean release() {
             owner = 0;
+            inDoubt = false;
             announced = EvtraceHooks.isArmed(handle);
             return announced && EvtraceHooks.release(Thread.currentThread(), currentId(), handle);
         }
@@ -65,6 +86,26 @@ public final class EvtraceMonitors {
             depth = seen;
             inherited = more;
             announced = false;
+            inDoubt = false;
+        }
+
+        /** Whatever exits were noted before are void. */
+        void doubt(int seen, long enteredAt) {
+            own(seen, false);
+            inDoubt = true;
+            since = enteredAt;
+            leftAt = 0;
+            patience = 0;
+        }
+
+        void leaveInDoubt() {
+            boolean isOneHold = leftAt <= since;
+            depth = 0;
+            leftAt = System.nanoTime();
+            if (leftAt - since >= patience) {
+                patience = noteExit(Thread.currentThread(), handle, since, leftAt, patience == 0, isOneHold);
+                since = 0;
+            }
         }
 
         /** The current thread has just become the owner. */
@@ -83,7 +124,7 @@ public final class EvtraceMonitors {
     static Watch find(Object lock) {
         Watch watch = first;
         while (watch != null && watch.lock != lock) {
-            watch = watch.next;
+            watch = watch == CROWD ? EvtraceCrowd.first(lock) : watch.next;
         }
         return watch;
     }
@@ -134,9 +175,11 @@ public final class EvtraceMonitors {
     @DontInline
     private static void entered(Watch watch) {
         if (watch.owner == currentId()) {
-            watch.depth++;
-        } else if (watch.owner == EARLIER && isNested(Thread.currentThread(), watch.lock)) {
-            watch.own(1, true);
+            if (watch.depth++ == 0 && watch.inDoubt && watch.since == 0) {
+                watch.since = System.nanoTime();
+            }
+        } else if (watch.owner == EARLIER && mayBeNested(Thread.currentThread(), watch.lock)) {
+            watch.doubt(1, System.nanoTime());
         } else {
             watch.acquire();
             watch.own(1, false);
@@ -157,8 +200,11 @@ public final class EvtraceMonitors {
         if (watch.leaveInner()) {
             return;
         }
-        if (!watch.sawEntry() && isNested(Thread.currentThread(), watch.lock)) {
-            watch.own(0, true);
+        if (watch.sawEntry() && watch.inDoubt) {
+            watch.leaveInDoubt();
+        } else if (!watch.sawEntry() && mayBeNested(Thread.currentThread(), watch.lock)) {
+            watch.doubt(0, 0);
+            watch.leaveInDoubt();
         } else if (watch.release()) {
             EvtraceHooks.finishRelease(Thread.currentThread(), currentId());
         }
@@ -175,6 +221,10 @@ public final class EvtraceMonitors {
     private static int leavingBlock(Watch watch) {
         if (watch.leaveInner()) {
             return 0;
+        }
+        if (watch.sawEntry() && watch.inDoubt) {
+            watch.leaveInDoubt();
+            return 1;
         }
         boolean isFinal = watch.sawEntry();
         return watch.release() || !isFinal ? 1 : 0;
@@ -248,8 +298,11 @@ public final class EvtraceMonitors {
         }
     }
 
-    /** Whether a caller of the method that called the hook holds the monitor too. */
-    private static native boolean isNested(Thread current, Object lock);
+    /** Whether the current thread's stack has code that may hold the monitor further out. */
+    private static native boolean mayBeNested(Thread current, Object lock);
+
+    /** The current thread is about to make an exit that may be a release. Returns {@link Watch#patience}. */
+    static native long noteExit(Thread current, int handle, long since, long now, boolean isFirst, boolean isOneHold);
 
     /** The current thread has a monitor that no hook saw its last owner give up. */
     static native void takenOver(Thread current, int handle);
