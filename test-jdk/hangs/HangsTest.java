@@ -16,7 +16,7 @@ public class HangsTest {
     private static final int PATIENCE_SECONDS = 40;
 
     /** By then, a program has been looked at several times. */
-    private static final long SETTLED = 2_500 * Threads.MILLIS;
+    private static final long SETTLED = 3_500 * Threads.MILLIS;
 
     /** Each hang that a program must have is its type, and words of its text. It must have no other. */
     private static final Map<String, List<String>> PROGRAMS = Map.of(
@@ -28,6 +28,13 @@ public class HangsTest {
                     "leak|first-reader took the read lock|has ended",
                     "leak|middle-reader took the read lock|gone back to its pool",
                     "leak|borrower took a permit|gone back to its pool"),
+            "gone-on",
+            List.of(
+                    "leak|looper took|gone on to other code",
+                    "leak|busy took|gone on to other code",
+                    "leak|Some thread took a permit|no thread is now in code"),
+            "stamped",
+            List.of("deadlock|stamped waits|holds itself"),
             "cycles",
             List.of(
                     "deadlock|upgrader waits|holds itself",
@@ -92,7 +99,7 @@ public class HangsTest {
         }
         if (program.equals("healthy")) {
             // Their holders have been found, so it is not for want of them that nothing hangs.
-            for (String holder : List.of("sleeper", "task", "reader", "patient", "wrapped", "slow-initialiser")) {
+            for (String holder : List.of("sleeper", "task", "reader", "patient", "wrapped", "striped", "around", "draining", "slow-initialiser")) {
                 Check.that(dump.by("owner").nanos(holder) > 0, holder + " is not in " + dump.by("owner"));
             }
         }

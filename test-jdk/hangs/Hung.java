@@ -38,6 +38,8 @@ public final class Hung {
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "leaks" -> leaks();
+            case "gone-on" -> goneOn();
+            case "stamped" -> stamped();
             case "cycles" -> cycles();
             case "initialisers" -> initialisers();
             case "virtual" -> virtual();
@@ -121,6 +123,42 @@ public final class Hung {
         Check.eventually(() -> permits.getQueueLength() == 2);
         blocked("too-late", permits::acquire);
         permits.release();
+    }
+
+    /** No owner here has ended, or is idle in a pool of the JDK's. */
+    private static void goneOn() throws Exception {
+        BlockingQueue<Runnable> tasks = new LinkedBlockingQueue<>();
+        tasks.add(() -> write(POOLED, "no number"));
+        Threads.start("looper", () -> {
+            while (true) {
+                try {
+                    tasks.take().run();
+                } catch (NumberFormatException e) {
+                    isOccupied = true;
+                }
+            }
+        });
+        Check.eventually(() -> isOccupied);
+        ExecutorService busy = pool("busy");
+        failIn(busy, FORKED);
+        busy.execute(Hung::rest);
+        List.of(POOLED, FORKED).forEach(Hung::writers);
+
+        Semaphore permits = new Semaphore(1);
+        Threads.start("forgetful", permits::acquire).join();
+        blocked("too-late", () -> {
+            permits.acquire();
+            permits.release();
+        });
+    }
+
+    private static void stamped() {
+        StampedLock stamps = new StampedLock();
+        blocked("stamped", () -> {
+            long read = stamps.readLock();
+            stamps.unlockWrite(stamps.writeLock());
+            stamps.unlockRead(read);
+        });
     }
 
     private static void upgrade(ReadWriteLock lock) {
@@ -338,6 +376,38 @@ public final class Hung {
             rest();
             gate.out();
         });
+
+        List<Lock> stripes = List.of(new ReentrantLock(), new ReentrantLock());
+        held("striped", stripes.get(1), () -> {
+            stripes.forEach(Lock::lock);
+            rest();
+            stripes.forEach(Lock::unlock);
+        });
+
+        // This worker is idle in its pool, but within code that will unlock.
+        ReentrantLock around = new ReentrantLock();
+        Executors.newSingleThreadExecutor(worker -> new Thread(() -> {
+            around.lock();
+            worker.run();
+            around.unlock();
+        }, "around")).submit(() -> {}).get();
+        writers(around);
+
+        // The JDK takes and gives back these locks in methods of their own.
+        BlockingQueue<String> queue = new LinkedBlockingQueue<>(List.of("item"));
+        Threads.awaitWaiting(Threads.start("draining", () -> queue.contains(new Object() {
+            @Override
+            public boolean equals(Object other) {
+                rest();
+                return false;
+            }
+
+            @Override
+            public int hashCode() {
+                return 0;
+            }
+        })));
+        blocked("producer", () -> queue.put("next"));
 
         // This reader will give up asking for the write lock.
         blocked("patient", () -> {

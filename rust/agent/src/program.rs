@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use evtrace_classfile::naming::{self, Class, ClassId, Code, Member, Method, Program, Role};
 use evtrace_runtime::LockRole;
-use evtrace_runtime::vm::{Naming, RawFrame};
+use evtrace_runtime::vm::{Grip, Naming, RawFrame};
 
 use crate::frames;
 use crate::jvm::{Event, Jni, MethodId, Ref, jvm, jvmti};
@@ -46,6 +46,21 @@ pub(crate) fn name_lock(jni: Jni, thread: Ref, walked: &[RawFrame], role: LockRo
             premises: found.premises.into_iter().map(|(_, version)| (0, version)).collect(),
         })
     })?
+}
+
+/// For frames of another thread that have just been walked. It may have left them, so OpenJ9 is not asked.
+pub(crate) fn grip(jni: Jni, walked: &[RawFrame], lock: &[u8]) -> Option<Grip> {
+    let read = |jni: Jni| {
+        let shown = walked.iter().filter(|frame| !frames::Method::of(jni, MethodId(frame.code)).is_hidden);
+        let stack = Vec::from_iter(shown.map(|frame| (naming::MethodId(frame.code), frame.position as usize)));
+        match naming::grip(&Loaded { jni, classes: RefCell::default(), all: OnceCell::new() }, &stack, lock) {
+            naming::Grip::Free => Grip::Free,
+            naming::Grip::Doubtful => Grip::Doubtful,
+            naming::Grip::WillRelease => Grip::WillRelease,
+            naming::Grip::Took => Grip::Took,
+        }
+    };
+    if jvm().is_openj9() { None } else { jni.in_frame(1 << 15, read) }
 }
 
 struct Loaded<'a> {

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use evtrace_runtime::LockRole;
-use evtrace_runtime::vm::{JavaThread, Naming, RawFrame, SourceFrame, Walk};
+use evtrace_runtime::vm::{Grip, JavaThread, Naming, RawFrame, SourceFrame, Walk};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
@@ -117,6 +117,10 @@ impl JavaThread for Subject<'_> {
 
     fn name_lock(&self, frames: &[RawFrame], role: LockRole) -> Option<Naming> {
         program::name_lock(self.jni, self.thread, frames, role)
+    }
+
+    fn grip(&self, frames: &[RawFrame], lock: &[u8]) -> Option<Grip> {
+        program::grip(self.jni, frames, lock)
     }
 
     fn subtypes_version(&self, _class: u64) -> u64 {

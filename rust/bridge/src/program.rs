@@ -5,15 +5,15 @@
 
 use evtrace_classfile::naming::{self, Class, ClassId, Code, Member, Method, MethodId, Program, Role};
 use evtrace_runtime::LockRole;
-use evtrace_runtime::vm::{Naming, RawFrame};
+use evtrace_runtime::vm::{Grip, Naming, RawFrame};
 
 use crate::ffi::{self, Subject};
 
 /// More than any search asks for.
 const MOST_SUBTYPES: usize = 64;
 
-/// For frames that have just been walked.
-pub(crate) fn name_lock(subject: &Subject, walked: &[RawFrame], role: LockRole) -> Naming {
+/// The source frames of those that have just been walked, and for each how many of those it takes to reach it.
+fn places(subject: &Subject, walked: &[RawFrame]) -> (Vec<naming::Place>, Vec<usize>) {
     let (mut stack, mut counts) = (Vec::new(), Vec::new());
     for (&RawFrame { code, position }, count) in walked.iter().zip(1..) {
         let (mut cursor, mut source) = (0, ffi::SourceFrame::default());
@@ -23,6 +23,23 @@ pub(crate) fn name_lock(subject: &Subject, walked: &[RawFrame], role: LockRole) 
             counts.push(count);
         }
     }
+    (stack, counts)
+}
+
+/// For frames that have just been walked.
+pub(crate) fn grip(subject: &Subject, walked: &[RawFrame], lock: &[u8]) -> Grip {
+    let (stack, _) = places(subject, walked);
+    match naming::grip(&Loaded(subject), &stack, lock) {
+        naming::Grip::Free => Grip::Free,
+        naming::Grip::Doubtful => Grip::Doubtful,
+        naming::Grip::WillRelease => Grip::WillRelease,
+        naming::Grip::Took => Grip::Took,
+    }
+}
+
+/// For frames that have just been walked.
+pub(crate) fn name_lock(subject: &Subject, walked: &[RawFrame], role: LockRole) -> Naming {
+    let (stack, counts) = places(subject, walked);
     let role = if role == LockRole::Monitor { Role::Monitor } else { Role::Synchronizer };
     let found = naming::name(&Loaded(subject), &stack, role);
     Naming {

@@ -98,6 +98,10 @@ impl JavaThread for Subject {
         Some(program::name_lock(self, frames, role))
     }
 
+    fn grip(&self, frames: &[RawFrame], lock: &[u8]) -> Option<vm::Grip> {
+        Some(program::grip(self, frames, lock))
+    }
+
     fn subtypes_version(&self, class: u64) -> u64 {
         program::subtypes_version(self, class)
     }

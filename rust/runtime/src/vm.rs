@@ -57,6 +57,19 @@ pub struct Naming {
     pub premises: Vec<(u64, u64)>,
 }
 
+/// The result of [`JavaThread::grip`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grip {
+    /// No frame has taken such a lock, or will give one back.
+    Free,
+    /// A frame stands between calls that may do so.
+    Doubtful,
+    /// A frame will give one back.
+    WillRelease,
+    /// A frame has taken one.
+    Took,
+}
+
 /// A platform or virtual thread that stands still: the caller itself, or any thread in a safepoint.
 pub trait JavaThread {
     /// Its `Thread.threadId()`.
@@ -80,6 +93,11 @@ pub trait JavaThread {
     /// Reads from the code of frames that were just walked what the lock that it waits for is called. `None` if that
     /// cannot be done now.
     fn name_lock(&self, _frames: &[RawFrame], _role: LockRole) -> Option<Naming> {
+        None
+    }
+
+    /// Reads from the code of all its frames, just walked, whether it may hold a lock of this class of the JDK.
+    fn grip(&self, _frames: &[RawFrame], _lock: &[u8]) -> Option<Grip> {
         None
     }
 

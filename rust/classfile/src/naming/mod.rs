@@ -4,6 +4,7 @@
 //! was read: through variables, getters and views, and from a parameter to the caller's argument. It runs nothing and
 //! looks at no object. Where two paths lead to different fields, there is no name.
 
+mod grip;
 mod hierarchy;
 mod kinds;
 mod program;
@@ -12,6 +13,7 @@ mod sources;
 mod tests;
 mod trail;
 
+pub use grip::{Grip, grip};
 pub use program::{Class, ClassId, Code, Member, Method, MethodId, Program};
 use sources::{Sources, Step};
 use trail::{Lead, Quest, Search};

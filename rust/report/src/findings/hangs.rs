@@ -89,9 +89,7 @@ impl Teller<'_> {
         let step = |(link, Stuck { thread, owner, line, .. }): (&Link, &Stuck)| {
             let waits = self.lock(start().name(thread).text(" waits for "), link.lock);
             let sentence = match cycle {
-                [_] => {
-                    waits.text(", which it holds itself. A read lock cannot become the write lock: release it first")
-                }
+                [_] => waits.text(", which it holds itself: it must let go before it asks for more"),
                 _ => waits.text(", which ").name(owner).text(" holds"),
             };
             (sentence, vec![line.clone()])

@@ -11,8 +11,12 @@ use crate::sources::{Engine, LASTING};
 use crate::vm::World;
 use crate::{TraceManager, clock};
 
-/// The time between two censuses of stuck locks is at least this many times as long as the first took.
+/// Each nanosecond of a census of stuck locks is earned by this many, and at most [`CREDIT`] of those are owed.
 const CENSUS_REST: u64 = 200;
+const CREDIT: Nanos = Nanos::millis(100_000);
+
+/// The least time between two of them.
+const SHORTEST_GAP: Nanos = Nanos::millis(100);
 
 /// An owner may leave the code that took a lock at any time, so it is looked at again after this long at the latest.
 const LONGEST_GAP: Nanos = Nanos::millis(5000);
@@ -22,7 +26,7 @@ const LONGEST_GAP: Nanos = Nanos::millis(5000);
 /// [`LASTING`], and whenever that time has doubled.
 #[derive(Default)]
 pub(crate) struct Contention {
-    /// The latest census of the stuck locks, and the earliest time for the next.
+    /// The latest census of the stuck locks, and when those so far will have been earned.
     stuck: Mutex<(Census, Nanos)>,
 }
 
@@ -36,10 +40,12 @@ impl TraceManager {
     /// Whether the ticker should take a [census](Self::count_stuck_locks) for the sake of this lock.
     pub(crate) fn is_newly_stuck(&self, state: &LockState, now: Nanos) -> bool {
         state.is_stuck(now) && !self.mode().to_java() && {
-            let ((census, next), start) = (&*self.sources.contention.stuck.lock(), state.hold_start().0);
+            let ((census, earned_at), start) = (&*self.sources.contention.stuck.lock(), state.hold_start().0);
             let age_then = census.time - start;
             let gap = if state.is_held_exclusively() { age_then.min(LONGEST_GAP) } else { age_then };
-            now >= *next && (age_then < LASTING || now - census.time >= gap)
+            now + CREDIT >= *earned_at
+                && now - census.time >= SHORTEST_GAP
+                && (age_then < LASTING || now - census.time >= gap)
         }
     }
 
@@ -51,9 +57,8 @@ impl TraceManager {
         self.vm.at_safepoint(&mut |world| {
             census = census.take_next(self, world, (self.mode(), began), |state| state.is_stuck(began));
         });
-        let now = clock::now();
-        *self.sources.contention.stuck.lock() =
-            (census, now + Nanos((now - began).0 * CENSUS_REST).max(Nanos::millis(100)));
+        let (cost, mut stuck) = (Nanos((clock::now() - began).0 * CENSUS_REST), self.sources.contention.stuck.lock());
+        *stuck = (census, stuck.1.max(began) + cost);
     }
 }
 
