@@ -173,7 +173,7 @@ fn much_unknown_time_gets_its_cause_and_remedy_before_any_finding() {
 fn a_glimpse_of_an_owner_makes_no_culprit_where_the_jvm_links_classes() {
     let mut scene = Scene::lasting(1000);
     let lock = scene.lock(1, "initialisation of a class", "");
-    scene.duel(lock, GET, PUT, 0..1);
+    scene.duel(lock, GET, PUT, 0..20);
     let hold = scene.hold(lock, PUT, 100..200);
     (hold.thread, hold.stack) = Default::default();
     scene.wait(lock, GET, 100..200);

@@ -18,6 +18,9 @@ const NOTES_PER_LINE: usize = 2;
 /// What has less than one in this many of the time of its line or group gets no remark.
 const NEGLIGIBLE: u64 = 20;
 
+/// An owner is no culprit if the unknown ones have over this many times its time.
+const GLIMPSE: u64 = 4;
+
 /// What goes before the three [`Callers`], and before an activity.
 const NOTES: [&str; 4] = ["from", "through", "on behalf of", "doing"];
 
@@ -108,7 +111,7 @@ impl<'a> Group<'a> {
         let owners = Vec::from_iter(owners.ranked(aspect, catalog));
         // What is seen of a few holds says nothing of all the others.
         let unknown = owners.iter().find(|(name, _)| name.label == Label::Unknown).map_or(0, |(_, time)| time.0);
-        let culprit = owners.iter().find(|(name, time)| !name.label.is_placeholder() && time.0 >= unknown / NEGLIGIBLE);
+        let culprit = owners.iter().find(|(name, time)| !name.label.is_placeholder() && time.0 >= unknown / GLIMPSE);
         let culprit = culprit.map(|(name, time)| self.culprit(places, name, *time));
         let behind = culprit.as_ref().map(|culprit| &culprit.name.label).filter(|_| self.is_lock());
         let chained = self.waits.iter().fold(Nanos::ZERO, |time, waiting| time + waiting.chained);
