@@ -28,7 +28,7 @@ prepare_plain_tests() {
   "$ROOT/build-scripts/build-agent"
   rm -rf "$PLAIN"
   compile_plain 17 {agent/programs,workloads}/*.java
-  compile_plain 21 -sourcepath agent {lib,examples}/*.java "${files[@]}"
+  compile_plain 21 -sourcepath agent:hangs {lib,examples}/*.java "${files[@]}"
 }
 
 # Does the runs in $2 on the JDK $1, with further options for the JVM. One that ends in '=' gets the run's settings.

@@ -40,16 +40,16 @@ public class ReadersTest {
     private static void listenerThrowsErrors() throws Exception {
         AtomicInteger thrown = new AtomicInteger();
         AtomicInteger reported = new AtomicInteger();
-        Thread.setDefaultUncaughtExceptionHandler((thread, error) -> reported.incrementAndGet());
-        try (EventStream stream = EventStream.open(event -> Check.that(false, thrown.incrementAndGet()))) {
+        try (EventStream stream = EventStream.open(event -> {
+            Thread.currentThread().setUncaughtExceptionHandler((thread, error) -> reported.incrementAndGet());
+            Check.that(false, thrown.incrementAndGet());
+        })) {
             Contender.duel();
             stream.flush();
             int before = thrown.get();
             Contender.duel();
             stream.flush();
             Check.that(0 < before && before < thrown.get(), thrown);
-        } finally {
-            Thread.setDefaultUncaughtExceptionHandler(null);
         }
         Check.equal(thrown.get(), reported.get());
     }

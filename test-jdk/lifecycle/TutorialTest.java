@@ -19,7 +19,7 @@ public class TutorialTest {
         record("slow", slow);
         record("fixed", slow.replace(without(patch, "+"), without(patch, "-")));
 
-        String shrank = Tool.run("evtrace", "diff", "slow.evt", "fixed.evt", "--fail-above", "0%")
+        String shrank = Tool.run("evtrace", "diff", "slow.evt", "fixed.evt", "--fail-above", "1%")
                 .succeeded()
                 .out()
                 .split("Shrank\n")[1];

@@ -169,6 +169,6 @@ public class ActivityTest {
         Trace.Report report = trace.by("thread");
         Check.between(collecting[0], report.number("gc_pause_ns"), 2 * collecting[0], report);
         Check.between(1, report.number("other_pause_ns"), report.nanos() - report.number("gc_pause_ns"), report);
-        Check.contains(trace.text(), "of it fell in garbage collection pauses");
+        Check.contains(trace.text(), "of all blocked time fell in garbage collection pauses");
     }
 }

@@ -34,7 +34,7 @@ pub struct Claim {
 /// Fails as [`claim`] would on a file that is not a trace, and changes nothing.
 pub fn check(path: &Path) -> io::Result<()> {
     match fs::metadata(path) {
-        Ok(found) if found.is_dir() => Err(ErrorKind::IsADirectory.into()),
+        Ok(found) if found.is_dir() => File::options().write(true).open(path).map(drop),
         Ok(found) if found.file_type().is_block_device() => Err(not_a_trace()),
         Ok(found) if found.is_file() && found.len() > 0 && !is_trace(&File::open(path)?) => Err(not_a_trace()),
         _ => Ok(()),
