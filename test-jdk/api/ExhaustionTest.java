@@ -53,7 +53,8 @@ public class ExhaustionTest {
         callAll();
         framesLeft = 400;
         overflow();
-        Check.that(errors > 0, "the stack never overflowed in a call");
+        // OpenJ9 lends a thread more stack after an overflow, which the calls fit into.
+        Check.that(errors > 0 || Tool.OPENJ9, "the stack never overflowed in a call");
 
         errors = 0;
         fillHeap();

@@ -31,7 +31,8 @@ public class ReadersTest {
     /** The waiting code of the duels among the events. */
     private static List<String> duels(List<TraceEvent> events) {
         return events.stream()
-                .filter(event -> event instanceof TraceEvent.LockWait wait && !wait.lock().className().startsWith("j"))
+                .filter(event -> event instanceof TraceEvent.LockWait wait && wait.thread().name().equals("waiter")
+                        && !wait.lock().className().startsWith("java."))
                 .map(event -> (TraceEvent.LockWait) event)
                 .map(wait -> wait.thread().name() + " " + wait.lock().className() + " " + wait.stack().frames().getFirst().getMethodName())
                 .toList();

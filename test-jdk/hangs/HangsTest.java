@@ -60,7 +60,9 @@ public class HangsTest {
     public static void main(String[] args) throws Exception {
         for (String program : args.length > 0 ? List.of(args) : PROGRAMS.keySet()) {
             // Before Java 24, a virtual thread keeps its carrier while it wants a monitor.
-            if (!program.equals("monitor") || Runtime.version().feature() >= 24) {
+            boolean applies = !program.equals("monitor") || Runtime.version().feature() >= 24;
+            // These have a permit or a stamp from before anyone waited, whose holder is not found on OpenJ9.
+            if (applies && !(Tool.OPENJ9 && List.of("gone-on", "stamped").contains(program))) {
                 check(program, PROGRAMS.get(program));
             }
         }

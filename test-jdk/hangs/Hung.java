@@ -82,8 +82,9 @@ public final class Hung {
         }
     }
 
+    /** That of {@code newSingleThreadExecutor} would end its thread once it is garbage. */
     private static ExecutorService pool(String name) {
-        return Executors.newSingleThreadExecutor(Thread.ofPlatform().name(name).factory());
+        return Executors.newFixedThreadPool(1, Thread.ofPlatform().name(name).factory());
     }
 
     private static void failIn(ExecutorService pool, Lock lock) {

@@ -7,10 +7,10 @@
 #include "evtrace/eventTracingBridge.hpp"
 #include "evtrace/eventTracingMutexes.hpp"
 #include "evtrace/eventTracingThread.hpp"
+#include "runtime/javaThread.inline.hpp"
 #include "runtime/mutex.hpp"
 #include "runtime/os.inline.hpp"
 #include "runtime/safepointMechanism.inline.hpp"
-
 #include <pthread.h>
 
 // A thread that has just left the blocked state is in the VM, but a safepoint or a handshake may
