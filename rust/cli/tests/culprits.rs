@@ -68,6 +68,11 @@ fn names_count_only_where_nothing_else_tells() {
     assert_eq!(culprit_of(false, "p.Store.get", Some("p.Main.run;p.Store.close:2"), close), "p.Store.close");
     assert_eq!(culprit_of(true, "p.Store.get", None, close), "p.Store.close");
     assert_eq!(culprit_of(true, "p.Store.get", None, "k.Log.roll;k.Utils$.inWriteLock;k.Utils$.inLock"), "k.Log.roll");
+    let sampled = |callee: &str| {
+        let section = "p.Main.run;p.Store.underLock";
+        culprit_of(true, "p.Store.get", Some(&format!("{section}:2;{callee}")), &format!("{section}:3"))
+    };
+    assert_eq!([sampled("p.Store.nap"), sampled("q.Job.call")], ["p.Store.underLock", "p.Main.run"]);
 }
 
 #[test]

@@ -47,6 +47,8 @@ struct Seen {
     came_late: Vote,
     /// By time: it ran its caller's code with the lock held.
     calls_back: Vote,
+    /// By time: it ran only its own class's code or the JDK's, and no lambda, with the lock held.
+    works_itself: Vote,
 }
 
 /// The evidence on some locks that are used alike. Ask only once all of it has been given.
@@ -91,6 +93,12 @@ impl<'a> Sections<'a> {
         let frames = frames::locking(self.catalog, activity, lock);
         let wrappers = self.callers_of_callback(frames, during);
         self.note(&frames[during..during + wrappers.max(1)], |seen| seen.calls_back.add(wrappers > 0, time.0));
+        let class = |method: &'a Method| names::outermost_class(&method.class);
+        let is_own = frames[..during].last().and_then(|callee| self.method(callee)).is_none_or(|callee| {
+            let is_kin = self.method(&frames[during]).map(class) == Some(class(callee));
+            !names::is_lambda(callee) && (is_kin || frames::is_of_jdk(&callee.class))
+        });
+        self.note(&frames[during..=during], |seen| seen.works_itself.add(is_own, time.0));
     }
 
     /// Remembers the critical section of a wait or a release for [`Self::open_section`]. This comes after all else.
@@ -155,7 +163,7 @@ impl<'a> Sections<'a> {
                 && seen.came_late.result().unwrap_or_else(|| names::locks_or_unlocks(&method.name))
         };
         seen.calls_back.result() == Some(true)
-            || names::runs_under_lock(&method.name)
+            || names::runs_under_lock(&method.name) && seen.works_itself.result() != Some(true)
             || seen.at_one_end.result().unwrap_or_else(is_half)
     }
 
