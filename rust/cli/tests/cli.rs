@@ -266,3 +266,12 @@ fn released_format_versions_still_open() {
         );
     }
 }
+
+/// This one is of a JVM that was killed while locks were leaked, so its owners are all in pending events.
+#[test]
+fn version_1_2_still_opens_with_its_names_and_its_pending_holds() {
+    let command = "report - --by lock-name,thread-group,owner,owner-method --format csv";
+    let outcome = evtrace(command, include_bytes!("fixtures/version-1.2.evt"));
+    assert_eq!(outcome.stdout, include_str!("fixtures/version-1.2-locks.csv"));
+    assert!(outcome.stderr.contains("cut off") && outcome.stderr.lines().count() == 1, "{}", outcome.stderr);
+}
