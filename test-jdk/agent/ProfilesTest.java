@@ -1,6 +1,6 @@
 import java.util.List;
 
-/** Method samples follow a 70/20/10 split, and compilations are listed. */
+/** Method samples follow the split that the program measures itself, and compilations are listed. */
 public class ProfilesTest {
     public static void main(String[] args) throws Exception {
         // Interpreted code polls everywhere, so its samples have no bias.
@@ -9,8 +9,10 @@ public class ProfilesTest {
         double samples = profile.sum("total_samples", "Split.all");
         List<String> methods = List.of("Split.seventy", "Split.twenty", "Split.ten");
         for (int i = 0; i < methods.size(); i++) {
+            // The interpreter does not always take as long for each turn of the three loops.
+            double share = Double.parseDouble(printed.lines().toList().get(i).split(" ")[1]);
             // 4.6 standard errors of the largest share.
-            Check.near(List.of(0.7, 0.2, 0.1).get(i), profile.sum("samples", methods.get(i)) / samples, 2.1 / Math.sqrt(samples), printed + profile);
+            Check.near(share, profile.sum("samples", methods.get(i)) / samples, 2.1 / Math.sqrt(samples), printed + profile);
         }
         Check.that(samples > 1000, profile);
 

@@ -96,8 +96,10 @@ public class HangsTest {
             Check.equal(0L, dump.by("owner").nanos("[unknown]"));
         }
         if (program.equals("leaks")) {
-            Check.equal(List.of(), dump.by("owner-stack").rows("getTask"));
-            Check.equal(List.of(), dump.by("owner,owner-activity").rows("pooled", "getTask"));
+            // The pools' own queues do have holds that end there.
+            Check.that(dump.by("thread").nanos("writer") > 0, "no writer has waited");
+            Check.equal(List.of(), dump.by("thread,owner-stack").rows("writer", "getTask"));
+            Check.equal(List.of(), dump.by("thread,owner,owner-activity").rows("writer", "pooled", "getTask"));
         }
         if (program.equals("healthy")) {
             // Their holders have been found, so it is not for want of them that nothing hangs.
