@@ -23,7 +23,9 @@ final class Attached {
     static Tool.Result with(String file, List<String> command) throws Exception {
         Tool program = new Tool(command).awaitOutput();
         try {
-            Tool.run("jcmd", program.process.pid(), "JVMTI.agent_load", Tool.agentLibrary(), "\"start,file=" + file + "\"").succeeded();
+            // OpenJ9's jcmd passes no comma on.
+            Path request = Files.writeString(Path.of("request").toAbsolutePath(), "start,file=" + file);
+            Tool.run("jcmd", program.process.pid(), "JVMTI.agent_load", Tool.agentLibrary(), "@" + request).succeeded();
             return release(program);
         } finally {
             program.process.destroyForcibly();

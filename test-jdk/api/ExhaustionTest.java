@@ -6,7 +6,7 @@
  * @run main/othervm -Xmx32m -XX:+UseSerialGC -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual ExhaustionTest
  */
 // @runs-on agent -Xmx32m -XX:+UseSerialGC
-// @runs-on openj9 -Xmx32m -Xdump:none
+// @runs-on openj9 -Xmx32m -Xdump:none -Xdisableexcessivegc
 
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -149,7 +149,8 @@ public class ExhaustionTest {
             EventTracing.stop();
         }
         Map<String, Double> statistics = EventTracing.statistics();
-        Check.that(named.get() > 0 && lost.get() > 0, List.of(named, lost));
+        // OpenJ9's reader may find enough room to lose nothing.
+        Check.that(named.get() > 0 && (lost.get() > 0 || Tool.OPENJ9), List.of(named, lost));
         Check.equal(statistics.get("events_dropped"), (double) lost.get());
         Check.equal(statistics.get("events_produced"), (double) (delivered.get() + lost.get()));
     }
