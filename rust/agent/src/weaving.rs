@@ -157,6 +157,12 @@ fn transform(jni: Jni, loaded: Option<Ref>, loader: Ref, name: &CStr, bytes: &[u
             }
         }
     }
+    // OpenJ9 has no reserve of stack for locks. With a larger frame, this class's setter could overflow it between the
+    // taking of a lock and the naming of its owner, and nobody could ever release that lock.
+    if jvm().is_openj9() && name == c"java/util/concurrent/locks/AbstractOwnableSynchronizer" {
+        WOVEN.lock().extend(weave::known_class(name.to_bytes()));
+        return None;
+    }
     let dialect = weave::Dialect { spins: jvm().is_openj9(), stops: jvmti().java_version() < 20 };
     let woven = weave::weave(restored.as_deref().unwrap_or(bytes), dialect);
     let woven = woven.filter(|_| loaded.is_some() || loader.non_null().is_none_or(|it| introduce(jni, it).is_some()));
