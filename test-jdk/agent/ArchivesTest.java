@@ -51,7 +51,8 @@ public class ArchivesTest {
         Check.that(refused.status() == 1 && refused.err().lines().count() == 1, refused);
         Check.contains(refused.err(), "training an AOT cache");
 
-        Check.contains(Attached.with("refused.evt", command("-XX:AOTCacheOutput=attached.aot")).err(), "training an AOT cache");
+        Attached.with("refused.evt", command("-XX:AOTCacheOutput=attached.aot"));
+        Check.contains(Files.readString(Attached.REQUEST), "training an AOT cache");
         serves("-XX:AOTCache=attached.aot", "-XX:AOTMode=on");
 
         Attached.without(Tool.traced("events=methods,file=methods.evt", "-XX:AOTCacheOutput=sampled.aot", "-cp", jar, Trained.class));

@@ -5,6 +5,9 @@ import java.util.spi.ToolProvider;
 
 /** Runs a program that waits for its {@link Cue}. */
 final class Attached {
+    /** Has the command for the agent, and then its answer. */
+    static final Path REQUEST = Path.of("request").toAbsolutePath();
+
     private Attached() {}
 
     /** Packs the classes of the tests and their programs. */
@@ -24,8 +27,8 @@ final class Attached {
         Tool program = new Tool(command).awaitOutput();
         try {
             // OpenJ9's jcmd passes no comma on.
-            Path request = Files.writeString(Path.of("request").toAbsolutePath(), "start,file=" + file);
-            Tool.run("jcmd", program.process.pid(), "JVMTI.agent_load", Tool.agentLibrary(), "@" + request).succeeded();
+            Files.writeString(REQUEST, "start,file=" + file);
+            Tool.run("jcmd", program.process.pid(), "JVMTI.agent_load", Tool.agentLibrary(), "@" + REQUEST).succeeded();
             return release(program);
         } finally {
             program.process.destroyForcibly();
