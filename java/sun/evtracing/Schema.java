@@ -24,6 +24,8 @@ interface Schema {
     interface GroupPart { int TAG = 22, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, OWNER = 4, OWNER_STACK = 5, HANDOFF = 6, LAST = 7; }
     interface Loss { int TAG = 23, SPAN = 0, COUNT = 1; }
     interface Activity { int TAG = 24, THREAD = 0, STACK = 1, DURATION = 2; }
+    interface Scheduled { int TAG = 33, THREAD = 0, DURATION = 1, RUNNING = 2, QUEUED = 3; }
+    interface Throttled { int TAG = 34, SPAN = 0, STOPPED = 1, MILLICORES = 2; }
     interface Pause { int TAG = 25, OPERATION = 0, DURATION = 1, GC = 2; }
     interface Allocation { int TAG = 26, THREAD = 0, STACK = 1, CLASS = 2, SIZE = 3, INTERVAL = 4, IN_TLAB = 5, OBJECT = 6, COHORT = 7; }
     interface Collected { int TAG = 27, OBJECT = 0; }

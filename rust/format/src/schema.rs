@@ -199,6 +199,30 @@ events! {
         duration: Nanos,
     }
 
+    /// How a thread that waits for locks or holds them has spent its time since its last such event. For the rest of that
+    /// time, it was off the cores by its own choice.
+    Scheduled = 33 "scheduled" {
+        /// The thread.
+        thread: ThreadId,
+        /// That time. It is zero at a thread's first event, which tells of its whole life, and for a virtual thread,
+        /// whose figures are those of its carrier.
+        duration: Nanos,
+        /// Its time on a core.
+        running: Nanos,
+        /// The time in which it was ready, and had no core.
+        queued: Nanos,
+    }
+
+    /// A quota of CPU time has stopped the process, while some lock was contended.
+    Throttled = 34 "throttled" {
+        /// It happened within this time before the event.
+        span: Nanos,
+        /// For how long, summed over the cores.
+        stopped: Nanos,
+        /// The quota, in thousandths of a core.
+        millicores: u32,
+    }
+
     /// A safepoint ends, during which some lock was contended.
     Pause = 25 "pause" {
         /// What the JVM did in it.

@@ -2,7 +2,7 @@
 
 use evtrace_format::Nanos;
 
-fn read(clock: libc::clockid_t) -> u64 {
+pub(crate) fn read(clock: libc::clockid_t) -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is valid for writing, and that is all that the call touches.
     unsafe { libc::clock_gettime(clock, &mut time) };

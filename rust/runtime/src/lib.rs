@@ -11,6 +11,7 @@ pub mod config;
 pub mod consumer;
 mod control;
 mod intern;
+mod kernel;
 mod manager;
 mod mode;
 mod random;

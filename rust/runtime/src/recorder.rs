@@ -9,7 +9,7 @@ use crate::intern::Capture;
 use crate::manager::Site;
 use crate::mode::Mode;
 use crate::random::Random;
-use crate::sources::locks::Releases;
+use crate::sources::locks::{Reading, Releases};
 use crate::statistics::Lost;
 use crate::threads::ThreadCell;
 use crate::vm::JavaThread;
@@ -20,11 +20,12 @@ pub struct Recorder {
     pub(crate) manager: &'static TraceManager,
     pub(crate) cell: Arc<ThreadCell>,
     /// The Java id of the platform thread.
-    owner: u64,
+    pub(crate) owner: u64,
     pub(crate) capture: Capture,
     /// A free entry of the wait table, which saves the next wait a trip to the shared list.
     pub(crate) spare_wait: WaitId,
     pub(crate) releases: Releases,
+    pub(crate) reading: Reading,
     pub(crate) random: Random,
     /// Its locks are the JVM's mutexes, and not the program's.
     pub(crate) for_vm_locks: bool,
@@ -33,9 +34,9 @@ pub struct Recorder {
 impl Recorder {
     /// A recorder for the platform thread with this Java id. It takes a buffer when it first needs one.
     pub fn new(manager: &'static TraceManager, owner: u64) -> Self {
-        let (capture, spare_wait, releases, for_vm_locks) = Default::default();
+        let (capture, spare_wait, releases, reading, for_vm_locks) = Default::default();
         let (cell, random) = (manager.threads.add(), Random::fresh(owner));
-        Self { manager, cell, owner, capture, spare_wait, releases, random, for_vm_locks }
+        Self { manager, cell, owner, capture, spare_wait, releases, reading, random, for_vm_locks }
     }
 
     /// A thread's second recorder, for the JVM's mutexes alone.

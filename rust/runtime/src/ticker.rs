@@ -12,8 +12,8 @@ use evtrace_format::Nanos;
 use parking_lot::{Condvar, Mutex};
 
 use crate::random::Random;
-use crate::sources::locks::{LockState, Time, Wanted};
-use crate::{LockHandle, Source, TraceManager, clock};
+use crate::sources::locks::{LockState, QuotaWatch, Time, Wanted};
+use crate::{LockHandle, Recorder, Source, TraceManager, clock};
 
 /// The mean time between visits to the locks that have waiters, and the same while one of them rests.
 const LOCK_TICK: Nanos = Nanos::millis(5);
@@ -78,7 +78,8 @@ impl TraceManager {
     }
 
     /// The life of the thread that [`Vm::start_ticker`](crate::vm::Vm::start_ticker) starts.
-    pub fn run_ticker(&self) -> ! {
+    pub fn run_ticker(&'static self) -> ! {
+        let (mut quota, mut recorder) = (QuotaWatch::default(), None);
         let (mut random, mut next_methods, mut lock_tick) = (Random::fresh(0), None, LOCK_TICK);
         loop {
             let (methods_due, locks_due) = self.await_due(&mut next_methods, lock_tick, &mut random);
@@ -94,6 +95,9 @@ impl TraceManager {
             }
             if locks_due {
                 self.sources.absent_owners.replace(&wanted);
+                if let Some(event) = quota.look(self, clock::now()).filter(|_| self.mode().locks()) {
+                    recorder.get_or_insert_with(|| Recorder::new(self, 0)).emit([event]);
+                }
             }
             if wanted.census {
                 self.count_stuck_locks();

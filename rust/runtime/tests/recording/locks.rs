@@ -20,6 +20,24 @@ fn only_holds_that_made_someone_wait_are_recorded() {
 }
 
 #[test]
+fn a_long_hold_has_its_threads_times_from_end_to_end() {
+    let (jvm, nap) = (Jvm::launch(""), std::time::Duration::from_millis(20));
+    let (lock, mut owner) = (jvm.lock(8), jvm.thread(1, &[10]));
+    let wait = owner.block(lock);
+    std::thread::sleep(nap);
+    owner.unblock(wait, Outcome::Acquired);
+    jvm.thread(2, &[20]).block(lock);
+    std::thread::sleep(nap);
+    owner.release(lock);
+    let trace = jvm.stop();
+    let times =
+        |event: &evtrace_format::Event| if let Body::Scheduled(times) = event.body { Some(times) } else { None };
+    let [first, second] = Vec::from_iter(trace.of_the_kernel.iter().filter_map(times))[..] else { panic!() };
+    assert_eq!((first.duration.0, second.duration), (0, trace.holds()[0].duration));
+    assert!(second.running.0 > 0 && (second.duration - second.running - second.queued).0 > 15_000_000);
+}
+
+#[test]
 fn an_owner_is_recorded_though_its_waiter_has_left() {
     let jvm = Jvm::launch("");
     let lock = jvm.lock(8);

@@ -284,6 +284,8 @@ impl Actor {
 
 pub struct Trace {
     pub events: Vec<Event>,
+    /// Apart from the others, since the machine's speed decides which there are.
+    pub of_the_kernel: Vec<Event>,
     pub catalog: Catalog,
     pub summary: Summary,
     pub recordings: usize,
@@ -299,7 +301,9 @@ impl Trace {
         let events = items.iter().filter_map(|item| if let Item::Event(event) = item { Some(*event) } else { None });
         let recordings = items.iter().filter(|item| matches!(item, Item::Start(_))).count();
         let end = if let Some(&Item::End(end)) = items.last() { end } else { Nanos::ZERO };
-        Self { events: events.collect(), catalog, summary: reader.summary().clone(), recordings, end }
+        let (of_the_kernel, events) =
+            events.partition(|event| matches!(event.body, Body::Scheduled(_) | Body::Throttled(_)));
+        Self { events, of_the_kernel, catalog, summary: reader.summary().clone(), recordings, end }
     }
 
     pub fn kinds(&self) -> Vec<&'static str> {

@@ -121,6 +121,7 @@ impl Recorder {
         if mode.locks() && !self.manager.mutes(mode, thread.id()) {
             let (site, duration) = (self.site(thread, mode), now - asked_at.max(self.manager.started()));
             self.emit([Activity { thread: site.thread, stack: site.stack, duration }.at(now)]);
+            self.read_during_hold(thread, now);
         }
     }
 

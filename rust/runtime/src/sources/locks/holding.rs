@@ -207,6 +207,7 @@ impl Recorder {
         if let Some(state) = manager.sources.locks.get(lock).filter(|_| mode.locks() && time >= manager.started()) {
             hold.take_if(|_| thread.is_some_and(|thread| manager.mutes(mode, thread.id())));
             if let Some((hold, thread)) = hold.as_mut().zip(thread) {
+                self.read_after_hold(thread, lock, hold.duration, time);
                 if hold.sampling == Sampling::Stackless {
                     hold.thread = manager.or_unknown(self.capture.thread(&manager.tables, thread));
                 } else {

@@ -150,6 +150,9 @@ impl Recorder {
         let run =
             run.zip(open.state(manager)).map(|(run, state)| ShortHolds { lock: state.id(manager), ..run }.at(now));
         if mode.locks() {
+            if let Some(state) = open.state(manager) {
+                self.read_after_wait(thread, state.handle(), open.since, now);
+            }
             let end = if open.is_split(mode.to_java()) {
                 WaitEnd { wait, outcome }.at(now)
             } else {
