@@ -8,6 +8,10 @@ use evtrace_runtime::{Nanos, clock};
 use jvmti_bindings::sys::jvmti::jvmtiEnv;
 
 use crate::jvm::{Capabilities, Event, jvm, jvmti};
+use crate::tracer::record;
+
+/// When the current pause began, or zero.
+static PAUSED_SINCE: AtomicU64 = AtomicU64::new(0);
 
 static PAUSES: AtomicU64 = AtomicU64::new(0);
 
@@ -21,11 +25,21 @@ static CYCLE_START: AtomicU64 = AtomicU64::new(0);
 pub(crate) fn follow() -> bool {
     static FOLLOWS: OnceLock<bool> = OnceLock::new();
     let capability = Capabilities::set_can_generate_garbage_collection_events;
-    *FOLLOWS.get_or_init(|| jvmti().add(capability) && jvmti().switch(Event::CollectionFinish, true).is_some())
+    let switch = |event: Event| jvmti().switch(event, true).is_some();
+    *FOLLOWS
+        .get_or_init(|| jvmti().add(capability) && switch(Event::CollectionFinish) && switch(Event::CollectionStart))
+}
+
+pub(crate) extern "system" fn pause_began(_: *mut jvmtiEnv) {
+    PAUSED_SINCE.store(clock::now().0, Relaxed);
 }
 
 pub(crate) extern "system" fn pause_ended(_: *mut jvmtiEnv) {
     PAUSES.fetch_add(1, Relaxed);
+    // It has no name, since a thread that the pause has stopped in JNI may have the table of names.
+    if let since @ 1.. = PAUSED_SINCE.swap(0, Relaxed) {
+        record(0, |recorder| recorder.pause(Nanos(since), None, true));
+    }
     if let Some(hotspot) = jvm().hotspot.as_ref().filter(|hotspot| hotspot.collections() == 0) {
         let (age, now) = (Nanos::millis(hotspot.whole_heap_millis()), clock::now());
         if Nanos(CYCLE_START.load(Relaxed)) + age < now {

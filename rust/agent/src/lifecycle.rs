@@ -45,6 +45,7 @@ pub(crate) fn create(settings: &str) -> Result<&'static TraceManager, String> {
     callbacks.CompiledMethodLoad = Some(compilations::compiled_method_load);
     callbacks.MonitorContendedEnter = callback!(|jni, thread, monitor| locks::contended_enter(jni, thread, monitor));
     callbacks.MonitorContendedEntered = callback!(|jni, thread, _monitor| locks::contended_entered(jni, thread));
+    callbacks.GarbageCollectionStart = Some(collections::pause_began);
     callbacks.GarbageCollectionFinish = Some(collections::pause_ended);
     callbacks.VMObjectAlloc = callback!(|jni, thread, new, _class; size| allocations::any(jni, thread, new, size));
     callbacks.SampledObjectAlloc =

@@ -8,12 +8,15 @@ use foldhash::HashMap;
 
 use crate::frames::NATIVE;
 use crate::jvm::{Global, Jni, jvm, jvmti, state};
-use crate::locks;
+use crate::locks::{self, Budget, successors};
 use crate::threads::{Portrait, Subject};
 use crate::tracer::record;
 
 /// Listing the threads is dear, and a virtual thread is never in the list. So a miss repeats it only this often.
 const LISTING_PAUSE: Nanos = Nanos::millis(100);
+
+/// Java 21 pauses the JVM for the stack of a virtual thread that has no carrier.
+static VIRTUAL: Budget = Budget::new(200);
 
 #[derive(Default)]
 struct Owners {
@@ -61,10 +64,14 @@ impl Owners {
         let before = std::mem::replace(&mut self.wanted, owners.iter().map(|owner| owner.id).collect());
         for owner in owners {
             owner.found = true;
-            if before.binary_search(&owner.id).is_ok()
-                && let Some(thread) = self.find(jni, owner.id).and_then(|thread| jni.localise(thread.get()))
-            {
-                record(0, |recorder| recorder.sample_owner(&Subject::new(jni, thread), clock::now()));
+            if before.binary_search(&owner.id).is_err() {
+                continue;
+            }
+            let sample = |thread| record(0, |recorder| recorder.sample_owner(&Subject::new(jni, thread), clock::now()));
+            if let Some(thread) = self.find(jni, owner.id).and_then(|thread| jni.localise(thread.get())) {
+                sample(thread);
+            } else if let Some(thread) = successors::find(jni, owner.id) {
+                VIRTUAL.spend(|| sample(thread));
             }
         }
     }

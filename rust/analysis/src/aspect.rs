@@ -3,7 +3,7 @@
 use evtrace_format::{Catalog, Frame, LockId, StackId, ThreadId};
 
 use crate::keys::keep_if;
-use crate::{Label, Source, frames};
+use crate::{Label, Source, entry, frames};
 
 /// Each line has an aspect and its name, whom it describes, what it says of them, and its sources.
 macro_rules! aspects {
@@ -74,6 +74,16 @@ aspects! {
     Tier "tier": Own Tier in Compiler,
     /// A phase of a compilation.
     Phase "phase": Own Phase in Compiler,
+    /// The outermost method of the program's own code in the waiting thread's stack.
+    Entry "entry": Own Entry in Locks | Waits | Alloc | Methods,
+    /// The same in the owner's.
+    OwnerEntry "owner-entry": Owner Entry in Locks | Waits,
+    /// Whether the owner ran, had no core, slept, and so on.
+    OwnerState "owner-state": Activity OwnerState in Locks,
+    /// Why the lock stayed free.
+    HandoffCause "handoff-cause": Activity OwnerState in Locks,
+    /// The owner's method or, for a handoff, that of the release before it.
+    ReleasedBy "released-by": Activity Method in Locks,
     /// The traced JVM.
     Process "process": Own Process in Locks | Waits | Alloc | Methods | Compiler,
 }
@@ -114,6 +124,7 @@ impl Aspect {
             Self::ThreadGroup => &[Self::Thread],
             Self::Method | Self::Line => &[Self::Lock, Self::Method],
             Self::Caller => &[Self::Lock, Self::Stack],
+            Self::Entry => &[Self::Stack],
             _ => &[],
         }
     }
@@ -139,6 +150,9 @@ impl Needs {
         for aspect in aspects {
             let facts = aspect.facts().iter().fold(1 << aspect.what() as u32, |bits, &fact| bits | 1 << fact as u32);
             needs[aspect.whose() as usize] |= facts;
+            if *aspect == Aspect::ReleasedBy {
+                needs[Whose::Owner as usize] |= facts;
+            }
         }
         Self(needs)
     }
@@ -156,6 +170,13 @@ impl Needs {
     #[inline]
     pub fn has_process(self) -> bool {
         self.has(Whose::Own, Aspect::Process)
+    }
+
+    /// Whether they depend on a share's state, and on its further stack.
+    #[inline]
+    pub fn of_doing(self) -> (bool, bool) {
+        let (all, state) = (self.0[Whose::Activity as usize], 1 << Aspect::OwnerState as u32);
+        (all & state != 0, all & !state != 0)
     }
 
     /// Whether one wait can be in several rows.
@@ -217,6 +238,7 @@ impl Subject {
                     (line, _) => line,
                 }
             }
+            Aspect::Entry => entry::of(stack, catalog)?,
             Aspect::Stack => Label::stack(stack, catalog),
             _ => return None,
         })

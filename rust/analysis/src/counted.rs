@@ -6,7 +6,7 @@ use evtrace_format::{Catalog, Cause, LockId, StackId, TextId, ThreadId};
 
 use crate::aspect::{Needs, Subject};
 use crate::keys::{Facts, keep_if};
-use crate::{Aspect, Blocked, Label, Owner, Whose, frames};
+use crate::{Aspect, Blocked, Doing, Label, Owner, Whose, frames};
 
 /// Something that has a key. Those of one process that are equal have the same labels.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub struct Counted {
     /// A sample has none.
     pub(crate) cause: Option<Cause>,
     pub(crate) owner: Owner,
-    pub(crate) activity: StackId,
+    pub(crate) doing: Doing,
     /// The end of the chain, and the lock that it holds.
     root: (Owner, LockId),
     class: TextId,
@@ -32,13 +32,13 @@ impl Counted {
     pub(crate) fn rootless(wait: &Blocked, share: usize) -> Self {
         let own = Subject { lock: wait.lock, thread: wait.thread, stack: wait.stack };
         let (root, class, owner) = ((Owner::UNKNOWN, LockId::UNKNOWN), TextId::UNKNOWN, wait.shares[share].owner);
-        Self { own, cause: Some(wait.cause), owner, activity: wait.activity(share), root, class }
+        Self { own, cause: Some(wait.cause), owner, doing: wait.doing(share), root, class }
     }
 
     /// A sample. For one of a method, `class` is unknown.
     pub fn sample(thread: ThreadId, stack: StackId, class: TextId) -> Self {
-        let (owner, activity, root) = (Owner::UNKNOWN, StackId::UNKNOWN, (Owner::UNKNOWN, LockId::UNKNOWN));
-        Self { own: Subject::of(thread, stack), cause: None, owner, activity, root, class }
+        let (owner, doing, root) = (Owner::UNKNOWN, Doing::default(), (Owner::UNKNOWN, LockId::UNKNOWN));
+        Self { own: Subject::of(thread, stack), cause: None, owner, doing, root, class }
     }
 }
 
@@ -48,7 +48,8 @@ impl Hash for Counted {
     fn hash<H: Hasher>(&self, state: &mut H) {
         let (own, owner, root) = (self.own, self.owner.ids(), self.root.0.ids());
         let word = |ids: [u32; 4]| ids.into_iter().fold(0, |word, id| word << 32 | u128::from(id));
-        let others = self.activity.0 ^ self.class.0 ^ self.root.1.0.rotate_left(16);
+        let others =
+            self.doing.stack.0 ^ (self.doing.state as u32) << 28 ^ self.class.0 ^ self.root.1.0.rotate_left(16);
         state.write_u128(word([own.lock.0, own.thread.0, own.stack.0, others]));
         state.write_u128(word([owner.0.0, owner.1.0, root.0.0, root.1.0]));
     }
@@ -68,11 +69,12 @@ impl Facts for Counted {
         let by_lock = |whose: Whose| needs.has(whose, Aspect::Lock);
         let lock = keep_if(by_lock(Whose::Own) || by_lock(Whose::Owner), self.own.lock);
         let root = narrow(self.root.0, Whose::Root, needs.has_any(Whose::Root));
+        let (by_state, by_stack) = needs.of_doing();
         Self {
             own: Subject { lock, ..self.own.narrow(needs, Whose::Own) },
             cause: self.cause,
             owner: narrow(self.owner, Whose::Owner, needs.has_owner()),
-            activity: keep_if(needs.has_any(Whose::Activity), self.activity),
+            doing: Doing { stack: keep_if(by_stack, self.doing.stack), state: keep_if(by_state, self.doing.state) },
             root: (root, keep_if(by_lock(Whose::Root), self.root.1)),
             class: keep_if(needs.has(Whose::Own, Aspect::Class), self.class),
         }
@@ -88,7 +90,19 @@ impl Facts for Counted {
             (Whose::Own, ..) => {
                 Some(Owner::Thread(self.own.thread, self.own.stack).label(self.own.lock, aspect, catalog))
             }
-            (Whose::Activity, _, Owner::Thread(thread, _)) => sample(Subject::of(thread, self.activity)),
+            (Whose::Activity, _, owner) => match (aspect, owner) {
+                (Aspect::ReleasedBy, Owner::Handoff) => {
+                    Some(Owner::Thread(ThreadId::UNKNOWN, self.doing.stack).label(self.own.lock, aspect, catalog))
+                }
+                (Aspect::HandoffCause, Owner::Handoff) | (Aspect::OwnerState, Owner::Thread(..)) => {
+                    Some(Label::state(self.doing.state))
+                }
+                (Aspect::HandoffCause, _) => Some(Label::NoCaller),
+                (_, Owner::Thread(thread, _)) if aspect != Aspect::ReleasedBy => {
+                    sample(Subject::of(thread, self.doing.stack))
+                }
+                _ => Some(owner.label(self.own.lock, aspect, catalog)),
+            },
             (Whose::Root, ..) => Some(self.root.0.label(self.root.1, aspect, catalog)),
             _ => Some(self.owner.label(self.own.lock, aspect, catalog)),
         }

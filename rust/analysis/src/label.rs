@@ -5,7 +5,7 @@ use std::rc::Rc;
 use evtrace_format::{Catalog, Cause, Frame, Lock, LockId, LockKind, MethodId, ProcessId, StackId, TextId, ThreadId};
 
 use crate::aspect::Subject;
-use crate::{Aspect, frames};
+use crate::{Aspect, State, frames};
 
 /// What a row has for one [`Aspect`]. Its ids are those of the catalog that it was made with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -18,7 +18,7 @@ pub enum Label {
     Nobody,
     /// In place of the code that released a lock, if the lock is leaked.
     Leaked,
-    /// In place of a caller, if there is none outside the JDK.
+    /// In place of a caller or an entry, if the stack has none; and of the cause of a handoff, while the lock is held.
     NoCaller,
     /// In place of a phase, for the part of a compilation that lies in none.
     NoPhase,
@@ -32,6 +32,8 @@ pub enum Label {
     VmMutex,
     /// A sort of wait for work.
     Cause(Cause),
+    /// An owner's state or a handoff's cause, which is known.
+    State(State),
     /// The class of a lock or of an object, or the field that holds a lock.
     Class(Rc<str>),
     /// The threads that have this name.
@@ -129,6 +131,11 @@ impl Label {
     pub fn activity(id: StackId, catalog: &Catalog) -> Self {
         let subject = Subject::of(ThreadId::UNKNOWN, id);
         subject.label(Aspect::OwnerActivityLine, frames::all(catalog, id), catalog).unwrap_or(Self::Unknown)
+    }
+
+    /// An owner's state, or a handoff's cause.
+    pub fn state(state: State) -> Self {
+        if state == State::Unknown { Self::Unknown } else { Self::State(state) }
     }
 
     /// A text of the trace.

@@ -15,7 +15,7 @@ struct Packed([u64; 4]);
 
 impl Packed {
     #[inline]
-    fn new(Counted { own: waiter, cause, owner, activity, .. }: Counted, process: ProcessId) -> Self {
+    fn new(Counted { own: waiter, cause, owner, doing, .. }: Counted, process: ProcessId) -> Self {
         let (owner_thread, owner_stack) = owner.ids();
         let sort = match owner {
             Owner::Handoff => 0,
@@ -27,7 +27,7 @@ impl Packed {
             pair(waiter.stack.0, waiter.lock.0),
             pair(waiter.thread.0, process.0),
             pair(owner_stack.0, owner_thread.0),
-            pair(activity.0, cause.map_or(0, |cause| cause as u32) << 2 | sort),
+            pair(doing.stack.0, (doing.state as u32) << 8 | cause.map_or(0, |cause| cause as u32) << 2 | sort),
         ])
     }
 }
@@ -63,10 +63,11 @@ impl ShareMap {
         let process = keep_if(needs.has_process(), ProcessId(u32::MAX));
         let (lock, thread, stack) = (LockId(u32::MAX), ThreadId(u32::MAX), StackId(u32::MAX));
         let mut all_bits = Counted::sample(thread, stack, TextId::UNKNOWN);
-        (all_bits.own.lock, all_bits.owner, all_bits.activity) = (lock, Owner::Thread(thread, stack), stack);
+        (all_bits.own.lock, all_bits.owner, all_bits.doing.stack) = (lock, Owner::Thread(thread, stack), stack);
         let Packed([a, b, c, d]) = Packed::new(all_bits.narrow(needs), process);
         // The cause and the sort of owner always count.
-        Self { mask: Packed([a, b, c, d | u64::MAX << 32]), numbers: HashMap::default() }
+        let high: u64 = if needs.of_doing().0 { 0xffff } else { 0xff };
+        Self { mask: Packed([a, b, c, d | high << 32]), numbers: HashMap::default() }
     }
 
     /// The number for the share with this index, which `first` gives if there is none yet.

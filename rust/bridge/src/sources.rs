@@ -41,7 +41,7 @@ impl Recorder {
     }
 
     pub fn pause(&mut self, start: u64, operation: &[u8], gc: bool) {
-        self.with(|recorder| recorder.pause(Nanos(start), operation, gc));
+        self.with(|recorder| recorder.pause(Nanos(start), Some(operation), gc));
     }
 
     pub fn bytes_until_sample(&mut self) -> u64 {

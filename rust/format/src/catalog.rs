@@ -60,6 +60,7 @@ pub struct Catalog {
     processes: Pool<Process>,
     trace: u32,
     trace_name: String,
+    own_packages: Vec<String>,
     current_process: ProcessId,
     /// For the recording that is being read: from when on each offset of the wall clock holds.
     clock: Vec<(Nanos, i64)>,
@@ -117,6 +118,16 @@ impl Catalog {
     /// Each such offset so far, after the time from which it holds.
     pub fn wall_offsets(&self) -> &[(Nanos, i64)] {
         &self.clock
+    }
+
+    /// Says which packages are the traced program's own, and no library's.
+    pub fn set_own_packages(&mut self, packages: &[String]) {
+        self.own_packages = packages.into();
+    }
+
+    /// What [`Self::set_own_packages`] was given.
+    pub fn own_packages(&self) -> &[String] {
+        &self.own_packages
     }
 
     /// Gives a name, such as its path, to the trace that is read next.

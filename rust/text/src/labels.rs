@@ -46,6 +46,7 @@ pub fn spell(label: &Label, catalog: &Catalog) -> String {
         Label::Kind(kind) => kind.name().into(),
         Label::VmMutex => "vm".into(),
         Label::Cause(cause) => cause.name().into(),
+        Label::State(state) => state.name().into(),
         Label::Tier(tier) => tier.to_string(),
         Label::Method(class, name) => qualified(class, name),
         Label::Line(frame) => line(*frame, catalog),

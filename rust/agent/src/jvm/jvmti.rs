@@ -51,6 +51,7 @@ pub(crate) enum Event {
     CompiledMethodLoad = sys::JVMTI_EVENT_COMPILED_METHOD_LOAD,
     ContendedEnter = sys::JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
     ContendedEntered = sys::JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
+    CollectionStart = sys::JVMTI_EVENT_GARBAGE_COLLECTION_START,
     CollectionFinish = sys::JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
     VmObjectAlloc = sys::JVMTI_EVENT_VM_OBJECT_ALLOC,
     SampledObjectAlloc = sys::JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,

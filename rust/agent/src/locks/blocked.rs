@@ -3,6 +3,7 @@
 use evtrace_natives::locks::OpenWaits;
 use evtrace_runtime::vm::JavaThread;
 
+use super::successors;
 use crate::jvm::{Global, Jni, Ref};
 use crate::threads::Subject;
 
@@ -11,6 +12,12 @@ pub(super) static WAITS: OpenWaits<Global> = OpenWaits::empty();
 /// A virtual thread is kept with its wait, since JVMTI cannot list it.
 pub(super) fn keep(thread: &Subject) -> Option<Global> {
     thread.is_virtual().then(|| thread.jni.keep(thread.thread)).flatten()
+}
+
+/// Its wait is over.
+pub(super) fn forget(jni: Jni, thread: Global) {
+    successors::add(jni, thread.get());
+    jni.release(thread);
 }
 
 pub(crate) fn blocked_virtual_threads(jni: Jni<'_>) -> Vec<Ref<'_>> {

@@ -7,7 +7,7 @@ use evtrace_runtime::{Nanos, clock};
 /// How far ahead of its earnings a budget may spend.
 const CREDIT: Nanos = Nanos::millis(10_000);
 
-pub(super) struct Budget {
+pub(crate) struct Budget {
     /// Each nanosecond of a pause must be earned by this many.
     price: u64,
     /// When the pauses so far will have been earned.

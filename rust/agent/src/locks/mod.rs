@@ -9,12 +9,14 @@ mod natives;
 mod nesting;
 mod permits;
 mod sleepers;
+pub(crate) mod successors;
 mod synchronizers;
 mod watches;
 
 use std::sync::OnceLock;
 
 pub(crate) use blocked::blocked_virtual_threads;
+pub(crate) use budget::Budget;
 use evtrace_classfile::weave;
 pub(crate) use monitors::{contended_enter, contended_entered};
 pub(crate) use watches::sample_unseen_owners;

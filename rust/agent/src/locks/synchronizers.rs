@@ -45,6 +45,6 @@ impl LockHost for Agent {
     }
 
     fn forget(thread: Global) {
-        jvm().jni().into_iter().zip([thread]).for_each(|(jni, thread)| jni.release(thread));
+        jvm().jni().into_iter().zip([thread]).for_each(|(jni, thread)| blocked::forget(jni, thread));
     }
 }

@@ -15,7 +15,7 @@ use super::nesting::{Exit, Unseen};
 use crate::frames::{Method, NATIVE};
 use crate::jvm::{Field, Jni, MethodId, Ref, jvmti};
 use crate::threads::{Portrait, Subject};
-use crate::tracer::guarded;
+use crate::tracer::{guarded, record};
 
 /// A monitor stays watched after its last wait only while there are no more than this.
 const MOST_WITH_LINGERING: usize = 8;
@@ -230,7 +230,9 @@ pub(crate) fn sample_unseen_owners(jni: Jni) {
     for (lock, since, first_exit, monitor) in due {
         let Some(owner) = budget.spend(|| jvmti().monitor_owner(jni, monitor)) else { return };
         let owner = owner.map(|owner| Subject::new(jni, owner));
-        let sample = owner.as_ref().and_then(holding_frames);
+        let portrait = owner.as_ref().map(Portrait::of);
+        portrait.iter().for_each(|portrait| record(0, |recorder| recorder.sample_owner(portrait, clock::now())));
+        let sample = portrait.and_then(|portrait| holding_frames(jni, portrait));
         if let Some(Linked { own: watch, .. }) = WATCHES.lock().get(lock)
             && (watch.since, watch.unseen.exits.first().map(|exit| exit.time)) == (since, first_exit)
         {
@@ -242,9 +244,8 @@ pub(crate) fn sample_unseen_owners(jni: Jni) {
 }
 
 /// The thread, without the frames that its innermost synchronized code has called.
-fn holding_frames(owner: &Subject) -> Option<Portrait> {
-    let mut portrait = Portrait::of(owner);
-    let method = |code: u64| Method::of(owner.jni, MethodId(code));
+fn holding_frames(jni: Jni, mut portrait: Portrait) -> Option<Portrait> {
+    let method = |code: u64| Method::of(jni, MethodId(code));
     let holder = portrait.frames.iter().position(|&frame| method(frame.code).may_hold_monitor(frame));
     // JNI's `MonitorEnter` leaves no mark on a frame, but a native one must have called it.
     let holder =

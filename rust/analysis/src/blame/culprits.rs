@@ -1,9 +1,10 @@
 //! Numbers those who can be blamed, so that their times are summed in an array.
 
-use evtrace_format::{Nanos, StackId};
+use evtrace_format::Nanos;
 
 use super::Owner;
 use crate::keys::{Numbering, entry};
+use crate::{Doing, State};
 
 /// Who is to blame for some time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -12,38 +13,62 @@ pub(super) struct Culprit {
     /// Whether the owner is estimated from a sample.
     pub sampled: bool,
     /// What it was doing.
-    pub activity: StackId,
+    pub doing: Doing,
 }
 
+impl Culprit {
+    /// A sample that stands for short holds.
+    pub fn sample(owner: Owner) -> Self {
+        Self { owner, sampled: true, doing: Doing { state: State::Running, ..Doing::default() } }
+    }
+}
+
+/// A culprit's number times [`SLOTS`]. The numbers in between are for the handoffs after it, one for each cause.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct CulpritId(u32);
 
+const SLOTS: u32 = 8;
+
 impl CulpritId {
-    pub const HANDOFF: Self = Self(0);
-    pub const NOBODY: Self = Self(1);
-    pub const UNKNOWN: Self = Self(2);
+    pub const UNKNOWN: Self = Self(0);
+    pub const NOBODY: Self = Self(SLOTS);
     /// For skipped holds whose sample is not in the trace.
-    pub const UNSAMPLED: Self = Self(3);
+    pub const UNSAMPLED: Self = Self(2 * SLOTS);
+
+    /// A handoff with this cause, after the same release as this.
+    #[inline]
+    pub fn then(self, cause: State) -> Self {
+        Self(self.0 - self.0 % SLOTS + 1 + cause as u32)
+    }
+
+    /// Whether this is the plain handoff after `holder`.
+    #[inline]
+    pub fn follows(self, holder: Self) -> bool {
+        self == holder.then(State::Waking)
+    }
 }
 
 pub(super) struct Culprits(Numbering<Culprit>);
 
 impl Default for Culprits {
     fn default() -> Self {
-        let fixed = [(Owner::Handoff, false), (Owner::Nobody, false), (Owner::UNKNOWN, false), (Owner::UNKNOWN, true)];
-        Self(fixed.map(|(owner, sampled)| Culprit { owner, sampled, activity: StackId::UNKNOWN }).into_iter().collect())
+        let plain = |owner: Owner| Culprit { owner, sampled: false, doing: Doing::default() };
+        Self(Numbering::from_iter([plain(Owner::UNKNOWN), plain(Owner::Nobody), Culprit::sample(Owner::UNKNOWN)]))
     }
 }
 
 impl Culprits {
     #[inline]
     pub fn id(&mut self, culprit: Culprit) -> CulpritId {
-        CulpritId(self.0.insert_full(culprit).0 as u32)
+        CulpritId(self.0.insert_full(culprit).0 as u32 * SLOTS)
     }
 
     #[inline]
     pub fn get(&self, id: CulpritId) -> Culprit {
-        self.0[id.0 as usize]
+        let holder = self.0[(id.0 / SLOTS) as usize];
+        let Some(cause) = (id.0 % SLOTS).checked_sub(1) else { return holder };
+        let doing = Doing { stack: holder.owner.ids().1, state: State::OF_HANDOFFS[cause as usize] };
+        Culprit { owner: Owner::Handoff, sampled: false, doing }
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use evtrace_format::{Cause, Nanos, Outcome, StackId};
+use evtrace_format::{Cause, Nanos, Outcome};
 
 use super::portion::Portion;
 use super::{Blocked, Link, Owner, Share};
+use crate::Doing;
 
 /// All of a wait but its shares.
 #[derive(Clone, Copy)]
@@ -38,7 +39,7 @@ pub(super) struct Root {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Division {
     pub shares: Vec<Share>,
-    pub activities: Vec<StackId>,
+    pub doings: Vec<Doing>,
     pub portions: Vec<Portion>,
     pub roots: Vec<Root>,
     pub links: Vec<Link>,
@@ -48,29 +49,29 @@ impl Division {
     #[inline]
     pub fn clear(&mut self) {
         self.shares.clear();
-        self.activities.clear();
+        self.doings.clear();
         self.portions.clear();
         self.roots.clear();
         self.links.clear();
     }
 
     #[inline]
-    pub fn push(&mut self, share: Share, activity: StackId) {
+    pub fn push(&mut self, share: Share, doing: Doing) {
         self.shares.push(share);
-        self.activities.push(activity);
+        self.doings.push(doing);
     }
 
     /// Adds the next share in time, or lengthens the last if that is like it.
-    pub fn push_in_order(&mut self, owner: Owner, sampled: bool, activity: StackId, portion: Portion) {
+    pub fn push_in_order(&mut self, owner: Owner, sampled: bool, doing: Doing, portion: Portion) {
         if let Some((last, last_portion)) = self.shares.last_mut().zip(self.portions.last_mut())
-            && (last.owner, last.sampled, self.activities.last()) == (owner, sampled, Some(&activity))
+            && (last.owner, last.sampled, self.doings.last()) == (owner, sampled, Some(&doing))
             && last_portion.is_whole()
             && portion.is_whole()
         {
             *last_portion = Portion::whole(last_portion.start, portion.end);
             last.time = last_portion.time();
         } else {
-            self.push(Share { owner, time: portion.time(), sampled }, activity);
+            self.push(Share { owner, time: portion.time(), sampled }, doing);
             self.portions.push(portion);
         }
     }
@@ -78,7 +79,7 @@ impl Division {
     /// Becomes like one that has no roots yet.
     pub fn copy(&mut self, other: &Self) {
         self.shares.clone_from(&other.shares);
-        self.activities.clone_from(&other.activities);
+        self.doings.clone_from(&other.doings);
         self.portions.clone_from(&other.portions);
     }
 
@@ -87,7 +88,7 @@ impl Division {
         self.clear();
         self.links.extend(&all.links);
         for (index, &share) in all.shares.iter().enumerate().filter(|(_, share)| keep(share)) {
-            self.push(share, all.activities[index]);
+            self.push(share, all.doings[index]);
             self.portions.extend(all.portions.get(index));
             self.roots.extend(all.roots.get(index).cloned());
         }

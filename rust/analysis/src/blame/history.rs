@@ -4,6 +4,7 @@ use evtrace_format::Nanos;
 
 use super::culprits::{CulpritId, Sums};
 use super::portion::{Portion, scale};
+use crate::State;
 
 /// Pieces are summed in blocks of this many, so that a long wait among many need not visit each.
 const BLOCK: usize = 256;
@@ -14,7 +15,7 @@ struct Piece {
     culprit: CulpritId,
     /// What [`History::handoff`] was before this piece.
     handoff_before: u64,
-    /// The same for the pieces of one holder and the handoffs among and after them.
+    /// The same for the pieces of one holder and the plain handoffs among and after them.
     run: u32,
 }
 
@@ -22,7 +23,7 @@ struct Piece {
 fn end_of_run(pieces: &[Piece], end: Nanos) -> usize {
     let length = pieces.partition_point(|piece| piece.run == pieces[0].run && piece.portion.end <= end);
     let ends_a_hold = |Piece { portion, culprit, .. }: &Piece| {
-        portion.interval().end == portion.end && (*culprit != CulpritId::HANDOFF || !portion.is_whole())
+        portion.interval().end == portion.end && (!culprit.follows(pieces[0].culprit) || !portion.is_whole())
     };
     pieces[..length].iter().rposition(ends_a_hold).unwrap_or(0)
 }
@@ -35,7 +36,7 @@ pub(super) struct History {
     forgotten: usize,
     /// The sums of the first blocks of `pieces`, made when first needed.
     blocks: Vec<Vec<(CulpritId, Nanos)>>,
-    /// The time of all handoffs so far.
+    /// The time of all plain handoffs so far: those that took no longer than waking a thread does.
     handoff: u64,
     /// The latest culprit of another sort, and the number of the piece from which on it is the only one.
     holder: (CulpritId, usize),
@@ -45,6 +46,12 @@ impl History {
     /// The number of the next piece.
     pub fn position(&self) -> usize {
         self.forgotten + self.pieces.len()
+    }
+
+    /// The latest holder, or a handoff after it.
+    #[inline]
+    pub fn releaser(&self) -> CulpritId {
+        self.holder.0
     }
 
     /// Appends a stretch of time that belongs to one culprit.
@@ -84,7 +91,7 @@ impl History {
         if let Some(whole) = self.pieces.get(index) {
             let handoff = Nanos(self.handoff - whole.handoff_before);
             sums.add(holder, last.portion.end - whole.portion.start - handoff);
-            sums.add(CulpritId::HANDOFF, handoff);
+            sums.add(holder.then(State::Waking), handoff);
         }
     }
 
@@ -96,16 +103,9 @@ impl History {
             if pieces.len() == BLOCK && pieces[0].portion.start >= start && pieces[BLOCK - 1].portion.end <= end {
                 self.block(index / BLOCK, scratch).iter().for_each(|&(culprit, time)| sums.add(culprit, time));
             } else {
-                // Most pieces are handoffs, and a sum in a register need not wait for the one before.
-                let mut handoff = Nanos::ZERO;
                 for piece in pieces.iter().take_while(|piece| piece.portion.start < end) {
-                    let time = piece.portion.within(start, end).time();
-                    match piece.culprit {
-                        CulpritId::HANDOFF => handoff += time,
-                        culprit => sums.add(culprit, time),
-                    }
+                    sums.add(piece.culprit, piece.portion.within(start, end).time());
                 }
-                sums.add(CulpritId::HANDOFF, handoff);
             }
             index = next_block;
         }
@@ -136,7 +136,7 @@ impl History {
                 let all = Portion::whole(piece.portion.start, rest[last].portion.end);
                 let held = all.high - (after - piece.handoff_before);
                 visit(piece.culprit, Portion { high: held, ..all });
-                visit(CulpritId::HANDOFF, Portion { low: held, ..all });
+                visit(piece.culprit.then(State::Waking), Portion { low: held, ..all });
             }
             rest = &rest[last + 1..];
         }
@@ -162,7 +162,7 @@ impl History {
     #[inline]
     fn push_piece(&mut self, portion: Portion, culprit: CulpritId) {
         let handoff_before = self.handoff;
-        if culprit == CulpritId::HANDOFF {
+        if culprit.follows(self.holder.0) {
             self.handoff += portion.time().0;
         } else if culprit != self.holder.0 {
             self.holder = (culprit, self.position());

@@ -7,11 +7,15 @@ use evtrace_format::{
 };
 
 use super::activity::Activities;
+use super::cores::Cores;
 use super::culprits::{Culprit, CulpritId, Culprits, Sums};
 use super::division::{Division, Explained};
+use super::gaps::Gaps;
 use super::hangs::Hangs;
+use super::machine::Machine;
 use super::open_waits::OpenWaits;
 use super::recent::Recent;
+use super::states::{States, Witnesses};
 use super::timeline::{EndedWait, Span};
 use super::timelines::Timelines;
 use super::{Detail, Held, Observation, OpenWait, Output, Owner, Share};
@@ -25,6 +29,9 @@ pub(super) struct Locks {
     timelines: Timelines,
     culprits: Culprits,
     activities: Activities,
+    cores: Cores,
+    machine: Machine,
+    states: States,
     /// By lock: the latest sample of its exclusive holds, and of its shared ones.
     samples: Vec<[Option<(StackId, CulpritId)>; 2]>,
     hangs: Hangs,
@@ -32,7 +39,8 @@ pub(super) struct Locks {
     loss: Option<(Nanos, Nanos)>,
     /// A hold that was lost may have covered any unsettled time before this.
     lossy_until: Nanos,
-    // Scratch space for one wait.
+    // Scratch space for one hold or wait.
+    blocked: Vec<Range<Nanos>>,
     sums: (Sums, Sums),
     division: Division,
 }
@@ -56,15 +64,17 @@ impl Locks {
                 // An exclusive acquisition shows that every earlier hold is over.
                 if let Some(lock) = self.end(end.wait, time, end.outcome).filter(|_| end.outcome == Outcome::Acquired) {
                     self.settle(lock, time, false, out);
+                    self.timelines.get_mut(lock).into_iter().for_each(|timeline| timeline.waiter_has_run());
                 }
             }
             Body::Hold(hold) => self.hold(hold, time, out),
             Body::ShortHolds(run) => self.short_holds(run, time, out),
-            Body::Activity(activity) => {
-                let oldest_unsettled =
-                    || self.timelines.iter().map(|(_, timeline)| timeline.settled).min().unwrap_or(time);
-                self.activities.add(activity, time, oldest_unsettled);
+            Body::Activity(activity) => self.activities.add(activity, time, || self.timelines.oldest_unsettled(time)),
+            Body::Scheduled(times) => {
+                self.machine.add_scheduled(times, time);
+                self.cores.add(times, time, || self.timelines.oldest_unsettled(time));
             }
+            Body::Throttled(_) => self.machine.add_throttling(time),
             Body::Pause(pause) => self.pause(pause, time, out),
             Body::Loss(loss) => {
                 self.lossy_until = self.lossy_until.max(time + loss.span);
@@ -93,7 +103,8 @@ impl Locks {
         open.chain(ended.map(|ended| (ended.wait.thread, ended.wait.start..ended.end)))
     }
 
-    fn pause(&self, pause: Pause, time: Nanos, out: &mut Output) {
+    fn pause(&mut self, pause: Pause, time: Nanos, out: &mut Output) {
+        self.machine.add_pause(time - pause.duration..time);
         let Some((start, end)) = out.clip(time - pause.duration, time) else { return };
         let waits = self.open.iter().filter(|(_, open)| out.passes_whole(open.waiter()));
         let blocked = waits.fold(Nanos::ZERO, |sum, (_, open)| sum + (end - open.start.max(start)));
@@ -115,7 +126,7 @@ impl Locks {
             None => {}
         }
         let timeline = self.timelines.get_or_start(lock, time);
-        let (start, ticket) = (time.max(timeline.settled), timeline.add_wait());
+        let (start, ticket) = (time.max(timeline.settled), timeline.add_wait(thread));
         // Only a wait that another thread begins, or one from before the recording, does not name its thread.
         let signalled = !thread.is_known() && age == Nanos::ZERO;
         self.recent.begin(thread, start);
@@ -176,7 +187,7 @@ impl Locks {
     fn hold(&mut self, hold: Hold, time: Nanos, out: &mut Output) {
         let Hold { lock, thread, duration, shared, .. } = hold;
         if hold.sampling == Sampling::Sample {
-            let culprit = Culprit { owner: self.owner(thread, hold.stack), sampled: true, activity: StackId::UNKNOWN };
+            let culprit = Culprit::sample(self.owner(thread, hold.stack));
             entry(&mut self.samples, lock.0 as usize)[usize::from(shared)] =
                 Some((hold.stack, self.culprits.id(culprit)));
             // It only names the stack of the hold that follows, which began before it.
@@ -186,7 +197,8 @@ impl Locks {
         }
         let sampled = hold.sampling == Sampling::Stackless;
         let owner = self.owner(thread, if sampled { self.sample(lock, shared).0 } else { hold.stack });
-        let ((acquisition, blocked), unfinished) = (self.recent.during(&hold, time), hold.unfinished);
+        let (acquisition, unfinished) = (self.recent.during(&hold, time, &mut self.blocked), hold.unfinished);
+        let blocked = self.blocked.iter().fold(Nanos::ZERO, |sum, wait| sum + (wait.end - wait.start));
         // A borrowed stack is of another call, and would not meet this one's.
         let acquisition = if sampled { StackId::UNKNOWN } else { acquisition };
         let at_least = hold.at_least || unfinished;
@@ -195,10 +207,13 @@ impl Locks {
             time,
         );
         let hold = if unfinished { self.hangs.note_hold(hold) } else { hold };
+        let is_unusually_long = self.sample(lock, shared).0 == hold.stack;
         let Some(timeline) = self.timelines.get_mut(lock) else { return };
-        let mut start = time - duration;
-        for &(end, activity) in self.activities.divide(&hold, time) {
-            let culprit = self.culprits.id(Culprit { owner, sampled, activity });
+        let (mut start, parts) = (time - duration, self.activities.divide(&hold, time));
+        let (cores, machine, catalog) = (&self.cores, &self.machine, out.catalog);
+        let seen = Witnesses { hold: &hold, end: time, parts, is_unusually_long, cores, machine, catalog };
+        for &(end, doing) in self.states.divide(&seen, self.blocked.iter().cloned()) {
+            let culprit = self.culprits.id(Culprit { owner, sampled, doing });
             timeline.add_span(Span { start: std::mem::replace(&mut start, end), end, culprit, held: None });
         }
         if let Some(until) = if shared { timeline.shared_hold_ended(time - hold.oldest, time) } else { Some(time) } {
@@ -221,8 +236,8 @@ impl Locks {
     fn settle(&mut self, lock: LockId, until: Nanos, is_final: bool, out: &mut Output) {
         let Some(timeline) = self.timelines.get_mut(lock) else { return };
         // At the end, time without a holder may be that of one who never released. `Nobody` marks it.
-        let free = if is_final && !self.hangs.is_free(lock) { CulpritId::NOBODY } else { CulpritId::HANDOFF };
-        timeline.settle(until, |time| if time < self.lossy_until { CulpritId::UNKNOWN } else { free });
+        let (may_be_held, lossy_until) = (is_final && !self.hangs.is_free(lock), self.lossy_until);
+        timeline.settle(until, &Gaps { machine: &self.machine, catalog: out.catalog, lossy_until, may_be_held });
 
         let mut index = 0;
         while let Some(&EndedWait { wait, end, outcome }) = timeline.ended.get(index) {
@@ -237,15 +252,15 @@ impl Locks {
             if self.detail >= Detail::Intervals {
                 let is_sampled = |culprit: CulpritId| self.culprits.get(culprit).sampled;
                 timeline.history.walk(first, (start, end), is_sampled, |culprit, portion| {
-                    let culprit @ Culprit { sampled, activity, .. } = self.culprits.get(culprit);
-                    self.division.push_in_order(owner_in(&wait, outcome, culprit), sampled, activity, portion);
+                    let culprit @ Culprit { sampled, doing, .. } = self.culprits.get(culprit);
+                    self.division.push_in_order(owner_in(&wait, outcome, culprit), sampled, doing, portion);
                 });
             } else {
                 let (sums, scratch) = &mut self.sums;
                 timeline.history.divide(first, start, end, sums, scratch);
                 for (culprit, time) in sums.drain() {
-                    let culprit @ Culprit { sampled, activity, .. } = self.culprits.get(culprit);
-                    self.division.push(Share { owner: owner_in(&wait, outcome, culprit), time, sampled }, activity);
+                    let culprit @ Culprit { sampled, doing, .. } = self.culprits.get(culprit);
+                    self.division.push(Share { owner: owner_in(&wait, outcome, culprit), time, sampled }, doing);
                 }
             }
             out.blocked(

@@ -1,13 +1,16 @@
 //! Charges each instant of a wait to whoever held the lock then.
 
 mod activity;
+mod cores;
 mod culprits;
 mod deadlock;
 mod division;
+mod gaps;
 mod groups;
 mod hangs;
 mod history;
 mod locks;
+mod machine;
 mod observer;
 mod open_waits;
 mod output;
@@ -15,6 +18,8 @@ mod pasts;
 mod portion;
 mod recent;
 mod roots;
+mod series;
+mod states;
 mod timeline;
 mod timelines;
 
@@ -28,7 +33,7 @@ use portion::Portion;
 use roots::Roots;
 
 use crate::filter::{ALL_TIME, Matcher};
-use crate::{Filter, Source, Window};
+use crate::{Doing, Filter, Source, Window};
 
 /// How finely waits are divided. Each level includes those before it, and costs more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -152,7 +157,7 @@ fn whole_wait(wait: Wait, recording_start: Nanos, end: Nanos, division: &mut Div
     let owner = if unwoken { Owner::Nobody } else { Owner::Thread(wait.waker, wait.waker_stack) };
     let Some((start, end)) = out.clip((end - wait.duration).max(recording_start).min(end), end) else { return };
     division.clear();
-    division.push_in_order(owner, false, StackId::UNKNOWN, Portion::whole(start, end));
+    division.push_in_order(owner, false, Doing::default(), Portion::whole(start, end));
     out.blocked(
         &Explained { waiter: Link { thread, stack, lock }, cause, outcome, signalled: false, start, end },
         division,

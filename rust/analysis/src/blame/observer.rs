@@ -5,6 +5,7 @@ use std::ops::Range;
 use evtrace_format::{Catalog, Cause, Fate, LockId, Nanos, Outcome, Pause, StackId, Starved, ThreadId};
 
 use super::division::Division;
+use crate::Doing;
 
 /// To whom some time is charged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,10 +67,10 @@ pub struct Blocked<'a> {
 }
 
 impl Blocked<'_> {
-    /// What the owner of the share with this index was doing in it, by samples.
+    /// What the owner of the share with this index was doing in it, or how that handoff came about.
     #[inline]
-    pub fn activity(&self, share: usize) -> StackId {
-        self.division.activities.get(share).copied().unwrap_or_default()
+    pub fn doing(&self, share: usize) -> Doing {
+        self.division.doings.get(share).copied().unwrap_or_default()
     }
 
     /// When that share was, from [`Detail::Intervals`](super::Detail::Intervals) on. Where holders

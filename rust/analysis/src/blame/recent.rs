@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::iter::successors;
+use std::ops::Range;
 
 use evtrace_format::{Hold, LockId, Nanos, Outcome, StackId, ThreadId};
 
@@ -58,22 +59,24 @@ impl Recent {
         self.waits.push_back(Past { acquired: acquired.unwrap_or_default(), stack, start, end, previous });
     }
 
-    /// For a hold that ends at `end`: the stack of the wait with which it began, and the time of its owner's other waits.
+    /// For a hold that ends at `end`, gives the stack of the wait with which it began. `blocked` gets its owner's other
+    /// waits in it, the latest first.
     #[inline]
-    pub fn during(&self, hold: &Hold, end: Nanos) -> (StackId, Nanos) {
+    pub fn during(&self, hold: &Hold, end: Nanos, blocked: &mut Vec<Range<Nanos>>) -> StackId {
         let thread = self.threads.get(hold.thread.0 as usize).filter(|_| hold.thread.is_known());
         let Thread { latest, blocked_since } = thread.copied().unwrap_or_default();
         let (start, slack) = (end - hold.duration, if hold.shared { SHARED_SLACK } else { Nanos::ZERO });
         let wait = |number: Option<usize>| self.waits.get(number?.checked_sub(self.first)?);
-        let mut blocked = blocked_since.map_or(Nanos::ZERO, |since| end - since.max(start));
+        blocked.clear();
+        blocked.extend(blocked_since.map(|since| since.max(start)..end));
         for past in successors(wait(latest), |past| wait(past.previous)).take(MOST_PER_HOLD) {
             if past.end < start {
                 break;
             } else if past.acquired == hold.lock && past.end <= start + slack {
-                return (past.stack, blocked);
+                return past.stack;
             }
-            blocked += past.end - past.start.max(start);
+            blocked.push(past.start.max(start)..past.end);
         }
-        (StackId::UNKNOWN, blocked)
+        StackId::UNKNOWN
     }
 }

@@ -5,13 +5,14 @@
 
 use std::ops::Range;
 
-use evtrace_format::{Catalog, LockId, Nanos, StackId, ThreadId};
+use evtrace_format::{Catalog, LockId, Nanos, ThreadId};
 use foldhash::HashMap;
 
 use super::division::{Division, Explained, Root};
 use super::pasts::{Identity, Pasts};
 use super::portion::{Portion, scale};
 use super::{Link, Owner, Share};
+use crate::Doing;
 
 /// Waits are passed on when they have this many shares.
 const BATCH: usize = 1 << 12;
@@ -95,8 +96,8 @@ struct Tracer<'a> {
     /// The lock of the wait, and the chain from there to the owner being looked at.
     lock: LockId,
     chain: Vec<Link>,
-    /// The share being split, its owner's activity, and what is left of its portion.
-    current: (Share, StackId, Portion),
+    /// The share being split, what its owner does, and what is left of its portion.
+    current: (Share, Doing, Portion),
     is_complete: bool,
     result: Division,
 }
@@ -105,7 +106,7 @@ impl<'a> Tracer<'a> {
     fn new(pasts: &'a Pasts, catalog: &'a Catalog) -> Self {
         let (unexplained, lock, chain, result) = Default::default();
         let share = Share { owner: Owner::UNKNOWN, time: Nanos::ZERO, sampled: false };
-        let current = (share, StackId::UNKNOWN, Portion::whole(Nanos::ZERO, Nanos::ZERO));
+        let current = (share, Doing::default(), Portion::whole(Nanos::ZERO, Nanos::ZERO));
         Self { pasts, catalog, unexplained, lock, chain, current, is_complete: true, result }
     }
 
@@ -113,9 +114,8 @@ impl<'a> Tracer<'a> {
     fn trace(&mut self, lock: LockId, division: &Division) -> bool {
         (self.lock, self.is_complete) = (lock, true);
         self.result.clear();
-        for ((&share, &activity), &portion) in division.shares.iter().zip(&division.activities).zip(&division.portions)
-        {
-            self.current = (share, activity, portion);
+        for ((&share, &doing), &portion) in division.shares.iter().zip(&division.doings).zip(&division.portions) {
+            self.current = (share, doing, portion);
             self.follow(share.owner, share.sampled, portion.start..portion.end, share.time);
         }
         self.is_complete
@@ -171,8 +171,8 @@ impl<'a> Tracer<'a> {
         if time == Nanos::ZERO {
             return;
         }
-        let ((share, activity, rest), result) = (&mut self.current, &mut self.result);
-        result.push(Share { time, ..*share }, *activity);
+        let ((share, doing, rest), result) = (&mut self.current, &mut self.result);
+        result.push(Share { time, ..*share }, *doing);
         result.portions.push(Portion { high: rest.low + time.0, ..*rest });
         rest.low += time.0;
         result.roots.push(Root { owner: root, links: result.links.len()..result.links.len() + self.chain.len() });

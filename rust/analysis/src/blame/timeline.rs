@@ -5,11 +5,13 @@
 
 use std::collections::VecDeque;
 
-use evtrace_format::{Nanos, Outcome};
+use evtrace_format::{Nanos, Outcome, ThreadId};
 
 use super::OpenWait;
 use super::culprits::CulpritId;
+use super::gaps::{Gaps, Successor};
 use super::history::History;
+use super::portion::scale;
 
 /// Shared holds settle the past in batches, since those of concurrent releases can be out of step.
 const BATCH: usize = 256;
@@ -30,11 +32,13 @@ pub(super) struct Span {
 impl Span {
     /// Records a part of this span in which it is the only one.
     #[inline]
-    fn record(&self, start: Nanos, end: Nanos, free: CulpritId, history: &mut History) {
+    fn record(&self, start: Nanos, end: Nanos, gaps: &Gaps, next: &mut Successor, history: &mut History) {
         let length = self.end - self.start;
         match self.held {
             Some(held) if held < length => {
-                history.push_shared(start, end, &[(self.culprit, held.0), (free, (length - held).0)])
+                let held = scale((end - start).0, held.0, length.0);
+                let [prompt, paused, late] = gaps.divide((start, end), end - start - Nanos(held), next, self.culprit);
+                history.push_shared(start, end, &[(self.culprit, held), prompt, paused, late])
             }
             _ => history.push(start, end, self.culprit),
         }
@@ -60,6 +64,9 @@ pub(super) struct Timeline {
     pub ended: Vec<EndedWait>,
     /// The number of shared holds in the current batch, and the earliest time that they leave open.
     batch: (usize, Nanos),
+    next: Successor,
+    /// Shared acquisitions are not followed, so each hold is taken to be a waiter's.
+    has_shared: bool,
 }
 
 impl Timeline {
@@ -67,12 +74,16 @@ impl Timeline {
     pub fn restart(&mut self, start: Nanos) {
         self.history.clear();
         self.unsettled.clear();
-        (self.settled, self.batch) = (start, Default::default());
+        (self.batch, self.next, self.has_shared) = Default::default();
+        self.settled = start;
     }
 
     /// Returns the wait's ticket. It may not begin in the settled past.
     #[inline]
-    pub fn add_wait(&mut self) -> usize {
+    pub fn add_wait(&mut self, thread: ThreadId) -> usize {
+        if thread.is_known() {
+            self.next.thread = thread;
+        }
         self.waits.push_back(Some(self.history.position()));
         self.first_ticket + self.waits.len() - 1
     }
@@ -99,27 +110,33 @@ impl Timeline {
         self.unsettled.push(span);
     }
 
+    /// A waiter has taken the lock, at the end of the settled past.
+    #[inline]
+    pub fn waiter_has_run(&mut self) {
+        self.next.missed = Nanos::ZERO;
+    }
+
     /// Notes that no later shared hold starts before `open_from`. Gives a time to settle to, now and then.
     pub fn shared_hold_ended(&mut self, open_from: Nanos, now: Nanos) -> Option<Nanos> {
         let (count, earliest) = self.batch;
         let earliest = if count == 0 { open_from } else { earliest.min(open_from) };
-        self.batch = ((count + 1) % BATCH, earliest);
+        (self.batch, self.has_shared) = (((count + 1) % BATCH, earliest), true);
         if self.unsettled.len() > MOST_UNSETTLED {
             return Some(now);
         }
         (self.batch.0 == 0).then_some(earliest)
     }
 
-    /// Settles the past up to `until`. `free` gives the culprit of time that begins with no holder.
+    /// Settles the past up to `until`.
     #[inline]
-    pub fn settle(&mut self, until: Nanos, free: impl Fn(Nanos) -> CulpritId) {
+    pub fn settle(&mut self, until: Nanos, gaps: &Gaps) {
         if until <= self.settled {
             return;
         }
         if self.unsettled.is_sorted_by(|earlier, later| earlier.end <= later.start) {
-            self.settle_one_by_one(until, free);
+            self.settle_one_by_one(until, gaps);
         } else {
-            self.sweep(until, free);
+            self.sweep(until, gaps);
         }
         self.unsettled.retain(|span| span.end > until);
         self.settled = until;
@@ -127,7 +144,7 @@ impl Timeline {
 
     /// For spans that follow each other, as those of an exclusive lock do.
     #[inline]
-    fn settle_one_by_one(&mut self, until: Nanos, free: impl Fn(Nanos) -> CulpritId) {
+    fn settle_one_by_one(&mut self, until: Nanos, gaps: &Gaps) {
         let mut time = self.settled;
         for span in &self.unsettled {
             let (start, end) = (span.start.max(time), span.end.min(until));
@@ -135,18 +152,21 @@ impl Timeline {
                 continue;
             }
             if start > time {
-                self.history.push(time, start, free(time));
+                gaps.record(time, start, &mut self.next, &mut self.history);
             }
-            span.record(start, end, free(start), &mut self.history);
+            span.record(start, end, gaps, &mut self.next, &mut self.history);
+            if self.has_shared {
+                self.next.missed = Nanos::ZERO;
+            }
             time = end;
         }
         if until > time {
-            self.history.push(time, until, free(time));
+            gaps.record(time, until, &mut self.next, &mut self.history);
         }
     }
 
     #[inline(never)]
-    fn sweep(&mut self, until: Nanos, free: impl Fn(Nanos) -> CulpritId) {
+    fn sweep(&mut self, until: Nanos, gaps: &Gaps) {
         let (mut time, mut active) = (self.settled, Active::default());
         let mut edges: Vec<(Nanos, bool, &Span)> = Vec::with_capacity(2 * self.unsettled.len());
         for span in self.unsettled.iter().filter(|span| span.start.max(time) < span.end.min(until)) {
@@ -155,13 +175,16 @@ impl Timeline {
         edges.sort_unstable_by_key(|&(time, begins, _)| (time, begins));
         for (edge, begins, span) in edges {
             if edge > time {
-                active.record(time, edge, free(time), &mut self.history);
+                active.record(time, edge, gaps, &mut self.next, &mut self.history);
                 time = edge;
             }
             active.change(span, begins);
+            if self.has_shared {
+                self.next.missed = Nanos::ZERO;
+            }
         }
         if until > time {
-            active.record(time, until, free(time), &mut self.history);
+            active.record(time, until, gaps, &mut self.next, &mut self.history);
         }
     }
 }
@@ -188,10 +211,10 @@ impl Active {
         }
     }
 
-    fn record(&self, start: Nanos, end: Nanos, free: CulpritId, history: &mut History) {
+    fn record(&self, start: Nanos, end: Nanos, gaps: &Gaps, next: &mut Successor, history: &mut History) {
         match (self.holders.as_slice(), self.run) {
-            ([], _) => history.push(start, end, free),
-            ([(_, 1)], Some(run)) => run.record(start, end, free, history),
+            ([], _) => gaps.record(start, end, next, history),
+            ([(_, 1)], Some(run)) => run.record(start, end, gaps, next, history),
             (holders, _) => history.push_shared(start, end, holders),
         }
     }

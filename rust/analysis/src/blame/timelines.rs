@@ -41,6 +41,11 @@ impl Timelines {
         }
     }
 
+    /// Nothing before this time is needed any more.
+    pub fn oldest_unsettled(&self, now: Nanos) -> Nanos {
+        self.iter().map(|(_, timeline)| timeline.settled).min().unwrap_or(now)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (LockId, &Timeline)> {
         self.active.iter().map(|(lock, timeline)| (*lock, &**timeline))
     }

@@ -43,6 +43,8 @@ pub struct Filter {
     pub lock_names: Option<Test>,
     /// Any line, in the waiter's stack or in the owner's.
     pub frames: Option<Test>,
+    /// The packages of the program's own code, if the user gave any. They leave nothing out.
+    pub own_packages: Vec<String>,
     /// How the user put all this, for outputs to quote.
     pub description: Option<String>,
 }

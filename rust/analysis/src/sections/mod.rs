@@ -7,8 +7,9 @@ mod names;
 
 use evtrace_format::{Catalog, Frame, LockId, LockKind, Method, MethodId, Nanos, StackId};
 use foldhash::HashMap;
+pub(crate) use names::is_lambda;
 
-use crate::frames;
+use crate::{entry, frames};
 
 /// No more than this many frames lie between a lock and its critical section.
 const MOST_WRAPPERS: usize = 10;
@@ -134,12 +135,7 @@ impl<'a> Sections<'a> {
     fn likely_holder(&self, lock: LockId, frames: &[Frame]) -> Option<usize> {
         let class = |frame: &Frame| self.method(frame).map_or("", |method| names::outermost_class(&method.class));
         let named = self.catalog.lock(lock).map(|lock| [&lock.class, &lock.name]).into_iter().flatten();
-        let is_related = |frame: &Frame| {
-            let is_in = |name: &String| {
-                name.strip_prefix(class(frame)).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '$']))
-            };
-            named.clone().any(is_in)
-        };
+        let is_related = |frame: &Frame| named.clone().any(|name| entry::is_in(name, class(frame)));
         let is_own = |frame: &Frame| !frames::is_in_jdk(self.catalog, *frame);
         let first = frames.iter().position(is_related).or_else(|| frames.iter().position(is_own))?;
         let run = frames[first..].iter().take_while(|frame| class(frame) == class(&frames[first])).count();

@@ -78,6 +78,7 @@ impl Traces<'_> {
     ) -> Result<Coverage, Error> {
         let mut coverage = Coverage::default();
         coverage.filters.clone_from(&self.filter.description);
+        catalog.set_own_packages(&self.filter.own_packages);
         for path in self.paths {
             let summary = self.read_in_batches(path, catalog, |item, events, catalog| {
                 coverage.feed(item, events, self.filter, catalog);

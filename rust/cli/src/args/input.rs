@@ -44,6 +44,9 @@ pub struct Filters {
     /// Only the time with such a frame, as Cache.get or Cache.java:42, in the waiter's stack or the owner's
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
     frame: Vec<Pattern>,
+    /// The packages of your own code, as com.shop, where the guess for entry and "on behalf of" is wrong
+    #[arg(long, value_name = "PACKAGE", value_delimiter = ',', value_parser = package)]
+    app: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -61,13 +64,21 @@ fn time(given: &str) -> Result<Time, String> {
     Ok(Time { moment: moment.ok_or(expected)?, given: given.into() })
 }
 
+/// Also as it stands in an import, or in a path.
+fn package(given: &str) -> Result<String, &'static str> {
+    let name = given.trim().replace('/', ".");
+    let name = name.trim_end_matches(['.', '*', ';']);
+    let is_name = !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "._$".contains(it));
+    if is_name { Ok(name.into()) } else { Err("give the name of a package or a class, as com.shop") }
+}
+
 impl Filters {
     pub fn filter(&self) -> Result<Filter, Failure> {
         let [from, to] = [&self.from, &self.to].map(|time| time.as_ref().map(|time| time.moment));
         let [threads, owners, lock_classes, lock_names, frames] =
             self.patterns().map(|(_, patterns)| Pattern::any(patterns));
-        let filter =
-            Filter { from, to, threads, owners, lock_classes, lock_names, frames, description: self.describe() };
+        let (own_packages, description) = (self.app.clone(), self.describe());
+        let filter = Filter { from, to, threads, owners, lock_classes, lock_names, frames, own_packages, description };
         let is_empty = match filter.from.zip(filter.to) {
             Some((Moment::Offset(from), Moment::Offset(to))) => from >= to,
             Some((Moment::Wall(from), Moment::Wall(to))) => from >= to,

@@ -1,6 +1,6 @@
 //! Warns of a filter that matches no name, which is most likely a typo.
 
-use evtrace_analysis::Label;
+use evtrace_analysis::{Label, entry};
 use evtrace_format::{Catalog, LockId, MethodId, StackId, ThreadId};
 use evtrace_text::{Pattern, spell};
 
@@ -22,6 +22,10 @@ impl Filters {
         let methods = all(|id, catalog| Label::method(MethodId(id), catalog));
         let stacks = (1..).map(StackId).take_while(|&id| catalog.stack(id).is_some());
         let lines = stacks.flat_map(|id| Label::Stack(id).frames(catalog)).filter(|line| !line.is_placeholder());
+        let is_in = |package: &str, it: Label| matches!(it, Label::Method(class, _) if entry::is_in(&class, package));
+        for package in catalog.own_packages().iter().filter(|package| !methods.clone().any(|it| is_in(package, it))) {
+            tell(&format!("warning: --app {package} matches no frame in the trace"));
+        }
 
         let things =
             [("thread", threads.clone()), ("thread", threads), ("lock", classes), ("lock", names), ("frame", methods)];

@@ -1,6 +1,6 @@
 //! Who called a critical section: the way out of the JDK and the libraries, to the program's own code.
 
-use evtrace_analysis::{Label, frames};
+use evtrace_analysis::{Label, entry, frames};
 use evtrace_format::{Catalog, Frame};
 
 /// These only pass a call on.
@@ -20,13 +20,16 @@ pub struct Callers {
 impl Callers {
     pub fn of(section: &[Frame], catalog: &Catalog) -> Self {
         let is_outside = |frame: &Frame| !frames::is_in_jdk(catalog, *frame);
-        let origin = |frame: &Frame| catalog.method(frame.method).map_or("", |method| project(&method.class));
+        let class = |frame: &Frame| catalog.method(frame.method).map_or("", |method| &method.class);
+        let (origin, is_own) =
+            (|frame: &Frame| entry::project(class(frame)), |frame: &Frame| entry::is_programs(class(frame), catalog));
         let mut outside = section.iter().copied().filter(is_outside);
-        let library = outside.next().map(|frame| origin(&frame)).filter(|library| !is_programs(library, catalog));
-        let is_user =
-            |frame: &Frame| library.is_some_and(|it| it != origin(frame)) && !BETWEEN.contains(&origin(frame));
+        let library = outside.next().filter(|frame| !is_own(frame)).map(|frame| origin(&frame));
+        let is_user = |frame: &Frame| {
+            library.is_some_and(|it| it != origin(frame) || is_own(frame)) && !BETWEEN.contains(&origin(frame))
+        };
         let users = outside.filter(is_user);
-        let (next, own) = (users.clone().next(), users.clone().find(|frame| is_programs(origin(frame), catalog)));
+        let (next, own) = (users.clone().next(), users.clone().find(is_own));
         let entry = next.filter(|_| own.is_some() && own != next);
         Self {
             nearest: section.iter().skip(1).copied().find(is_outside),
@@ -45,34 +48,5 @@ impl Callers {
     /// The code for which a section in the JDK or a library ran.
     pub fn client(&self, catalog: &Catalog) -> Option<Label> {
         self.client.or(self.nearest.filter(|_| self.is_in_jdk)).map(|frame| Label::line(frame, catalog))
-    }
-}
-
-/// Whether a project is that of the main class.
-fn is_programs(name: &str, catalog: &Catalog) -> bool {
-    name.is_empty() || catalog.process(catalog.current_process()).is_some_and(|it| project(&it.program) == name)
-}
-
-/// The start of a class's package that all of its project shares, as `org.h2` or `org.apache.kafka`.
-fn project(class: &str) -> &str {
-    let package = class.rsplit_once('.').map_or("", |(package, _)| package);
-    let mut parts = package.split('.');
-    let length = match (parts.next(), parts.next()) {
-        (_, Some("apache" | "eclipse" | "github" | "google")) => 3,
-        (Some(domain), _) if (2..=3).contains(&domain.len()) => 2,
-        _ => 1,
-    };
-    package.match_indices('.').nth(length - 1).map_or(package, |(end, _)| &package[..end])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_project_is_the_start_of_its_packages() {
-        let classes =
-            ["org.h2.mvstore.MVMap", "org.apache.kafka.common.Utils", "kafka.log.Log", "org.h2.Driver", "Shop"];
-        assert_eq!(classes.map(project), ["org.h2", "org.apache.kafka", "kafka", "org.h2", ""]);
     }
 }

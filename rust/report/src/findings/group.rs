@@ -10,7 +10,8 @@ use foldhash::HashMap;
 use super::callers::Callers;
 use super::places::Places;
 use super::survey::{Ends, Holds, Waiting};
-use super::{Contention, Culprit, Line, Members, Note, Rest, Side, Waiters, idle};
+use super::times::Times;
+use super::{Contention, Culprit, Line, Members, Note, Rest, Side, Waiters, Why, idle};
 
 const LINES_PER_SIDE: usize = 4;
 const NOTES_PER_LINE: usize = 2;
@@ -34,22 +35,6 @@ pub struct Group<'a> {
     waits: Vec<&'a Waiting>,
     holds: Vec<(&'a Ends, &'a Holds)>,
     catalog: &'a Catalog,
-}
-
-/// Times by a label.
-#[derive(Default)]
-struct Times(HashMap<Label, Nanos>);
-
-impl Times {
-    fn add(&mut self, label: Label, time: Nanos) {
-        *self.0.entry(label).or_default() += time;
-    }
-
-    /// The largest first.
-    fn ranked(self, aspect: Aspect, catalog: &Catalog) -> impl Iterator<Item = (Name, Nanos)> + use<> {
-        let rows = self.0.into_iter().map(|(label, sums)| Row { key: vec![label], sums }).collect();
-        ranked(rows, &[aspect], catalog, |&time| time).into_iter().map(|mut row| (row.key.remove(0), row.sums))
-    }
 }
 
 /// What becomes a [`Line`].
@@ -127,6 +112,11 @@ impl<'a> Group<'a> {
             holds: Some((lengths.spread(), all.begun_unseen)).filter(|(lengths, _)| lengths.count > 0),
             unowned: owners.into_iter().next().filter(|(name, _)| self.is_lock() && name.label.is_placeholder()),
             is_fair: self.waits.iter().any(|waiting| idle::is_fair(waiting.place.lock, catalog)),
+            is_limit: self.waits.iter().all(|waiting| idle::is_limit(waiting.place.lock, catalog)),
+            why: match self.is_lock() && !self.is_vm() {
+                true => Why::of(&self.waits, |lock, owner| self.method(places, lock, owner), catalog),
+                false => Why::default(),
+            },
             waiters: has_threads.then(|| self.waiters(places, behind)),
             culprit,
             chained: Some(chained).filter(|&time| is_notable(time, self.time)),
@@ -196,7 +186,8 @@ impl<'a> Group<'a> {
             for &(part, time) in parts {
                 let section = places.of_owner(place.lock, part.owner);
                 let notes = Callers::of(section, self.catalog).labels(self.catalog).into_iter();
-                let notes = notes.chain([Some(Label::activity(part.activity, self.catalog))]);
+                let activity = (part.owner != Owner::Handoff).then(|| Label::activity(part.doing.stack, self.catalog));
+                let notes = notes.chain([activity]);
                 lines.entry(self.line(section, part.owner)).or_default().add(time, notes);
             }
             let waker = place.waker.map(|waker| self.line(places.of_owner(place.lock, waker), waker));

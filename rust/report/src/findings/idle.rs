@@ -10,6 +10,11 @@ pub fn is_fair(lock: LockId, catalog: &Catalog) -> bool {
     catalog.lock(lock).is_some_and(|lock| lock.class.ends_with("$FairSync"))
 }
 
+/// Whether a lock only limits how many threads do something at once.
+pub fn is_limit(lock: LockId, catalog: &Catalog) -> bool {
+    catalog.lock(lock).is_some_and(|lock| lock.class.starts_with("java.util.concurrent.Semaphore"))
+}
+
 /// The time in which the lock was free while threads woke from `notify` or `signal`. Where that is most of its free
 /// time, the other waiters stood in line behind those, so theirs counts too. On a fair lock, theirs is its convoy.
 pub fn waking(waits: &[&Waiting], catalog: &Catalog) -> Nanos {

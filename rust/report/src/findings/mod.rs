@@ -11,6 +11,8 @@ mod idle;
 mod places;
 mod summary;
 mod survey;
+mod times;
+mod why;
 mod words;
 
 use evtrace_analysis::{Aspect, Detail, Error, Label, Row, Source, Spread, Traces, Waited};
@@ -20,6 +22,7 @@ use foldhash::HashMap;
 pub use hangs::{Hang, Stuck};
 pub use summary::{Grade, Summary};
 pub(crate) use survey::Survey;
+pub use why::Why;
 pub(crate) use words::spread;
 pub use words::{Sentence, Word};
 
@@ -76,6 +79,10 @@ pub struct Contention {
     pub culprit: Option<Culprit>,
     /// Whether the locks are fair ones.
     pub is_fair: bool,
+    /// Whether they only limit how many threads do something at once.
+    pub is_limit: bool,
+    /// The reasons for the time.
+    pub why: Why,
     /// For how much of the holds' time their owners were blocked, and all of that time, if it is notable.
     pub owners_blocked: Option<(Nanos, Nanos)>,
     /// What stands in place of an owner, with its time, if that is more than the culprit's.

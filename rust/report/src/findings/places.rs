@@ -41,7 +41,7 @@ impl<'a> Places<'a> {
                 if let Owner::Thread(_, stack) = part.owner
                     && !unfinished.contains_key(&(*lock, stack))
                 {
-                    exits.entry((stack, part.activity)).or_insert((*lock, Nanos::ZERO)).1 += time;
+                    exits.entry((stack, part.doing.stack)).or_insert((*lock, Nanos::ZERO)).1 += time;
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Collects what the findings need. Names and critical sections are known only at the end, so it keeps plain ids.
 
-use evtrace_analysis::{Blocked, Coverage, Detail, Distribution, Held, Observation, Observer, Owner, Source};
+use evtrace_analysis::{Blocked, Coverage, Detail, Distribution, Doing, Held, Observation, Observer, Owner, Source};
 use evtrace_format::{Catalog, Cause, LockId, Nanos, StackId, ThreadId};
 use foldhash::HashMap;
 
@@ -51,7 +51,7 @@ pub(super) struct Part {
     /// The waiter, if threads are told apart.
     pub thread: ThreadId,
     pub owner: Owner,
-    pub activity: StackId,
+    pub doing: Doing,
 }
 
 /// The holds of one lock that have the same two ends.
@@ -107,7 +107,7 @@ impl Observer for Survey {
         waiting.lengths.add(time, 1);
         let thread = if self.detail >= Detail::Threads { thread } else { ThreadId::UNKNOWN };
         for (number, share) in wait.shares_with_time() {
-            let part = Part { thread, owner: by_spot(share.owner), activity: wait.activity(number) };
+            let part = Part { thread, owner: by_spot(share.owner), doing: wait.doing(number) };
             *self.parts.entry((index as u32, part)).or_default() += share.time;
             if !wait.chain(number).is_empty() {
                 waiting.chained += share.time;

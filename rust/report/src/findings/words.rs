@@ -110,12 +110,11 @@ impl Contention {
         let unowned = self.unowned.iter().map(|(name, time)| match (&name.label, percent(*time, self.time)) {
             (Label::Handoff, share) if self.is_fair => format!(
                 "This is the convoy of a fair lock: for {share} of this time it was free, but kept for the next in line \
-                 until that woke. An unfair lock would let a running thread go first."
+                 until that woke."
             ),
-            (Label::Handoff, share) => format!(
-                "For {share} of this time the lock was free, and the next thread not yet running: \
-                 a sign of many short holds, or of too few cores."
-            ),
+            (Label::Handoff, share) => {
+                format!("For {share} of this time the lock was free, and the next thread not yet running.")
+            }
             (Label::Leaked, share) => format!("For {share} of this time the lock was leaked: see above."),
             (_, share) => format!("For {share} of this time, the trace does not tell who held the lock."),
         });
@@ -124,7 +123,7 @@ impl Contention {
             format!("For {share} of this time the lock was free while threads woke, which does not count for its rank.")
         });
         let plain = unowned.chain(waking).map(|remark| Sentence::default().text(remark));
-        self.members.describe(self.time).into_iter().chain(plain).collect()
+        self.members.describe(self.time).into_iter().chain(plain).chain(self.reasons()).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use evtrace_analysis::{Error, Source, Traces};
 use evtrace_format::Nanos;
 use evtrace_text::Name;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::overview::write_contention;
 use super::{CONSEQUENCE, write_hang};
@@ -22,6 +22,9 @@ struct Entry<'a> {
     locks: u64,
     blocked_ns: u64,
     culprit: Option<&'a str>,
+    /// What only contention has.
+    #[serde(flatten)]
+    why: Option<Value>,
     text: String,
 }
 
@@ -36,11 +39,12 @@ fn hang<'a>(hang: &'a Hang, findings: &Findings) -> io::Result<Entry<'a>> {
     let time = hang.locks.iter().fold(Nanos::ZERO, |time, lock| time + findings.time_on(lock));
     let (lock, locks, culprit) = (hang.name.as_ref(), hang.locks.len() as u64, hang.culprit.as_ref().map(Name::as_ref));
     let text = printed(|out| write_hang(hang, out))?;
-    Ok(Entry { r#type: hang.sort, lock, locks, blocked_ns: time.0, culprit, text })
+    Ok(Entry { r#type: hang.sort, lock, locks, blocked_ns: time.0, culprit, why: None, text })
 }
 
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
     let findings @ Findings { summary, contention, rest, .. } = &Findings::read(traces, report.source, report.top)?;
+    let times = |all: &[(Name, Nanos)]| Value::from_iter(all.iter().map(|(name, time)| (&*name.text, time.0)));
     let contention = (1..).zip(contention).map(|(rank, group)| {
         Ok(Entry {
             r#type: if report.source == Source::Locks { "contention" } else { "waiting" },
@@ -48,6 +52,10 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
             locks: group.members.count,
             blocked_ns: group.time.0,
             culprit: group.culprit.as_ref().map(|culprit| Name::as_ref(&culprit.name)),
+            why: Some(json!({
+                "advice": group.advice().map(|advice| advice.to_string()),
+                "owner_state_ns": times(&group.why.states), "handoff_cause_ns": times(&group.why.handoffs),
+            })),
             text: printed(|out| write_contention(rank, group, summary, out))?,
         })
     });
