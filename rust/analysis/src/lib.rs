@@ -62,4 +62,4 @@ pub use source::Source;
 pub use state::{Doing, State};
 pub use table::Table;
 pub use tally::Waited;
-pub use traces::{Coverage, Error, Files, Opener, Traces, is_trace, open};
+pub use traces::{Coverage, Error, Files, Opener, Trace, Traces, is_trace, open};

@@ -105,8 +105,10 @@ fn add_to_dataset(reader: &Reader, paths: &[PathBuf], host: &str, root: &Path) -
         return Err(Failure::Usage(format!("{} is no folder, as a Parquet dataset must be", root.display())));
     }
     // Each on its own, so that its rows do not depend on what it is exported with.
-    for path in paths.chunks(1) {
-        for outcome in dataset::add(&reader.traces(path), host, root).map_err(|error| output::naming(root, error))? {
+    for trace in reader.traces(paths).list()? {
+        for outcome in
+            dataset::add(&reader.traces(&trace.files), host, root).map_err(|error| output::naming(root, error))?
+        {
             let news = match outcome {
                 Outcome::Added => continue,
                 Outcome::Replaced => "replaced an earlier export of this recording",
@@ -116,7 +118,7 @@ fn add_to_dataset(reader: &Reader, paths: &[PathBuf], host: &str, root: &Path) -
                     return Err(Failure::Input(format!("this dump overlaps a later one in the dataset; {advice}")));
                 }
             };
-            tell(&format!("{}: {news}", path[0].display()));
+            tell(&format!("{}: {news}", trace.name.display()));
         }
     }
     Ok(())

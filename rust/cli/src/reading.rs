@@ -1,10 +1,10 @@
 //! Opens the traces that a command is given, and warns of what they lack.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use evtrace_analysis::{Coverage, Files, Filter, Opener, Source, Traces};
-use evtrace_format::{Catalog, Nanos, Summary};
+use evtrace_format::{Catalog, Nanos, Summary, Warning};
 use evtrace_text::count;
 
 use crate::args::Filters;
@@ -50,8 +50,15 @@ impl Opener for Reader<'_> {
         (name, if self.shows_progress { input.map(with_progress) } else { input })
     }
 
+    fn warn(&self, name: &str, warning: &Warning) {
+        // The line of progress is still there.
+        if self.shows_progress {
+            let _ = io::stderr().write_all(b"\r\x1b[K");
+        }
+        tell(&format!("warning: {name}: {warning}"));
+    }
+
     fn closed(&self, name: &str, summary: &Summary) {
-        summary.warnings.iter().for_each(|warning| tell(&format!("warning: {name}: {warning}")));
         if summary.dropped_events > 0 {
             tell(&format!("warning: {name}: the tracer dropped {}", count(summary.dropped_events, "event")));
         }

@@ -180,7 +180,7 @@ fn unreadable_input_is_named_and_exits_1() {
         ("report /no/such.evt", b"", "evtrace: /no/such.evt: no such file\n"),
         ("info -", b"", "evtrace: standard input: the file is empty\n"),
         ("report -", b"FLR\0\0\x02\0\x01", "evtrace: standard input: not an evtrace trace: it is a JFR recording\n"),
-        ("print /", b"", "evtrace: /: Is a directory (os error 21)\n"),
+        ("print /", b"", "evtrace: /: the folder has no traces\n"),
     ];
     for (args, input, message) in cases {
         let outcome = evtrace(args, input);

@@ -73,6 +73,8 @@ pub struct ChunkInfo {
     pub clock_moved: i64,
     /// Whether compiled loops lack safepoint polls, so that samples of methods miss them.
     pub unpolled_loops: bool,
+    /// Whether it is the last only of its file, and the recording goes on in the next of a [series](crate::series).
+    pub continued: bool,
 }
 
 impl ChunkInfo {
@@ -91,6 +93,7 @@ impl ChunkInfo {
                 body.put_varint(number);
             }
             body.put_varint(self.unpolled_loops.into());
+            body.put_varint(self.continued.into());
         });
     }
 
@@ -111,6 +114,7 @@ impl ChunkInfo {
             dropped_names: body.varint()?,
             clock_moved: body.varint()? as i64,
             unpolled_loops: bool::read(body)?,
+            continued: bool::read(body)?,
         })
     }
 }

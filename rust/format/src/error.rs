@@ -61,6 +61,8 @@ pub enum Warning {
     },
     /// Reading failed part of the way through, with this message.
     Unreadable(String),
+    /// Nothing could be read of one among several files, for this reason.
+    Skipped(String),
     /// A recording lacks its last chunk.
     CutOff,
     /// A recording lacks its first chunks.
@@ -72,6 +74,7 @@ impl fmt::Display for Warning {
         match self {
             Self::Damaged { offset, reason } => write!(f, "skipped damaged data at byte {offset}: {reason}"),
             Self::Unreadable(error) => write!(f, "could not read to the end: {error}"),
+            Self::Skipped(reason) => write!(f, "skipped: {reason}"),
             Self::CutOff => f.write_str("the trace is cut off: it is still being written, or its end was lost"),
             Self::StartMissing(Shortfall::DiskFull) => {
                 f.write_str("the disk was nearly full, so the trace has only the newest part of the recording")

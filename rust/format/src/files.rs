@@ -34,7 +34,9 @@ pub struct Claim {
 /// Fails as [`claim`] would on a file that is not a trace, and changes nothing.
 pub fn check(path: &Path) -> io::Result<()> {
     match fs::metadata(path) {
-        Ok(found) if found.is_dir() => File::options().write(true).open(path).map(drop),
+        Ok(found) if found.is_dir() => {
+            Err(io::Error::new(ErrorKind::IsADirectory, "Is a directory; to record into it, end its name with /"))
+        }
         Ok(found) if found.file_type().is_block_device() => Err(not_a_trace()),
         Ok(found) if found.is_file() && found.len() > 0 && !is_trace(&File::open(path)?) => Err(not_a_trace()),
         _ => Ok(()),
@@ -126,7 +128,8 @@ fn set_aside(path: &Path) -> Option<PathBuf> {
     fs::rename(path, &name).ok().map(|()| name)
 }
 
-fn is_trace(mut file: &File) -> bool {
+/// Whether a file that has just been opened begins like a trace.
+pub fn is_trace(mut file: &File) -> bool {
     let mut start = [0; MAGIC.len()];
     file.read_exact(&mut start).is_ok() && start == MAGIC
 }

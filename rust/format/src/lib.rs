@@ -25,6 +25,7 @@ mod prefetch;
 mod reader;
 mod scanner;
 mod schema;
+pub mod series;
 pub mod units;
 mod wire;
 

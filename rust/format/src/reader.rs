@@ -48,6 +48,8 @@ pub struct Summary {
     pub unknown_events: u64,
     /// Why parts are missing: the first few reasons.
     pub warnings: Vec<Warning>,
+    /// Whether it is a series that is still being written. The bytes do not tell, so whoever opens them does.
+    pub is_ongoing: bool,
 }
 
 impl Summary {
@@ -64,6 +66,8 @@ struct Recording {
     end: Nanos,
     /// What to end it with, if no further chunk comes. The ids are the catalog's.
     pending: Vec<Event>,
+    /// Its latest chunk completes a file of a series, so it may end there.
+    is_whole: bool,
 }
 
 /// Reads a trace from start to end, in bounded memory. Damage becomes warnings, never an error.
@@ -87,6 +91,10 @@ pub struct TraceReader<R> {
     end: Option<Nanos>,
     summary: Summary,
     done: bool,
+    /// A recording that is open at the end of the input goes on in the next.
+    expects_more: bool,
+    /// The size of the inputs before this one.
+    earlier_bytes: u64,
 }
 
 impl<R: Read> TraceReader<R> {
@@ -96,7 +104,40 @@ impl<R: Read> TraceReader<R> {
         catalog.begin_trace();
         let (recording, postponed, events, batch, given, settled, start, ending, end, done) = Default::default();
         let (chunks, summary) = (Prefetch::new(scanner), Summary { version, ..Summary::default() });
-        Ok(Self { chunks, recording, postponed, events, batch, given, settled, start, ending, end, summary, done })
+        Ok(Self {
+            chunks,
+            recording,
+            postponed,
+            events,
+            batch,
+            given,
+            settled,
+            start,
+            ending,
+            end,
+            summary,
+            done,
+            expects_more: false,
+            earlier_bytes: 0,
+        })
+    }
+
+    /// Says whether another file of a [series](crate::series) follows this input. If so, [`Self::next`] returns `None`
+    /// at its end without ending the recording.
+    pub fn expect_more(&mut self, more: bool) {
+        (self.expects_more, self.done) = (more, false);
+    }
+
+    /// Takes the next file of a series, once [`Self::next`] has returned `None`.
+    pub fn go_on_with(&mut self, input: R) -> Result<(), OpenError> {
+        self.chunks = Prefetch::new(Scanner::open(input)?.0);
+        (self.earlier_bytes, self.done) = (self.summary.bytes, false);
+        Ok(())
+    }
+
+    /// Takes the warnings so far out of the summary.
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        std::mem::take(&mut self.summary.warnings)
     }
 
     /// The next item. What its ids stand for is in `catalog`.
@@ -151,20 +192,26 @@ impl<R: Read> TraceReader<R> {
         match self.postponed.take().map(Ok).or_else(|| self.chunks.next()) {
             Some(Ok(chunk)) => self.add(chunk, catalog),
             Some(Err(warning)) => self.warn(warning),
+            None if self.expects_more => self.done = true,
             None => {
                 self.done = true;
-                if self.recording.is_some() || self.summary.chunks == 0 {
+                if self.recording.as_ref().is_some_and(|it| !it.is_whole) || self.summary.chunks == 0 {
                     self.warn(Warning::CutOff);
                 }
                 self.end_recording();
             }
         }
-        self.summary.bytes = self.chunks.offset();
+        self.summary.bytes = self.earlier_bytes + self.chunks.offset();
     }
 
     fn add(&mut self, chunk: Chunk, catalog: &mut Catalog) {
-        if self.recording.as_ref().is_some_and(|recording| chunk.info.sequence <= recording.sequence) {
-            self.warn(Warning::CutOff);
+        // Where a series lacks a whole file, nothing is damaged: what follows is a recording of its own.
+        if let Some(&Recording { sequence, is_whole, .. }) = self.recording.as_ref()
+            && (chunk.info.sequence <= sequence || is_whole && chunk.info.sequence - sequence > 1)
+        {
+            if !is_whole {
+                self.warn(Warning::CutOff);
+            }
             self.end_recording();
             self.postponed = Some(chunk);
             return;
@@ -180,14 +227,20 @@ impl<R: Read> TraceReader<R> {
         let recording = self.recording.get_or_insert_with(|| {
             self.start = Some(Box::new(info.clone()));
             catalog.begin_recording(&info);
-            Recording { sequence: info.sequence, start: info.start, end: info.end, pending: Vec::new() }
+            Recording {
+                sequence: info.sequence,
+                start: info.start,
+                end: info.end,
+                pending: Vec::new(),
+                is_whole: false,
+            }
         });
         let follows = info.sequence - recording.sequence <= 1;
         if !follows {
             let loss = Loss { span: info.start - recording.end, count: 0 };
             self.events.add(vec![vec![loss.at(recording.end)]], LocalIds::default());
         }
-        (recording.sequence, recording.end) = (info.sequence, info.end);
+        (recording.sequence, recording.end, recording.is_whole) = (info.sequence, info.end, info.last);
         catalog.set_clock(info.start, info.wall_offset);
 
         let mut ids = LocalIds::new(definitions, catalog);
@@ -197,7 +250,7 @@ impl<R: Read> TraceReader<R> {
         }
         self.events.add(events, ids);
         self.settled = info.settled - SLACK;
-        if info.last {
+        if info.last && !info.continued {
             self.end_recording();
         }
     }

@@ -11,10 +11,11 @@ use serde_json::{Map, json};
 pub fn write(traces: &Traces, as_json: bool, catalog: &mut Catalog, out: &mut dyn Write) -> Result<(), Error> {
     let (mut selection, mut process) = (Selection::new(traces.filter), None);
     let write = if as_json { write_json } else { write_text };
-    for path in traces.paths {
-        traces.read(path, catalog, |item, catalog| match (item, selection.admits(item, catalog)) {
+    let list = traces.list()?;
+    for trace in &list {
+        traces.read(trace, catalog, |item, catalog| match (item, selection.admits(item, catalog)) {
             (Item::Start(_), _) => {
-                process = (traces.paths.len() > 1).then(|| spell(&Label::Process(catalog.current_process()), catalog));
+                process = (list.len() > 1).then(|| spell(&Label::Process(catalog.current_process()), catalog));
                 Ok(())
             }
             (Item::Event(event), true) => write(event, process.as_deref(), catalog, out),

@@ -129,7 +129,7 @@ impl TraceManager {
         let asked = config.path();
         let earlier = control.default_file.as_ref().filter(|(name, _)| by_default && *name == asked);
         let path = earlier.map_or(&asked, |(_, got)| got);
-        let store = writer::open(path, earlier.is_some(), config.max_size);
+        let store = writer::open(path, earlier.is_some(), config);
         let store = store.map_err(|error| ControlError::File(path.clone(), error))?;
         if store.path() != path {
             self.vm.warn(&format!("recording to {:?}, since another recording is writing {path:?}", store.path()));

@@ -52,6 +52,10 @@ fn errors_name_the_mistake_and_the_nearest_valid_word() {
         ("file=-", "give a file or a pipe"),
         ("consumer=java,file=a.evt", "consumer=java writes no file"),
         ("file=a.evt,consumer=java", "consumer=java writes no file"),
+        ("maxage=1h", "maxage is for a folder"),
+        ("file=a.evt,start=manual,period=1m", "period is for a folder"),
+        ("file=a/,maxage=7", "with its unit"),
+        ("file=a/,period=1ms", "from 1s"),
         ("file=\"a", "must end with the quote"),
         ("a\nb=1", "unknown key \"a\\nb\""),
     ];
@@ -80,6 +84,14 @@ fn jcmd_words_are_split_only_before_a_key() {
 fn the_displayed_settings_read_back() {
     let config = parse("events=all,precision=exact,stackdepth=7,memory=100001,maxsize=3g");
     assert_eq!(parse(&config.to_string()), config);
+}
+
+#[test]
+fn a_folder_has_limits_unless_they_are_lifted() {
+    assert!(parse("file=a/").to_string().ends_with(",period=60s,maxsize=1g,maxage=604800s"));
+    let lifted = parse("MaxAge = None,period=none,maxsize=none,file=a/");
+    assert!(lifted.to_string().ends_with(",period=none,maxsize=none,maxage=none"));
+    assert_eq!(parse(&format!("file=a/,{lifted}")), lifted);
 }
 
 #[test]

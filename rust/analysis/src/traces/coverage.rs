@@ -65,7 +65,7 @@ impl Coverage {
     pub(super) fn add(&mut self, trace: &Summary) {
         self.dropped_events += trace.dropped_events;
         self.dropped_names = self.dropped_names.saturating_add(trace.dropped_names);
-        self.lacks_lock_names |= trace.version < (1, 2);
+        self.lacks_lock_names |= trace.chunks > 0 && trace.version < (1, 2);
         self.truncated |= trace.truncated();
     }
 

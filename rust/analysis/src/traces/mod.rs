@@ -2,20 +2,22 @@
 
 mod coverage;
 mod file;
+mod listing;
 
 use std::io;
 use std::path::PathBuf;
 
 pub use coverage::Coverage;
-use evtrace_format::{Catalog, Event, Item};
+use evtrace_format::{Catalog, Event, Item, OpenError};
 pub use file::{Error, Files, Opener, is_trace, open};
+pub use listing::Trace;
 
 use crate::{Blame, Detail, Filter, Observer, Selection, Source};
 
 /// The input of every analysis.
 #[derive(Clone, Copy)]
 pub struct Traces<'a> {
-    /// Each is read once, in this order.
+    /// Files, and folders of them. Each is read once, in this order, but the files of a series together.
     pub paths: &'a [PathBuf],
     /// What of them counts.
     pub filter: &'a Filter,
@@ -79,12 +81,18 @@ impl Traces<'_> {
         let mut coverage = Coverage::default();
         coverage.filters.clone_from(&self.filter.description);
         catalog.set_own_packages(&self.filter.own_packages);
-        for path in self.paths {
-            let summary = self.read_in_batches(path, catalog, |item, events, catalog| {
+        let (list, mut is_any_read) = (self.list()?, false);
+        for trace in &list {
+            let summary = self.read_in_batches(trace, catalog, |item, events, catalog| {
                 coverage.feed(item, events, self.filter, catalog);
                 visit(item, events, catalog)
             })?;
             coverage.add(&summary);
+            is_any_read |= summary.bytes > 0 || summary.is_ongoing;
+        }
+        if let Some(trace) = list.first().filter(|_| !is_any_read) {
+            let reason = OpenError::Io(io::Error::other("no trace could be read"));
+            return Err(Error::Trace(trace.name.display().to_string(), reason));
         }
         self.opener.analysed(&coverage, catalog);
         Ok(coverage)

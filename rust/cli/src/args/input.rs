@@ -11,7 +11,7 @@ use crate::failure::Failure;
 
 #[derive(Args)]
 pub struct Input {
-    /// The traces, which may be gzipped; - is standard input
+    /// The traces, which may be gzipped, or folders of them; - is standard input
     #[arg(required = true, value_name = "TRACE")]
     pub traces: Vec<PathBuf>,
     #[command(flatten)]

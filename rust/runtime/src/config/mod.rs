@@ -1,6 +1,7 @@
 //! The settings of a recording.
 
 mod events;
+mod series;
 mod syntax;
 
 use std::ops::RangeInclusive;
@@ -9,11 +10,12 @@ use std::{error, fmt};
 
 pub use events::Events;
 use evtrace_format::{Nanos, limits, units};
-pub use syntax::words_to_list;
+pub use series::SeriesLimits;
+pub use syntax::{expand, words_to_list};
 
-use crate::{Source, clock};
+use crate::Source;
 
-const KEYS: [&str; 10] = [
+const KEYS: &[&str] = &[
     "file",
     "events",
     "start",
@@ -22,6 +24,8 @@ const KEYS: [&str; 10] = [
     "stackdepth",
     "memory",
     "maxsize",
+    "maxage",
+    "period",
     "alloc-interval",
     "method-interval",
 ];
@@ -54,7 +58,7 @@ pub enum Destination {
 /// The settings of a recording. `docs/configuration.md` describes the keys.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Config {
-    /// The file's name, before `%p` and `%t` are expanded.
+    /// The file's name, before `%p` and `%t` are expanded. That of a folder ends with `/`.
     pub file: String,
     /// What to record.
     pub events: Events,
@@ -74,6 +78,8 @@ pub struct Config {
     pub memory: usize,
     /// The cap on the file, in bytes.
     pub max_size: Option<u64>,
+    /// What holds instead if the file is a folder.
+    pub series: SeriesLimits,
 }
 
 impl Default for Config {
@@ -89,6 +95,7 @@ impl Default for Config {
             stack_depth: 256,
             memory: 64 << 20,
             max_size: None,
+            series: SeriesLimits::default(),
         }
     }
 }
@@ -98,6 +105,7 @@ impl Config {
     pub fn with(&self, list: &str) -> Result<Self, ConfigError> {
         let (mut config, pairs) = (self.clone(), syntax::pairs(list)?);
         let names_file = pairs.iter().any(|(key, _)| key == "file");
+        let for_series = ["maxage", "period"].into_iter().find(|name| pairs.iter().any(|(key, _)| key == name));
         if names_file {
             config.consumer = Destination::File;
         }
@@ -106,7 +114,7 @@ impl Config {
                 continue;
             }
             if !KEYS.contains(&key.as_str()) {
-                let (nearest, keys) = (nearest(&key, &KEYS), KEYS.join(", "));
+                let (nearest, keys) = (nearest(&key, KEYS), KEYS.join(", "));
                 return Err(ConfigError(format!("unknown key {key:?}; did you mean {nearest:?}? The keys are {keys}")));
             }
             let value = value.ok_or_else(|| ConfigError(format!("{key} needs a value: write {key}=VALUE")))?;
@@ -115,7 +123,16 @@ impl Config {
         if names_file && config.consumer == Destination::Java {
             return Err(ConfigError("consumer=java writes no file: leave out one of consumer=java and file".into()));
         }
+        // A recording that is started later may still name a folder.
+        if let Some(key) = for_series.filter(|_| !config.is_series() && (names_file || !config.manual_start)) {
+            return Err(ConfigError(format!("{key} is for a folder of traces: write file=FOLDER/, with the slash")));
+        }
         Ok(config)
+    }
+
+    /// Whether the recording is a series of files in a folder.
+    pub fn is_series(&self) -> bool {
+        self.consumer == Destination::File && self.file.ends_with('/')
     }
 
     /// Whether a list that [`Config::with`] accepts has the key `file`.
@@ -125,7 +142,7 @@ impl Config {
 
     /// The file's absolute path, with `%p` as the process id, `%t` as the time and `%%` as `%`.
     pub fn path(&self) -> PathBuf {
-        let name = syntax::expand(&self.file, &std::process::id().to_string(), &clock::timestamp());
+        let name = expand(&self.file, std::process::id());
         std::path::absolute(&name).unwrap_or_else(|_| name.into())
     }
 
@@ -134,7 +151,11 @@ impl Config {
         if let Some((key, _)) = syntax::pairs(list)?.into_iter().find(|(key, _)| key != "file") {
             return Err(ConfigError(format!("unknown key {key:?}; a dump takes only file=NAME")));
         }
-        Ok(Self { file: "evtrace-%p-%t.evt".into(), ..Self::default() }.with(list)?.path())
+        let config = Self { file: "evtrace-%p-%t.evt".into(), ..Self::default() }.with(list)?;
+        if config.is_series() {
+            return Err(ConfigError("a dump is one file: give its name, not that of a folder".into()));
+        }
+        Ok(config.path())
     }
 
     pub(crate) fn budget(&self) -> Budget {
@@ -181,7 +202,12 @@ impl Config {
                 bytes @ ..=LARGEST_MEMORY => self.memory = bytes as usize,
                 _ => return Err("the most is 16g".into()),
             },
-            _ => self.max_size = if word == "none" { None } else { Some(size(&word)?) },
+            "maxage" => self.series.max_age = series::time(&word)?,
+            "period" => self.series.period = series::time(&word)?,
+            _ => {
+                self.max_size = if word == "none" { None } else { Some(size(&word)?) };
+                self.series.max_size = self.max_size;
+            }
         }
         Ok(())
     }
@@ -204,6 +230,9 @@ impl fmt::Display for Config {
         }
         if self.events.has(Source::Methods) {
             write!(f, ",method-interval={}", units::show_time(self.method_interval))?;
+        }
+        if self.is_series() {
+            return write!(f, ",{}", self.series);
         }
         self.max_size.map_or(Ok(()), |bytes| write!(f, ",maxsize={}", units::show_size(bytes)))
     }

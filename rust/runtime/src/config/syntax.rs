@@ -1,6 +1,7 @@
 //! How settings are spelled.
 
 use super::ConfigError;
+use crate::clock;
 
 /// Splits `key=value,...` into lower-case keys and their values. A value may be in quotes.
 pub(super) fn pairs(list: &str) -> Result<Vec<(String, Option<&str>)>, ConfigError> {
@@ -62,7 +63,8 @@ pub fn words_to_list(words: &str) -> String {
     list
 }
 
-/// Expands the codes in a file name, in one pass. Any other `%` stays as it is.
-pub(super) fn expand(pattern: &str, pid: &str, time: &str) -> String {
-    pattern.split("%%").map(|part| part.replace("%p", pid).replace("%t", time)).collect::<Vec<_>>().join("%")
+/// Expands `%p`, `%t` and `%%` in a file name, in one pass. Any other `%` stays as it is.
+pub fn expand(pattern: &str, pid: u32) -> String {
+    let (pid, time) = (pid.to_string(), clock::timestamp());
+    pattern.split("%%").map(|part| part.replace("%p", &pid).replace("%t", &time)).collect::<Vec<_>>().join("%")
 }

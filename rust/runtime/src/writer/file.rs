@@ -67,6 +67,20 @@ impl TraceFile {
         Self { file, path, start, len, max_size, disk, shortfall: Shortfall::None, lost: false }
     }
 
+    pub fn size(&self) -> u64 {
+        self.len
+    }
+
+    /// What its disk allows for traces that now take up `bytes`.
+    pub fn disk_limit(&self, bytes: u64) -> u64 {
+        Disk::of(&self.file, bytes).limit
+    }
+
+    /// Whether it has been deleted, emptied or written by another.
+    pub fn has_changed(&self) -> bool {
+        !self.is_intact().unwrap_or_else(|error| error.kind() != ErrorKind::StaleNetworkFileHandle)
+    }
+
     /// Whether the file is as it was left, under whatever name.
     fn is_intact(&self) -> io::Result<bool> {
         let (found, mut start) = (self.file.metadata()?, MAGIC);
@@ -93,7 +107,7 @@ impl TraceFile {
         // Its name now, which is neither that of a link nor one that it has been moved from.
         let name = fs::read_link(format!("/proc/self/fd/{}", self.file.as_raw_fd()))?;
         let (draft, draft_name) = create_beside(&name)?;
-        let copy = FileCopy { source: self.file.try_clone()?, chunks: from..self.len, ending: Vec::new() };
+        let copy = FileCopy { chunks: from..self.len, ..self.copy(Vec::new())? };
         let _ = (draft.try_lock(), draft.set_permissions(self.file.metadata()?.permissions()));
         let replaced = copy.write_to(&draft, true).and_then(|()| match fs::metadata(&name) {
             Ok(named) if files::is_same_file(&named, &self.file.metadata()?) => fs::rename(&draft_name, &name),
@@ -122,8 +136,7 @@ impl Store for TraceFile {
     }
 
     fn review(&mut self) -> bool {
-        let changed =
-            self.lost || !self.is_intact().unwrap_or_else(|error| error.kind() != ErrorKind::StaleNetworkFileHandle);
+        let changed = self.lost || self.has_changed();
         if changed {
             let _ = self.file.unlock();
             self.lost = true;
@@ -174,7 +187,7 @@ impl Store for TraceFile {
 
     fn copy(&self, ending: Vec<u8>) -> io::Result<FileCopy> {
         let chunks = HEADER_BYTES..if self.lost { 0 } else { self.len };
-        Ok(FileCopy { source: self.file.try_clone()?, chunks, ending })
+        Ok(FileCopy { earlier: Vec::new(), source: self.file.try_clone()?, chunks, ending })
     }
 }
 

@@ -3,6 +3,8 @@
 mod file;
 mod mailbox;
 mod pipe;
+mod retention;
+mod series;
 mod store;
 mod to_file;
 mod to_java;
@@ -42,6 +44,14 @@ trait Sink: Send {
     /// Takes the events of the thread with the Java id `owner`, or the tracer's own if that is zero.
     fn take(&mut self, owner: u64, events: &mut dyn Iterator<Item = Event>);
 
+    /// Says when the current file of a series ends, if that is now. The collection is then followed by a `cut`.
+    fn plan_cut(&mut self) -> Option<Nanos> {
+        None
+    }
+
+    /// Completes that file, and begins the next.
+    fn cut(&mut self, _border: Border) {}
+
     /// Ends a collection. Events from before `settled` have all been taken. `pending` gives the events that
     /// would be unfinished at a time.
     fn flush(&mut self, _settled: Nanos, _pending: &mut dyn FnMut(Nanos) -> Vec<Event>) {}
@@ -53,6 +63,14 @@ trait Sink: Send {
     fn copy(&mut self, _snapshot: Snapshot) -> io::Result<FileCopy> {
         Err(io::ErrorKind::Unsupported.into())
     }
+}
+
+/// What is going on at the instant between two files. It lets each be read without the other.
+struct Border {
+    /// What the earlier one ends with, if it is read alone.
+    pending: Vec<Event>,
+    /// What the later one begins with.
+    restated: Vec<Event>,
 }
 
 struct Writer {
@@ -102,11 +120,16 @@ impl Writer {
             let command = self.turn.receive(Instant::now() + SHORTEST_PERIOD, began + PERIOD);
             began = Instant::now();
             self.must_restate |= self.sink.begin();
+            let border = matches!(command, None | Some(Command::Flush(_))).then(|| self.border()).flatten();
             // After a panic no hook ends a wait any more, so a trace that went on would invent blocking.
             let (broken_at, settled) = (manager.broken_at(), self.collect());
             let (Some(settled), None) = (settled, broken_at) else {
                 return self.sink.finish(broken_at.unwrap_or(self.collected), false);
             };
+            if let Some(border) = border {
+                manager.statistics.produced.add(border.restated.len() as u64);
+                self.sink.cut(border);
+            }
             if let Some(Command::Finish(snapshot, reply)) = command {
                 self.report_loss(snapshot.time);
                 self.add(snapshot.events);
@@ -152,8 +175,16 @@ impl Writer {
     }
 
     fn flush(&mut self, settled: Nanos) {
-        let (manager, mode, engines) = (self.manager, self.mode, self.manager.sources.engines());
-        self.sink.flush(settled, &mut |time| engines.iter().flat_map(|it| it.pending(manager, mode, time)).collect());
+        let (manager, mode) = (self.manager, self.mode);
+        self.sink.flush(settled, &mut |time| pending(manager, mode, time));
+    }
+
+    /// If a file is to end now, what is open. This comes before the collection, which then has all that led up to it.
+    fn border(&mut self) -> Option<Border> {
+        let (manager, mode, time) = (self.manager, self.mode, self.sink.plan_cut()?);
+        let border = Border { restated: restated(manager, mode, time), pending: pending(manager, mode, time) };
+        self.report_loss(time);
+        Some(border)
     }
 
     /// Tells the trace and the user of the events lost until `now`, and restates what may have gone with them.
@@ -161,7 +192,7 @@ impl Writer {
         let (manager, mode) = (self.manager, self.mode);
         let notice = self.turn.unreported_loss(now);
         if std::mem::take(&mut self.must_restate) || !notice.is_empty() {
-            self.add(manager.sources.engines().iter().flat_map(|engine| engine.restate(manager, mode, now)).collect());
+            self.add(restated(manager, mode, now));
         }
         self.sink.take(0, &mut notice.into_iter());
         if manager.statistics.take_shortage() && !std::mem::replace(&mut self.warned_of_loss, true) {
@@ -180,6 +211,14 @@ impl Writer {
         self.manager.sources.engines().iter().for_each(|engine| engine.add_ids(self.manager, &mut ids));
         ids
     }
+}
+
+fn pending(manager: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {
+    manager.sources.engines().iter().flat_map(|engine| engine.pending(manager, mode, time)).collect()
+}
+
+fn restated(manager: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {
+    manager.sources.engines().iter().flat_map(|engine| engine.restate(manager, mode, time)).collect()
 }
 
 impl Turn {

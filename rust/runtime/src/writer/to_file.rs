@@ -4,7 +4,7 @@ use std::io;
 
 use evtrace_format::{ChunkInfo, Encoder, Event, Nanos, chunk, limits};
 
-use super::{FileCopy, Sink, Snapshot, Store, Turn, account};
+use super::{Border, FileCopy, Sink, Snapshot, Store, Turn, account};
 use crate::Source;
 use crate::clock;
 use crate::config::Config;
@@ -22,6 +22,8 @@ pub(super) struct ToFile {
     next: ChunkInfo,
     staged: Vec<Event>,
     most_staged: usize,
+    /// While a file of a series is being completed: its end, and the events that belong to the next.
+    border: Option<(Nanos, Vec<Event>)>,
     /// The pending events that stand after the last chunk.
     pending: Vec<Event>,
     /// The count of dropped names, as far as chunks have told of it.
@@ -49,7 +51,7 @@ impl ToFile {
         // Sorting needs as much again.
         let most_staged = (config.budget().staging / size_of::<Event>() / 2).max(256);
         let (staged, pending, warned_of_removal, warned_of_failure) = Default::default();
-        let (forgets, is_blank) = (config.max_size.is_some(), true);
+        let (forgets, is_blank) = (config.max_size.is_some() && !config.is_series(), true);
         Self {
             names_told: turn.manager.statistics.names_dropped.get(),
             turn,
@@ -57,6 +59,7 @@ impl ToFile {
             next,
             staged,
             most_staged,
+            border: None,
             pending,
             forgets,
             is_blank,
@@ -164,11 +167,28 @@ impl Sink for ToFile {
 
     fn take(&mut self, _: u64, events: &mut dyn Iterator<Item = Event>) {
         for event in events {
-            self.staged.push(event);
+            match &mut self.border {
+                Some((end, later)) if event.time > *end => later.push(event),
+                _ => self.staged.push(event),
+            }
             if self.staged.len() >= self.most_staged {
-                self.write_staged(clock::now(), Vec::new(), |_| {});
+                self.write_staged(self.border.as_ref().map_or_else(clock::now, |it| it.0), Vec::new(), |_| {});
             }
         }
+    }
+
+    fn plan_cut(&mut self) -> Option<Nanos> {
+        let end = Some(clock::now()).filter(|&now| self.store.is_due(now))?;
+        self.border = Some((end, Vec::new()));
+        Some(end)
+    }
+
+    fn cut(&mut self, Border { pending, restated }: Border) {
+        let Some((end, later)) = self.border.take() else { return };
+        self.write_staged(end, pending, |info| (info.last, info.continued) = (true, true));
+        self.store.cut(end);
+        (self.next.last, self.next.continued, self.is_blank, self.pending) = (false, false, true, Vec::new());
+        self.staged.extend(restated.into_iter().chain(later));
     }
 
     fn flush(&mut self, settled: Nanos, pending: &mut dyn FnMut(Nanos) -> Vec<Event>) {
@@ -181,6 +201,7 @@ impl Sink for ToFile {
     }
 
     fn finish(&mut self, time: Nanos, complete: bool) {
+        self.staged.extend(self.border.take().into_iter().flat_map(|(_, later)| later));
         // What was lost in this last round is told too. On a full disk, that may be all that fits.
         for _ in 0..2 {
             self.staged.extend(self.turn.unreported_loss(time));

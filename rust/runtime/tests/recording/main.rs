@@ -7,5 +7,6 @@ mod lifecycle;
 mod locks;
 mod mock;
 mod names;
+mod series;
 mod sources;
 mod unseen;
