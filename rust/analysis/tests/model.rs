@@ -42,7 +42,7 @@ fn random_holds(random: &mut Rng, groups: usize) -> Vec<TrueHold> {
 }
 
 /// A wait ends with one of the holds, or times out anywhere.
-fn random_waits(random: &mut Rng, holds: &[TrueHold], longest: u64) -> Vec<TrueWait> {
+fn random_waits(random: &mut Rng, holds: &[TrueHold], count: usize, longest: u64) -> Vec<TrueWait> {
     let wait = |_| {
         let hold = holds[random.usize(..holds.len())];
         let (end, outcome) = match (random.u32(0..3), hold.shared) {
@@ -52,7 +52,7 @@ fn random_waits(random: &mut Rng, holds: &[TrueHold], longest: u64) -> Vec<TrueW
         };
         TrueWait { start: end.saturating_sub(random.u64(1..longest)), end, outcome }
     };
-    (0..12).map(wait).filter(|wait| wait.start < wait.end).collect()
+    (0..count).map(wait).filter(|wait| wait.start < wait.end).collect()
 }
 
 fn events(holds: &[TrueHold], waits: &[TrueWait]) -> Vec<Event> {
@@ -61,7 +61,8 @@ fn events(holds: &[TrueHold], waits: &[TrueWait]) -> Vec<Event> {
     for (index, &TrueHold { start, end, stack, shared }) in holds.iter().enumerate() {
         let later = holds.iter().enumerate().filter(|&(other, hold)| (hold.end, other) > (end, index));
         let oldest = ns(end - later.map(|(_, hold)| hold.start).fold(end, u64::min));
-        let (thread, stack, duration, sampling) = (ThreadId(99), StackId(stack), ns(end - start), Sampling::Exact);
+        let thread = ThreadId(9000 + index as u32 % 5);
+        let (stack, duration, sampling) = (StackId(stack), ns(end - start), Sampling::Exact);
         let hold =
             Hold { lock: LOCK, thread, stack, duration, at_least: false, shared, unfinished: false, sampling, oldest };
         events.push(hold.at(ns(end)));
@@ -106,10 +107,10 @@ fn brute_force(holds: &[TrueHold], waits: &[TrueWait], (from, to): (u64, u64)) -
     charges
 }
 
-fn check(seed: u64, groups: usize, longest_wait: u64) {
+fn check(seed: u64, groups: usize, waits: usize, longest_wait: u64) {
     let random = &mut Rng::with_seed(seed);
     let mut holds = random_holds(random, groups);
-    let waits = random_waits(random, &holds, longest_wait);
+    let waits = random_waits(random, &holds, waits, longest_wait);
     // A last exclusive hold shows that nobody holds the lock unseen.
     let end = holds.iter().map(|hold| hold.end).max().unwrap() + 1;
     holds.push(TrueHold { start: end - 1, end, stack: 1, shared: false });
@@ -130,11 +131,16 @@ fn check(seed: u64, groups: usize, longest_wait: u64) {
 
 #[test]
 fn short_histories_match_the_model() {
-    (0..1000).for_each(|seed| check(seed, 10, 30));
+    (0..1000).for_each(|seed| check(seed, 10, 12, 30));
 }
 
 /// These are long enough for the batches of shared holds, and for the sums over blocks.
 #[test]
 fn long_histories_match_the_model() {
-    (0..12).for_each(|seed| check(seed, 500, 1200));
+    (0..12).for_each(|seed| check(seed, 500, 12, 1200));
+}
+
+#[test]
+fn crowds_match_the_model() {
+    (0..8).for_each(|seed| check(seed, 60, 900, 400));
 }

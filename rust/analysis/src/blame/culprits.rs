@@ -1,6 +1,6 @@
 //! Numbers those who can be blamed, so that their times are summed in an array.
 
-use evtrace_format::Nanos;
+use evtrace_format::{Nanos, ThreadId};
 
 use super::Owner;
 use crate::keys::{Numbering, entry};
@@ -24,7 +24,7 @@ impl Culprit {
 }
 
 /// A culprit's number times [`SLOTS`]. The numbers in between are for the handoffs after it, one for each cause.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct CulpritId(u32);
 
 const SLOTS: u32 = 8;
@@ -48,24 +48,44 @@ impl CulpritId {
     }
 }
 
-pub(super) struct Culprits(Numbering<Culprit>);
+pub(super) struct Culprits {
+    all: Numbering<Culprit>,
+    /// For each, the number of the one that is the same but for having no thread.
+    sorts: Vec<u32>,
+}
 
 impl Default for Culprits {
     fn default() -> Self {
         let plain = |owner: Owner| Culprit { owner, sampled: false, doing: Doing::default() };
-        Self(Numbering::from_iter([plain(Owner::UNKNOWN), plain(Owner::Nobody), Culprit::sample(Owner::UNKNOWN)]))
+        let all = Numbering::from_iter([plain(Owner::UNKNOWN), plain(Owner::Nobody), Culprit::sample(Owner::UNKNOWN)]);
+        Self { sorts: (0..all.len() as u32).collect(), all }
     }
 }
 
 impl Culprits {
     #[inline]
     pub fn id(&mut self, culprit: Culprit) -> CulpritId {
-        CulpritId(self.0.insert_full(culprit).0 as u32 * SLOTS)
+        let (number, is_new) = self.all.insert_full(culprit);
+        if is_new {
+            self.sorts.push(number as u32);
+            if let Owner::Thread(_, stack) = culprit.owner
+                && stack.is_known()
+            {
+                self.sorts[number] =
+                    self.id(Culprit { owner: Owner::Thread(ThreadId::UNKNOWN, stack), ..culprit }).0 / SLOTS;
+            }
+        }
+        CulpritId(number as u32 * SLOTS)
+    }
+
+    /// The same for all culprits that differ only in their thread.
+    pub fn sort(&self, id: CulpritId) -> CulpritId {
+        CulpritId(self.sorts[(id.0 / SLOTS) as usize] * SLOTS + id.0 % SLOTS)
     }
 
     #[inline]
     pub fn get(&self, id: CulpritId) -> Culprit {
-        let holder = self.0[(id.0 / SLOTS) as usize];
+        let holder = self.all[(id.0 / SLOTS) as usize];
         let Some(cause) = (id.0 % SLOTS).checked_sub(1) else { return holder };
         let doing = Doing { stack: holder.owner.ids().1, state: State::OF_HANDOFFS[cause as usize] };
         Culprit { owner: Owner::Handoff, sampled: false, doing }

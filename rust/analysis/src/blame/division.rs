@@ -43,6 +43,8 @@ pub(super) struct Division {
     pub portions: Vec<Portion>,
     pub roots: Vec<Root>,
     pub links: Vec<Link>,
+    /// By a share's index, in order: the one hold that stands for it, until its root is known.
+    witnesses: Vec<(usize, Range<Nanos>)>,
 }
 
 impl Division {
@@ -53,6 +55,7 @@ impl Division {
         self.portions.clear();
         self.roots.clear();
         self.links.clear();
+        self.witnesses.clear();
     }
 
     #[inline]
@@ -76,11 +79,28 @@ impl Division {
         }
     }
 
+    /// Adds a share of several holds, whose owner is that of the one in the time `witness`.
+    pub fn push_drawn(&mut self, owner: Owner, doing: Doing, portion: Portion, witness: Range<Nanos>) {
+        self.witnesses.push((self.shares.len(), witness));
+        self.push(Share { owner, time: portion.time(), sampled: true }, doing);
+        self.portions.push(portion);
+    }
+
+    /// A time in which a share's owner held the lock, if that thread is no guess.
+    pub fn witness(&self, share: usize) -> Option<Range<Nanos>> {
+        let Portion { start, end, .. } = self.portions[share];
+        if !self.shares[share].sampled {
+            return Some(start..end);
+        }
+        self.witnesses.binary_search_by_key(&share, |(index, _)| *index).ok().map(|at| self.witnesses[at].1.clone())
+    }
+
     /// Becomes like one that has no roots yet.
     pub fn copy(&mut self, other: &Self) {
         self.shares.clone_from(&other.shares);
         self.doings.clone_from(&other.doings);
         self.portions.clone_from(&other.portions);
+        self.witnesses.clone_from(&other.witnesses);
     }
 
     /// Becomes those shares of `all` that are to be kept.

@@ -1,5 +1,7 @@
 //! The settled past of one lock: who is to blame for each instant.
 
+use std::ops::Range;
+
 use evtrace_format::Nanos;
 
 use super::culprits::{CulpritId, Sums};
@@ -46,6 +48,24 @@ impl History {
     /// The number of the next piece.
     pub fn position(&self) -> usize {
         self.forgotten + self.pieces.len()
+    }
+
+    /// Those of the pieces that it has.
+    pub fn numbers(&self) -> Range<usize> {
+        self.forgotten..self.position()
+    }
+
+    #[inline]
+    pub fn piece(&self, number: usize) -> (CulpritId, Portion) {
+        let piece = &self.pieces[number - self.forgotten];
+        (piece.culprit, piece.portion)
+    }
+
+    /// The pieces, from the one numbered `first` on, of the stretch that has `time`. If there are none, where they would be.
+    pub fn stretch_at(&self, first: usize, time: Nanos) -> Range<usize> {
+        let pieces = &self.pieces[first - self.forgotten..];
+        let before = pieces.partition_point(|piece| piece.portion.end <= time);
+        first + before..first + before + pieces[before..].iter().take_while(|piece| piece.portion.start <= time).count()
     }
 
     /// The latest holder, or a handoff after it.

@@ -21,6 +21,11 @@ use super::timelines::Timelines;
 use super::{Detail, Held, Observation, OpenWait, Output, Owner, Share};
 use crate::keys::entry;
 
+/// From this many waiters on, a wait through more than [`MANY_PIECES`] of history is divided as a [crowd's](super::crowd).
+/// The first is for sums by thread, and the second for shares in time order.
+const CROWDS: [usize; 2] = [256, 32];
+const MANY_PIECES: usize = 64;
+
 #[derive(Default)]
 pub(super) struct Locks {
     detail: Detail,
@@ -249,7 +254,23 @@ impl Locks {
             let first = timeline.remove_wait(wait.ticket);
             let Some((start, end)) = out.clip(wait.start, end) else { continue };
             self.division.clear();
-            if self.detail >= Detail::Intervals {
+            let is_crowd = timeline.waiters >= CROWDS[usize::from(self.detail >= Detail::Intervals)];
+            if self.detail >= Detail::Threads && is_crowd && timeline.history.position() - first > MANY_PIECES {
+                timeline.crowd.divide(
+                    &timeline.history,
+                    first,
+                    start..end,
+                    &self.culprits,
+                    &mut |culprit, portion, witness| {
+                        let culprit @ Culprit { sampled, doing, .. } = self.culprits.get(culprit);
+                        let owner = owner_in(&wait, outcome, culprit);
+                        match witness.filter(|_| !sampled && owner.ids().0.is_known()) {
+                            Some(witness) => self.division.push_drawn(owner, doing, portion, witness),
+                            None => self.division.push_in_order(owner, sampled, doing, portion),
+                        }
+                    },
+                );
+            } else if self.detail >= Detail::Intervals {
                 let is_sampled = |culprit: CulpritId| self.culprits.get(culprit).sampled;
                 timeline.history.walk(first, (start, end), is_sampled, |culprit, portion| {
                     let culprit @ Culprit { sampled, doing, .. } = self.culprits.get(culprit);

@@ -2,6 +2,7 @@
 
 mod activity;
 mod cores;
+mod crowd;
 mod culprits;
 mod deadlock;
 mod division;
@@ -42,7 +43,7 @@ pub enum Detail {
     /// The owners of locks are told apart by stack alone. That is much faster where thousands of threads take turns.
     #[default]
     Stacks,
-    /// They are told apart by thread too.
+    /// They are told apart by thread too. Where very many wait for one lock, the threads are drawn from the owners.
     Threads,
     /// Shares are not summed, but come in time order, each with its [interval](Blocked::interval).
     Intervals,

@@ -36,7 +36,7 @@ pub(super) struct Roots {
     /// Those of waits that were passed on, for their memory.
     spare: Vec<Division>,
     shares: usize,
-    /// The number of shares that the last release had to keep.
+    /// How many shares the last release had to keep, and how many waits it had to look out for.
     kept: usize,
 }
 
@@ -63,7 +63,9 @@ impl Roots {
     ) {
         let (mut needed_from, mut latest) = (Nanos(u64::MAX), Nanos::ZERO);
         let mut tracer = Tracer::new(&self.pasts, catalog);
+        self.kept = 0;
         for (thread, span) in unexplained {
+            self.kept += 1;
             needed_from = needed_from.min(span.start);
             tracer.unexplained.entry(Identity::of(thread, catalog)).or_default().push(span);
         }
@@ -83,7 +85,7 @@ impl Roots {
             }
             keep
         });
-        self.kept = self.shares;
+        self.kept += self.shares;
         self.pasts.prune(needed_from.min(latest));
     }
 }
@@ -114,18 +116,19 @@ impl<'a> Tracer<'a> {
     fn trace(&mut self, lock: LockId, division: &Division) -> bool {
         (self.lock, self.is_complete) = (lock, true);
         self.result.clear();
-        for ((&share, &doing), &portion) in division.shares.iter().zip(&division.doings).zip(&division.portions) {
-            self.current = (share, doing, portion);
-            self.follow(share.owner, share.sampled, portion.start..portion.end, share.time);
+        for (index, &share) in division.shares.iter().enumerate() {
+            self.current = (share, division.doings[index], division.portions[index]);
+            self.follow(share.owner, division.witness(index), share.time);
         }
         self.is_complete
     }
 
-    /// Divides `amount` by what `owner` did in `span`. It is less than the span's length where holders share that.
-    fn follow(&mut self, owner: Owner, sampled: bool, span: Range<Nanos>, amount: Nanos) {
+    /// Divides `amount` by what `owner` did in `span`. It is less than the span's length where holders share that,
+    /// and more where one hold stands for many.
+    fn follow(&mut self, owner: Owner, span: Option<Range<Nanos>>, amount: Nanos) {
         // Which thread a sample stands for is a guess, and so would be what that waited for.
-        let thread = Identity::of(owner.ids().0, self.catalog).filter(|_| !sampled && amount > Nanos::ZERO);
-        let Some(thread) = thread else { return self.charge(owner, amount) };
+        let thread = Identity::of(owner.ids().0, self.catalog).filter(|_| amount > Nanos::ZERO);
+        let Some((thread, span)) = thread.zip(span) else { return self.charge(owner, amount) };
         if self.is_unexplained(thread, &span) {
             self.is_complete = false;
             return self.charge(Owner::UNKNOWN, amount);
@@ -150,7 +153,7 @@ impl<'a> Tracer<'a> {
             self.charge(owner, part(portion.start - time));
             if self.chain.len() < LONGEST && self.result.links.len() < MOST_LINKS {
                 self.chain.push(step.waiter);
-                self.follow(step.owner, step.sampled, portion.start..portion.end, part(portion.time()));
+                self.follow(step.owner, (!step.sampled).then_some(portion.start..portion.end), part(portion.time()));
                 self.chain.pop();
             } else {
                 self.charge(Owner::UNKNOWN, part(portion.time()));

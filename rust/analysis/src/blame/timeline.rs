@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use evtrace_format::{Nanos, Outcome, ThreadId};
 
 use super::OpenWait;
+use super::crowd::Crowd;
 use super::culprits::CulpritId;
 use super::gaps::{Gaps, Successor};
 use super::history::History;
@@ -55,6 +56,9 @@ pub(super) struct EndedWait {
 pub(super) struct Timeline {
     pub settled: Nanos,
     pub history: History,
+    pub crowd: Crowd,
+    /// How many waits have begun, and are not yet explained.
+    pub waiters: usize,
     unsettled: Vec<Span>,
     /// For each wait from the oldest unexplained one on: where the history stood when it began, or
     /// `None` if it has been explained.
@@ -74,7 +78,7 @@ impl Timeline {
     pub fn restart(&mut self, start: Nanos) {
         self.history.clear();
         self.unsettled.clear();
-        (self.batch, self.next, self.has_shared) = Default::default();
+        (self.batch, self.next, self.has_shared, self.crowd) = Default::default();
         self.settled = start;
     }
 
@@ -84,6 +88,7 @@ impl Timeline {
         if thread.is_known() {
             self.next.thread = thread;
         }
+        self.waiters += 1;
         self.waits.push_back(Some(self.history.position()));
         self.first_ticket + self.waits.len() - 1
     }
@@ -91,6 +96,7 @@ impl Timeline {
     /// Returns the number of the first piece of history that can reach into the wait.
     #[inline]
     pub fn remove_wait(&mut self, ticket: usize) -> usize {
+        self.waiters -= 1;
         let first = self.waits[ticket - self.first_ticket].take();
         while self.waits.front() == Some(&None) {
             self.waits.pop_front();

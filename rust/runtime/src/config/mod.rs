@@ -169,6 +169,7 @@ impl Config {
             waits: share(2),
             parks: share(2),
             staging: share(2),
+            is_tight: self.memory < Self::default().memory,
         }
     }
 
@@ -249,6 +250,8 @@ pub(crate) struct Budget {
     pub parks: usize,
     /// Decoded events that the writer thread sorts into a chunk.
     pub staging: usize,
+    /// The user has asked for less than the default.
+    pub is_tight: bool,
 }
 
 fn nearest<'a>(word: &str, valid: &[&'a str]) -> &'a str {

@@ -16,6 +16,7 @@ use crate::vm::RawFrame;
 
 /// What an entry costs beyond its contents: its allocations, and its places in half-empty maps.
 const ENTRY_BYTES: usize = 224;
+const THREAD_BYTES: usize = ENTRY_BYTES + 32;
 const SHORTCUT_BYTES: usize = 96;
 
 struct Entry {
@@ -41,6 +42,8 @@ pub(crate) struct Tables {
     maps: RwLock<Maps>,
     cycle: AtomicU32,
     budget: AtomicUsize,
+    /// For how many threads there is room beyond the budget.
+    crowd: AtomicUsize,
     /// Something did not fit since the last eviction.
     overflowed: AtomicBool,
 }
@@ -48,6 +51,14 @@ pub(crate) struct Tables {
 impl Tables {
     pub fn set_budget(&self, bytes: usize) {
         self.budget.store(bytes, Relaxed);
+    }
+
+    pub fn make_room_for_threads(&self, count: usize) {
+        self.crowd.fetch_add(count, Relaxed);
+    }
+
+    fn room(&self) -> usize {
+        self.budget.load(Relaxed) + self.crowd.load(Relaxed) * THREAD_BYTES
     }
 
     /// Counts the writer thread's rounds.
@@ -111,7 +122,7 @@ impl Tables {
     /// Ends a cycle. If room is short, evicts all that is stale but for the ids that `in_use` gives.
     pub fn end_cycle(&self, in_use: impl FnOnce() -> Vec<u32>) {
         let cycle = self.cycle.fetch_add(1, Relaxed);
-        if !self.overflowed.swap(false, Relaxed) && self.bytes() < self.budget.load(Relaxed) / 4 * 3 {
+        if !self.overflowed.swap(false, Relaxed) && self.bytes() < self.room() - self.budget.load(Relaxed) / 4 {
             return;
         }
         let in_use = in_use();
@@ -144,7 +155,7 @@ impl Tables {
     }
 
     fn charge(&self, maps: &mut Maps, bytes: usize) -> Option<()> {
-        if maps.bytes + bytes > self.budget.load(Relaxed) {
+        if maps.bytes + bytes > self.room() {
             self.overflowed.store(true, Relaxed);
             return None;
         }

@@ -70,7 +70,7 @@ impl Sources {
     pub fn new(budget: &Budget) -> Self {
         Self {
             locks: locks::LockTable::new(budget.locks),
-            waits: locks::WaitTable::new(budget.waits),
+            waits: locks::WaitTable::new(budget),
             vm_locks: Default::default(),
             absent_owners: Default::default(),
             scheduling: Default::default(),

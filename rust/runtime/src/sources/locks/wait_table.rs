@@ -7,6 +7,8 @@ use evtrace_format::{Cause, Event, LockId, Nanos, Outcome, Wait, WaitBegin, Wait
 use parking_lot::Mutex;
 
 use super::{LockHandle, LockState};
+use crate::config::Budget;
+use crate::intern::Tables;
 use crate::manager::Site;
 use crate::mode::Mode;
 use crate::slab::Slab;
@@ -106,20 +108,27 @@ type Entry = Mutex<Option<OpenWait>>;
 
 const ENTRY_BYTES: usize = size_of::<Entry>() + size_of::<WaitId>();
 
+/// The room for blocked threads, unless the memory is [tight](Budget::is_tight). Each costs the program more than it does us.
+const CROWD: usize = 1 << 20;
+
 pub(crate) struct WaitTable {
+    /// Whether its entries, and their threads' names, are outside the cap.
+    grows: bool,
     entries: Slab<Entry>,
     free: Mutex<Vec<WaitId>>,
 }
 
 impl WaitTable {
-    pub fn new(budget: usize) -> Self {
-        Self { entries: Slab::new(budget / ENTRY_BYTES), free: Mutex::default() }
+    pub fn new(budget: &Budget) -> Self {
+        let (grows, share) = (!budget.is_tight, budget.waits / ENTRY_BYTES);
+        Self { grows, entries: Slab::new(if grows { share.max(CROWD) } else { share }), free: Mutex::default() }
     }
 
     /// An unused entry, if there is room.
-    pub(super) fn take(&self) -> Option<WaitId> {
+    pub(super) fn take(&self, tables: &Tables) -> Option<WaitId> {
         let reused = self.free.lock().pop();
-        reused.or_else(|| self.entries.push(|_| Entry::default()).map(WaitId))
+        let make_room = |_: &u32| tables.make_room_for_threads(self.grows.into());
+        reused.or_else(|| self.entries.push(|_| Entry::default()).inspect(make_room).map(WaitId))
     }
 
     pub fn give_back(&self, wait: WaitId) {

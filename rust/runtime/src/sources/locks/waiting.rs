@@ -66,8 +66,9 @@ impl Recorder {
             return WaitId::UNKNOWN;
         }
         let wait = Some(std::mem::take(&mut self.spare_wait)).filter(|spare| spare.is_known());
-        let Some((wait, entry)) =
-            wait.or_else(|| manager.sources.waits.take()).and_then(|w| Some((w, manager.sources.waits.entry(w)?)))
+        let Some((wait, entry)) = wait
+            .or_else(|| manager.sources.waits.take(&manager.tables))
+            .and_then(|w| Some((w, manager.sources.waits.entry(w)?)))
         else {
             if mode.locks() {
                 self.lose(clock::now());
