@@ -85,9 +85,11 @@ require_rust() {
 build_bridge() { env -C "$ROOT" cargo build --release --locked --package evtrace-bridge; }
 
 build_agent_and_command() {
-  local jdk
+  local jdk build=(cargo build --release --locked --package evtrace-agent --package evtrace)
   jdk=$(own_jdk)
-  env -C "$ROOT" JAVA_HOME="$jdk" cargo build --release --locked --package evtrace-agent --package evtrace
+  env -C "$ROOT" JAVA_HOME="$jdk" "${build[@]}" --lib
+  # The command carries that agent, and would otherwise build one of its own.
+  env -C "$ROOT" JAVA_HOME="$jdk" EVTRACE_AGENT="$CARGO_TARGET_DIR/release/libevtrace_agent.so" "${build[@]}"
 }
 
 # Where the patched copy of the OpenJDK tree $1 is, and its builds.

@@ -96,6 +96,7 @@ public class AttachStrangersTest {
             Attaching.record(jvm.pid(), file).succeeded();
             Attaching.checkRecorded(file);
         }
+        TopTest.awaitFindings(jvm.pid());
         Check.equal(1L, Attaching.agents(jvm.pid()));
         Files.deleteIfExists(tmp.resolve(".java_pid1"));
 

@@ -5,7 +5,7 @@
  * @build Check Duel Json Threads Tool Trace Contender
  * @run main/othervm AlwaysOnTest 12
  */
-// @runs-on agent,openj9 12
+// @runs-on openj9 12
 
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -51,7 +51,7 @@ public class AlwaysOnTest {
             long calmFrom = Long.parseLong(args[0]);
             try (FileOutputStream ledger = new FileOutputStream(ProcessHandle.current().pid() + ".ledger")) {
                 for (int round = 0; !stopping; round++) {
-                    ledger.write(round(round % 200 == 30 ? 1700 : now() < calmFrom ? 20 : 400).getBytes());
+                    ledger.write(round(round % 100 == 20 ? 1700 : now() < calmFrom ? 45 : 400).getBytes());
                     if (round == 0) {
                         System.out.println("ready");
                     }

@@ -45,6 +45,13 @@ use std::ffi::{CStr, c_char, c_void};
 use evtrace_natives::sys::{JNI_ERR, JNI_OK, JavaVM, jint};
 use jvm::Jvm;
 
+/// # Safety
+/// `options` must be null, or a string that outlives the result.
+unsafe fn text_of<'a>(options: *const c_char) -> &'a CStr {
+    // SAFETY: the caller vouches for it.
+    if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } }
+}
+
 /// Runs `entry` with the agent's options. `None` stands for a panic.
 ///
 /// # Safety
@@ -52,8 +59,7 @@ use jvm::Jvm;
 unsafe fn enter<R>(vm: *mut JavaVM, options: *const c_char, entry: fn(&str) -> Result<R, String>) -> Result<R, String> {
     std::panic::catch_unwind(|| {
         // SAFETY: the caller vouches for both.
-        let (jvm, options) =
-            unsafe { (Jvm::connect(vm), if options.is_null() { c"" } else { CStr::from_ptr(options) }) };
+        let (jvm, options) = unsafe { (Jvm::connect(vm), text_of(options)) };
         jvm.ok_or("the agent needs Java 17 or later")?;
         entry(options.to_str().map_err(|_| "the settings are not valid UTF-8")?)
     })
@@ -67,7 +73,8 @@ unsafe fn enter<R>(vm: *mut JavaVM, options: *const c_char, entry: fn(&str) -> R
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _: *mut c_void) -> jint {
     // SAFETY: the caller vouches for the arguments.
-    unsafe { enter(vm, options, lifecycle::load) }.unwrap_or_else(|reason| lifecycle::refuse_to_start(&reason));
+    let (loaded, settings) = unsafe { (enter(vm, options, lifecycle::load), text_of(options)) };
+    loaded.unwrap_or_else(|reason| lifecycle::refuse_to_start(&reason, &settings.to_string_lossy()));
     JNI_OK
 }
 

@@ -12,18 +12,35 @@ use crate::{allocations, api, binder, collections, compilations, locks, program,
 
 const OLDEST_JAVA: u16 = 17;
 
-/// Stops a JVM that has not reached `main`. An error code would add lines of the JVM's own, or a crash dump.
-pub(crate) fn refuse_to_start(reason: &str) -> ! {
+/// Stops a JVM that has not reached `main`, unless the settings let it run untraced. An error code would add lines of
+/// the JVM's own, or a crash dump.
+pub(crate) fn refuse_to_start(reason: &str, settings: &str) {
     unsafe extern "C" {
         safe fn _exit(status: i32) -> !;
+    }
+    if Config::default().with(settings).is_ok_and(|config| config.optional) {
+        return tracer::tell(&format!("warning: this JVM is not traced: {reason}"));
     }
     tracer::tell(reason);
     _exit(1)
 }
 
+/// Whether an option that comes after `JAVA_TOOL_OPTIONS` loads the agent too.
+fn is_given_again() -> bool {
+    let command = String::from_utf8_lossy(&std::fs::read("/proc/self/cmdline").unwrap_or_default()).into_owned();
+    let variables = ["JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"].map(|name| std::env::var(name).unwrap_or_default());
+    let mut options = command.split('\0').chain(variables.iter().flat_map(|it| it.split_whitespace()));
+    let is_agent = |option: &str| option.contains("-agentpath:") && option.contains("libevtrace_agent");
+    std::env::var("JAVA_TOOL_OPTIONS").is_ok_and(|first| is_agent(&first)) && options.any(is_agent)
+}
+
 /// What comes before the JVM can run Java code.
 pub(crate) fn load(settings: &str) -> Result<(), String> {
     let config = Config::default().with(settings).map_err(|error| error.to_string())?;
+    if config.optional && is_given_again() {
+        tracer::tell("warning: this JVM has the agent among its own options, and records only as those say");
+        return Ok(());
+    }
     if create(settings)?.wants_polls_in_loops() {
         // SAFETY: agents are loaded before the compilers start.
         jvm().hotspot.iter().for_each(|hotspot| unsafe { hotspot.add_polls_to_loops() });
@@ -81,13 +98,11 @@ fn lacks(what: &str) -> String {
 }
 
 fn vm_init(jni: Jni) {
-    let started = guarded(|manager| {
-        Some(come_alive(jni).and_then(|()| {
+    guarded(|manager| {
+        let started = come_alive(jni).and_then(|()| {
             sources::arm(&Config::default().with(manager.configuration()).unwrap_or_default());
             manager.launch().map_err(|error| error.to_string())
-        }))
+        });
+        started.unwrap_or_else(|reason| refuse_to_start(&reason, manager.configuration()));
     });
-    if let Some(Err(reason)) = started {
-        refuse_to_start(&reason);
-    }
 }

@@ -10,9 +10,11 @@ mod html;
 mod output;
 mod progress;
 mod reading;
+#[cfg(target_os = "linux")]
 mod record;
 mod report;
 mod terminal;
+mod top;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
@@ -26,7 +28,11 @@ fn main() -> ExitCode {
     let command = Cli::parse().command;
     let out = &mut BufWriter::new(io::stdout().lock());
     let result = match command {
+        #[cfg(target_os = "linux")]
         Command::Record(args) => record::run(&args),
+        #[cfg(not(target_os = "linux"))]
+        Command::Record(_) => Err(Failure::Input("recording works only on Linux".into())),
+        Command::Top(args) => top::run(&args, out),
         Command::Report(args) => report::run(args, out),
         Command::Html(args) => html::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),

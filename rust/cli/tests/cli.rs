@@ -192,7 +192,9 @@ fn unreadable_input_is_named_and_exits_1() {
 fn wrong_usage_exits_2() {
     for (args, hint) in [
         ("report - --by owner-stak", "owner-stack"),
-        ("record -- mvn test", "not a java launcher"),
+        ("record --events lokcs -- mvn test", "did you mean \"locks\""),
+        ("record --maxage 1h -o a.evt -- java", "maxage is for a folder"),
+        ("top . --from 1s", "give --last"),
         ("report", "TRACE"),
         ("report - --by class", "--event locks has no aspect class"),
         ("report - --event compiler --by owner", "its aspects are method, compiler, tier, phase"),

@@ -88,10 +88,13 @@ fn the_displayed_settings_read_back() {
 
 #[test]
 fn a_folder_has_limits_unless_they_are_lifted() {
-    assert!(parse("file=a/").to_string().ends_with(",period=60s,maxsize=1g,maxage=604800s"));
+    let usual = parse("file=a/");
+    assert!(usual.to_string().ends_with(",period=60s,maxage=604800s") && usual.series.max_size == Some(1 << 30));
     let lifted = parse("MaxAge = None,period=none,maxsize=none,file=a/");
-    assert!(lifted.to_string().ends_with(",period=none,maxsize=none,maxage=none"));
-    assert_eq!(parse(&format!("file=a/,{lifted}")), lifted);
+    assert!(lifted.to_string().ends_with(",period=none,maxage=none,maxsize=none"));
+    for config in [usual, lifted, parse("file=a/,maxsize=1m")] {
+        assert_eq!(parse(&format!("file=a/,{config}")), config);
+    }
 }
 
 #[test]

@@ -10,13 +10,14 @@ use clap_complete::Shell;
 use evtrace_analysis::{Aspect, Source};
 use evtrace_report::Format;
 pub use input::{Filters, Input};
-pub use record::RecordArgs;
+pub use record::{RecordArgs, duration};
 
 use crate::diff::DiffArgs;
 use crate::export::ExportArgs;
 use crate::failure::Failure;
 use crate::html::HtmlArgs;
 use crate::report::{PrintArgs, ReportArgs};
+use crate::top::TopArgs;
 
 /// Records lock contention in the JVM, and names the code that caused it.
 #[derive(Parser)]
@@ -33,8 +34,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a Java program with tracing on
+    /// Run a Java program, or any command that starts JVMs, with tracing on
     Record(RecordArgs),
+    /// Show the findings of the last seconds, live
+    Top(TopArgs),
     /// Show who waited, and whose code made them wait
     #[command(
         after_help = "Examples:\n  evtrace report app.evt\n  evtrace report app.evt --by owner-stack --top 5\n  \

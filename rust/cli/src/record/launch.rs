@@ -3,13 +3,12 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{File, TryLockError};
 use std::io;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 
 use evtrace_format::files;
 
-use super::output;
+use super::{agent, output, settings};
 use crate::args::RecordArgs;
 use crate::failure::{Failure, tell};
 
@@ -45,31 +44,17 @@ impl Tracer {
     }
 }
 
-/// Becomes the JVM, so that signals and the exit status are the program's own. Returns only on failure.
-pub fn run(args: &RecordArgs) -> Failure {
-    prepare(args).map_or_else(|failure| failure, become_command)
-}
-
-fn prepare(args: &RecordArgs) -> Result<Command, Failure> {
-    let (java, java_args) = args.command.split_first().ok_or(Failure::Usage("give a java command".into()))?;
-    if Path::new(java).file_stem() != Some(OsStr::new("java")) {
-        let java = java.display();
-        return Err(Failure::Usage(format!(
-            "{java} is not a java launcher; for a script, put {ENABLE} or -agentpath: in JDK_JAVA_OPTIONS"
-        )));
-    }
-
+pub fn prepare(java: &OsStr, java_args: &[OsString], args: &RecordArgs) -> Result<Command, Failure> {
     // The JVM takes only the last configuration, so the command's own is merged into ours.
     let own = |arg: &OsString| arg.to_str()?.strip_prefix(CONFIGURATION).map(String::from);
     let mut settings: Vec<String> = java_args.iter().filter_map(own).collect();
     let default_file = settings.iter().all(|list| !list.to_lowercase().contains("file"));
     let file = args.output.as_deref().or(default_file.then_some(output::DEFAULT)).map(free_name).transpose()?;
-    settings.extend(super::events(args));
+    settings.push(settings::of(args));
     if let Some(file) = file.as_ref().filter(|_| args.output.is_some()) {
-        let setting = output::setting(file);
-        settings.push(setting.ok_or(Failure::Usage("the output's name may not have both kinds of quote".into()))?);
+        settings.push(output::setting(file).ok_or_else(output::unquotable)?);
     }
-    let settings = settings.join(",");
+    let settings = settings::checked(settings)?;
 
     let tracer = choose(java, args)?;
     // With a manual start, the probe opens no file.
@@ -80,9 +65,7 @@ fn prepare(args: &RecordArgs) -> Result<Command, Failure> {
         Tracer::Flag => format!("tracing with the JVM's own {ENABLE}"),
         Tracer::Agent(library) => format!("tracing with the agent {}", library.display()),
     });
-    if let Some(file) = file {
-        tell(&format!("recording to {file}; see the result with: evtrace report {file}"));
-    }
+    file.iter().for_each(|file| output::announce(file));
     let mut command = Command::new(java);
     command.args(tracer.options(&settings)).args(java_args.iter().filter(|&arg| own(arg).is_none() && arg != ENABLE));
     Ok(command)
@@ -91,7 +74,10 @@ fn prepare(args: &RecordArgs) -> Result<Command, Failure> {
 /// The name that the JVM will be able to take, since it keeps our pid. An earlier trace is left for it to move.
 fn free_name(pattern: &str) -> Result<String, Failure> {
     let name = output::name(pattern, process::id())?;
-    let failed = |error: io::Error| Failure::Input(format!("{}: {error}", output::failure(&name)));
+    if output::is_folder(&name) {
+        return output::make_folder(&name).map(|()| name);
+    }
+    let failed = |error: io::Error| output::refusal(&name, error);
     let path = Path::new(&name);
     files::check(path).map_err(failed)?;
     let is_locked = |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
@@ -110,10 +96,5 @@ fn choose(java: &OsStr, args: &RecordArgs) -> Result<Tracer, Failure> {
     if args.agent.is_none() && Tracer::Flag.objection(java, "no-such-key")?.is_some() {
         return Ok(Tracer::Flag);
     }
-    super::agent(args, &java.to_string_lossy()).map(Tracer::Agent).map_err(Failure::Input)
-}
-
-fn become_command(mut command: Command) -> Failure {
-    let error = command.exec();
-    Failure::Input(format!("cannot run {}: {error}", command.get_program().display()))
+    agent::find(args.agent.as_deref()).map(Tracer::Agent).map_err(Failure::Input)
 }

@@ -1,51 +1,27 @@
-//! `evtrace record`: traces a Java program that it starts, or one that runs already.
+//! `evtrace record`: traces a Java program that it starts, the JVMs below any other command, or one that runs already.
 
-// Elsewhere there is only the refusal.
-#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
-
-#[cfg(target_os = "linux")]
-mod attach;
-#[cfg(target_os = "linux")]
+mod agent;
+pub mod attach;
+mod descendants;
 mod launch;
 mod output;
+mod settings;
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
 
 use crate::args::RecordArgs;
 use crate::failure::Failure;
 
-const AGENT: &str = "libevtrace_agent.so";
-
-#[cfg(target_os = "linux")]
+/// Becomes the command, so that its output, signals and exit status are its own.
 pub fn run(args: &RecordArgs) -> Result<(), Failure> {
-    match args.pid {
-        Some(pid) => attach::run(pid, args),
-        None => Err(launch::run(args)),
+    if let Some(pid) = args.pid {
+        return attach::run(pid, args);
     }
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn run(_: &RecordArgs) -> Result<(), Failure> {
-    Err(Failure::Input("recording works only on Linux".into()))
-}
-
-/// The setting that `--events` stands for.
-fn events(args: &RecordArgs) -> Option<String> {
-    args.events.as_ref().map(|events| format!("events={}", events.replace(',', "+")))
-}
-
-/// The agent's library: the one that is named, or the one that was built with this command.
-fn agent(args: &RecordArgs, jvm: &str) -> Result<PathBuf, String> {
-    if let Some(named) = &args.agent {
-        return named.canonicalize().map_err(|error| format!("{}: {error}", named.display()));
-    }
-    let own = std::env::current_exe().unwrap_or_default();
-    let found =
-        ["../lib", "."].into_iter().find_map(|folder| own.with_file_name(folder).join(AGENT).canonicalize().ok());
-    found.ok_or_else(|| {
-        format!(
-            "{jvm} has no event tracing, and {AGENT} is not beside this command; \
-            build it with build-scripts/build-agent, and name it with --agent"
-        )
-    })
+    let (program, arguments) = args.command.split_first().ok_or(Failure::Usage("give a command".into()))?;
+    let is_java = Path::new(program).file_stem() == Some(OsStr::new("java"));
+    let prepare = if is_java { launch::prepare } else { descendants::prepare };
+    let error = prepare(program, arguments, args)?.exec();
+    Err(Failure::Input(format!("cannot run {}: {error}", program.display())))
 }

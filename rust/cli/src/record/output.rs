@@ -1,10 +1,13 @@
-//! The name of the trace.
+//! The name of the trace, or of the folder of traces.
 
 use std::fmt::Display;
+use std::path::Path;
+use std::{fs, io};
 
-use jiff::Zoned;
+use evtrace_format::series;
+use evtrace_runtime::config::expand;
 
-use crate::failure::Failure;
+use crate::failure::{Failure, tell};
 
 pub const DEFAULT: &str = "evtrace-%p.evt";
 
@@ -13,8 +16,28 @@ pub fn name(pattern: &str, pid: u32) -> Result<String, Failure> {
     if ["-", ""].contains(&pattern) {
         return Err(Failure::Usage("-o needs the name of a file: a trace does not go to standard output".into()));
     }
-    let (pid, time) = (pid.to_string(), Zoned::now().strftime("%Y-%m-%d_%H-%M-%S").to_string());
-    Ok(Vec::from_iter(pattern.split("%%").map(|part| part.replace("%p", &pid).replace("%t", &time))).join("%"))
+    Ok(expand(pattern, pid))
+}
+
+pub fn is_folder(name: &str) -> bool {
+    name.ends_with('/')
+}
+
+/// Makes sure that a JVM will be able to record there.
+pub fn make_folder(name: &str) -> Result<(), Failure> {
+    if Path::new(name.trim_end_matches('/')).metadata().is_ok_and(|found| !found.is_dir()) {
+        return Err(refusal(name, io::Error::other("it is a file, and these traces need a folder")));
+    }
+    fs::create_dir_all(name).and_then(|()| tempfile::tempfile_in(name)).map_err(|error| refusal(name, error))?;
+    if series::parts(name.as_ref()).is_ok_and(|parts| !parts.is_empty()) {
+        let now = jiff::Timestamp::now();
+        tell(&format!("{name} has earlier traces; to leave them out of a report, add --from {now:.3}"));
+    }
+    Ok(())
+}
+
+pub fn announce(name: &str) {
+    tell(&format!("recording to {name}; see the result with: evtrace report {name}"));
 }
 
 /// The setting for exactly this name. `None` if it has both kinds of quote.
@@ -23,7 +46,21 @@ pub fn setting(name: &str) -> Option<String> {
     Some(format!("file={quote}{}{quote}", name.replace('%', "%%")))
 }
 
+/// The same, but without quotes if the name needs none. They are awkward within an environment variable.
+pub fn plain_setting(name: &str) -> Option<String> {
+    let is_plain = name == name.trim() && !name.contains([',', '"', '\'']);
+    if is_plain { Some(format!("file={}", name.replace('%', "%%"))) } else { setting(name) }
+}
+
+pub fn unquotable() -> Failure {
+    Failure::Usage("the output's path must be UTF-8, and may not have both kinds of quote".into())
+}
+
 /// How a refusal of this name begins.
 pub fn failure(name: impl Display) -> String {
     format!("cannot write the trace to {name}")
+}
+
+pub fn refusal(name: &str, error: io::Error) -> Failure {
+    Failure::Input(format!("{}: {error}", failure(name)))
 }

@@ -26,6 +26,7 @@ const KEYS: &[&str] = &[
     "maxsize",
     "maxage",
     "period",
+    "optional",
     "alloc-interval",
     "method-interval",
 ];
@@ -68,6 +69,8 @@ pub struct Config {
     pub method_interval: Nanos,
     /// Whether to wait for an explicit start.
     pub manual_start: bool,
+    /// Whether a JVM in which the agent cannot record runs untraced, and is not stopped.
+    pub optional: bool,
     /// Where events go.
     pub consumer: Destination,
     /// Whether to record every hold that has waiters, without sampling.
@@ -90,6 +93,7 @@ impl Default for Config {
             alloc_interval: 512 << 10,
             method_interval: Nanos::millis(10),
             manual_start: false,
+            optional: false,
             consumer: Destination::File,
             exact: false,
             stack_depth: 256,
@@ -190,6 +194,7 @@ impl Config {
                 self.method_interval = time.ok_or("give a time with its unit, from 100us to 60s, such as 10ms")?;
             }
             "start" => self.manual_start = one_of(&word, &["now", "manual"])? == "manual",
+            "optional" => self.optional = one_of(&word, &["no", "yes"])? == "yes",
             "precision" => self.exact = one_of(&word, &["adaptive", "exact"])? == "exact",
             "consumer" => {
                 let java = one_of(&word, &["file", "java"])? == "java";
@@ -233,7 +238,7 @@ impl fmt::Display for Config {
             write!(f, ",method-interval={}", units::show_time(self.method_interval))?;
         }
         if self.is_series() {
-            return write!(f, ",{}", self.series);
+            write!(f, ",{}", self.series)?;
         }
         self.max_size.map_or(Ok(()), |bytes| write!(f, ",maxsize={}", units::show_size(bytes)))
     }

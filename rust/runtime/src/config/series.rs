@@ -32,10 +32,11 @@ impl SeriesLimits {
     }
 }
 
+/// A cap on the size is left to [`Config`](super::Config), which knows whether one was given.
 impl fmt::Display for SeriesLimits {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let [period, age] = [self.period, self.max_age].map(|time| time.map_or("none".into(), units::show_time));
-        write!(f, "period={period},maxsize={},maxage={age}", self.max_size.map_or("none".into(), units::show_size))
+        write!(f, "period={period},maxage={age}{}", if self.max_size.is_none() { ",maxsize=none" } else { "" })
     }
 }
 

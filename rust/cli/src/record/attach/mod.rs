@@ -5,6 +5,7 @@
 
 mod folder;
 mod hotspot;
+pub mod live;
 mod maps;
 mod openj9;
 mod options;
@@ -24,6 +25,7 @@ use process::{LOOK, Process};
 use trace::Trace;
 use tracer::Tracer;
 
+use super::{output, settings};
 use crate::args::RecordArgs;
 use crate::failure::{Failure, tell};
 
@@ -31,21 +33,26 @@ use crate::failure::{Failure, tell};
 const LAST_BREATH: Duration = Duration::from_secs(3);
 
 pub fn run(pid: u32, args: &RecordArgs) -> Result<(), Failure> {
-    let name = super::output::name(args.output.as_deref().unwrap_or(super::output::DEFAULT), pid)?;
+    let name = output::name(args.output.as_deref().unwrap_or(output::DEFAULT), pid)?;
+    with_process(pid, |process| record(process, &name, args))
+}
+
+/// Only the second process returns from this.
+fn with_process<T>(pid: u32, work: impl FnOnce(&Process) -> io::Result<T>) -> Result<T, Failure> {
     let failed = |error| Failure::Input(format!("cannot record process {pid}: {error}"));
     worker::enter().map_err(failed)?;
     let process = Process::open(pid).map_err(|error| match error.kind() {
         io::ErrorKind::NotFound => Failure::Input(format!("there is no process {pid}")),
         _ => failed(error),
     })?;
-    record(&process, &name, args).map_err(failed)
+    work(&process).map_err(failed)
 }
 
 fn record(process: &Process, name: &str, args: &RecordArgs) -> io::Result<()> {
     let pid = process.pid;
     let mut trace = Trace::prepare(process, name)?;
-    let mut tracer = Tracer::find(process, args)?;
-    let settings = Vec::from_iter(super::events(args).into_iter().chain([trace.settings()?])).join(",");
+    let mut tracer = Tracer::find(process, args.agent.as_deref())?;
+    let settings = settings::joined([trace.settings()?, settings::of(args)]);
     let file = tracer.start(&settings)?;
     trace.started(&file);
     let until = args.duration.map_or("until Ctrl-C".into(), |duration| format!("for {duration:?}"));
@@ -57,15 +64,21 @@ fn record(process: &Process, name: &str, args: &RecordArgs) -> io::Result<()> {
         trace.hold();
         sleep(left());
     }
-    let mut stopped = tracer.stop(&file);
-    if stopped.is_err() && process.wait_for(LAST_BREATH, || Ok(None::<()>)).is_err() && process.has_ended() {
-        tell(&format!("process {pid} has ended"));
-        stopped = Ok(());
-    }
+    let stopped = stop(process, &mut tracer, &file);
     let name = trace.deliver()?;
     stopped.context(format_args!("{name} has the trace so far, but the recording could not be stopped"))?;
     tell(&format!("recorded to {name}; see the result with: evtrace report {name}"));
     Ok(())
+}
+
+/// A JVM that has ended has nothing left to stop.
+fn stop(process: &Process, tracer: &mut Tracer, file: &str) -> io::Result<()> {
+    let stopped = tracer.stop(file);
+    if stopped.is_err() && process.wait_for(LAST_BREATH, || Ok(None::<()>)).is_err() && process.has_ended() {
+        tell(&format!("process {} has ended", process.pid));
+        return Ok(());
+    }
+    stopped
 }
 
 /// A JVM's way of taking requests from outside.

@@ -98,6 +98,14 @@ impl Process {
         Ok(String::from_utf8_lossy(&bytes.context(format_args!("cannot read /proc/{}/{name}", self.pid))?).into())
     }
 
+    /// The names of the files that it has open.
+    pub fn open_files(&self) -> io::Result<Vec<PathBuf>> {
+        self.ids.peek(|| {
+            let links = fs::read_dir(path_of(&self.folder).join("fd"))?.map(|entry| fs::read_link(entry?.path()));
+            links.filter(|link| !link.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)).collect()
+        })
+    }
+
     /// Whether it has a thread of this name, of which the kernel keeps 15 bytes.
     pub fn runs(&self, thread: &str) -> bool {
         let threads = fs::read_dir(path_of(&self.folder).join("task")).into_iter().flatten().flatten();

@@ -55,9 +55,14 @@ impl<'a> Trace<'a> {
         let path = std::path::absolute(name)?;
         let is_special = ["/dev", "/proc"].iter().any(|folder| path.starts_with(folder));
         if process.is_like_us() && !is_special {
-            files::check(&path).context(output::failure(name))?;
+            if !output::is_folder(name) {
+                files::check(&path).context(output::failure(name))?;
+            }
             let fits = |setting: &String| setting.len() <= LONGEST_SETTING && !setting.contains(char::is_control);
             direct = path.to_str().and_then(output::setting).filter(fits);
+        }
+        if direct.is_none() && output::is_folder(name) {
+            return refuse("it cannot write into a folder of ours; give -o a file, or start it with file=FOLDER/");
         }
         Ok(Self { process, name: name.into(), direct, stage: None, held: None, output: None })
     }
@@ -81,7 +86,7 @@ impl<'a> Trace<'a> {
 
     /// The JVM has taken another name, if ours was in use.
     pub fn started(&mut self, file: &str) {
-        if self.direct.is_some() {
+        if self.direct.is_some() && !output::is_folder(file) {
             self.name.set_file_name(Path::new(file).file_name().unwrap_or_default());
         }
         self.hold();

@@ -14,9 +14,8 @@ use super::openj9::OpenJ9;
 use super::process::Process;
 use super::stage::Stage;
 use super::{Channel, Context, refuse, worker};
-use crate::args::RecordArgs;
 use crate::failure::tell;
-use crate::record::{AGENT, agent};
+use crate::record::agent::{self, NAME as AGENT};
 
 /// How long a JVM that is starting is waited for.
 pub const START_TIME: Duration = Duration::from_secs(5);
@@ -41,11 +40,12 @@ struct Agent<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    pub fn find(process: &'a Process, args: &RecordArgs) -> io::Result<Self> {
+    /// `named` is the agent that the user wants.
+    pub fn find(process: &'a Process, named: Option<&Path>) -> io::Result<Self> {
         let mut channel = connect(process)?;
         let status = channel.command("EventTracing.status", "")?;
         let has_own = ["Event tracing is armed", "Recording to"].iter().any(|start| status.starts_with(start));
-        let agent = (args.agent.is_some() || !has_own).then(|| Agent::provide(process, args)).transpose()?;
+        let agent = (named.is_some() || !has_own).then(|| Agent::provide(process, named)).transpose()?;
         Ok(Self { channel, agent })
     }
 
@@ -55,6 +55,13 @@ impl<'a> Tracer<'a> {
             return refuse("interrupted before the recording began");
         }
         expect(&self.ask("start", settings)?, "Started recording to ")
+    }
+
+    /// The JVM's name for what it is recording to, if it is.
+    pub fn target(&mut self) -> io::Result<Option<String>> {
+        let status = self.ask("status", "")?;
+        let told = status.strip_prefix("Recording to ").and_then(|rest| rest.split_once(" s, with "));
+        Ok(told.and_then(|(start, _)| start.rsplit_once(" for ")).map(|(target, _)| target.into()))
     }
 
     /// Ends the recording to that file, and not one that somebody has started in its place.
@@ -94,8 +101,8 @@ impl fmt::Display for Tracer<'_> {
 }
 
 impl<'a> Agent<'a> {
-    fn provide(process: &'a Process, args: &RecordArgs) -> io::Result<Self> {
-        let ours = agent(args, "it").map_err(io::Error::other);
+    fn provide(process: &'a Process, named: Option<&Path>) -> io::Result<Self> {
+        let ours = agent::find(named).map_err(io::Error::other);
         let is_agent =
             |path: &Path| path.ends_with(AGENT) || ours.as_ref().is_ok_and(|it| it.file_name() == path.file_name());
         // A second copy would be a second tracer. The loader knows the first by its name, even if the file is gone.
