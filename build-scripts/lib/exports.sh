@@ -18,19 +18,22 @@ exports_python() {
   echo "$folder/bin/python"
 }
 
-# Runs, with the python $1, the tests that the expression $2 picks.
+# Runs, with the python $1, the tests that the expression $2 picks. The array 'readers' may have options for them.
 exports_pytest() {
   local python=$1 tests=$2 files
   [[ -x ${3:-} ]] || die "'${3:-}' is no evtrace that can be run"
   mapfile -t files < <(realpath -- "${@:3}")
   local traces=("${files[@]:1}")
   PYTHONDONTWRITEBYTECODE=1 env -C "$ROOT/test-tools/exports" "$python" -m pytest --quiet -k "$tests" \
-    "--evtrace=${files[0]}" "${traces[@]/#/--also=}"
+    "${readers[@]}" "--evtrace=${files[0]}" "${traces[@]/#/--also=}"
 }
 
-# go tool pprof, DuckDB and Perfetto's schema.
+# go tool pprof, DuckDB, Perfetto's schema, and the JFR readers of the JDK and of Mission Control.
 check_exports() {
-  local python
+  local python jdk jmc
+  jdk=$(own_jdk)
+  jmc=$(maven_libraries jmc "$ROOT/test-tools/exports/jfr/pom.xml")
+  local readers=("--jdk=$jdk" "--jmc=$jmc")
   python=$(exports_python requirements.txt)
   have go || install_packages golang-go
   say "ruff and mypy"
@@ -38,7 +41,7 @@ check_exports() {
   "${tool[@]}" ruff check --quiet --no-cache
   "${tool[@]}" ruff format --quiet --no-cache --diff
   "${tool[@]}" mypy --no-error-summary --cache-dir "${python%/bin/*}/mypy"
-  say "The exports, read by pprof, DuckDB and Perfetto's schema"
+  say "The exports, read by pprof, DuckDB, Perfetto's schema, the JDK and Mission Control"
   exports_pytest "$python" "not Spark" "$@"
 }
 

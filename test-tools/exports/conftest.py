@@ -10,6 +10,9 @@ FIXTURES = sorted((manual.ROOT / "rust/cli/tests/fixtures").glob("version-*.evt"
 
 def pytest_addoption(parser):
     parser.addoption("--evtrace", type=Path, required=True, help="the command to test")
+    parser.addoption("--jdk", type=Path, help="the JDK that reads JFR")
+    parser.addoption("--jmc", type=Path, help="the folder of Mission Control's jars")
+    parser.addoption("--collector", type=Path, help="the program that is built from collector/")
     parser.addoption("--also", type=Path, action="append", default=[], help="a further trace to export")
 
 

@@ -54,12 +54,26 @@ fn json_lines_keep_names_exactly() {
 }
 
 #[test]
+fn the_size_of_a_large_export_is_stated_before_any_of_it_is_written() {
+    let class = &*"x".repeat(1000);
+    let (waiter, owner) = (("waiter", class, class, 1), ("owner", class, class, 2));
+    let blocked = |waits: u64| (0..waits).fold(Scene::lasting(waits), |it, n| it.block(waiter, class, owner, n..n + 1));
+    let (line, trace) = (export("jsonl", &blocked(1)).len(), blocked(12_000).file());
+    let outcome = evtrace(&format!("export {} --format jsonl -o /dev/full", trace.display()), b"");
+    let stated: f64 = outcome.stderr.split_once("about ").unwrap().1.split_once(" MiB").unwrap().0.parse().unwrap();
+    assert!((stated * f64::from(1 << 20) / (12_000 * line) as f64 - 1.0).abs() < 0.05, "{}", outcome.stderr);
+    let small = evtrace(&format!("export {} --format jsonl --to 9ms -o /dev/null", trace.display()), b"");
+    assert_eq!((small.status, small.stderr.as_str()), (0, ""));
+}
+
+#[test]
 fn wrong_usage_is_one_line() {
     for (args, cause) in [
         ("parquet -o -", "standard output"),
         ("parquet -o unused --event alloc", "leave out --event"),
         ("parquet -o /dev/null", "is no folder"),
         ("pprof -o - --event compiler", "jsonl and parquet"),
+        ("jfr -o - --event compiler", "jsonl and parquet"),
         ("perfetto -o - --event alloc", "use pprof"),
         ("folded -o - --event methods --side waiter", "--side"),
         ("folded -o - --event alloc --lock-class A", "--lock-class"),
@@ -75,7 +89,7 @@ fn a_failed_export_leaves_the_old_file_and_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("old");
     fs::write(&output, "old").unwrap();
-    for format in ["folded", "pprof", "perfetto", "jsonl"] {
+    for format in ["folded", "pprof", "perfetto", "jfr", "jsonl"] {
         let args = format!("export - /no/such.evt --format {format} -o {}", output.display());
         let outcome = evtrace(&args, &chain().bytes());
         assert!(outcome.status == 1 && outcome.stderr.contains("/no/such.evt"), "{}", outcome.stderr);
@@ -101,7 +115,7 @@ fn a_link_is_written_through_and_permissions_stay() {
 #[test]
 fn a_failure_to_write_names_the_file() {
     let long = (0..2000).fold(Scene::lasting(5000), |scene, n| scene.block(FRONT, "p.L", BACK, 2 * n..2 * n + 1));
-    for format in ["folded", "pprof", "perfetto", "jsonl"] {
+    for format in ["folded", "pprof", "perfetto", "jfr", "jsonl"] {
         for (path, cause) in [("/dev/full", "No space left"), ("/no/such/folder", "No such file")] {
             let outcome = evtrace(&format!("export - --format {format} -o {path}"), &long.bytes());
             assert_eq!((outcome.status, outcome.stderr.lines().count()), (1, 1));

@@ -123,8 +123,34 @@ fn a_dump_that_overlaps_a_later_one_is_refused() {
 fn a_replaced_recording_leaves_no_table_behind() {
     let dataset = Dataset::new();
     dataset.add(&dump(0..400));
-    dataset.export(" --to 30ms", &dump(0..400).bytes());
-    assert_eq!(dataset.totals(), [400, 30, 0]);
+    dataset.add(&Scene::lasting(400));
+    assert_eq!(dataset.totals(), [400, 0, 0]);
+}
+
+#[test]
+fn a_filtered_export_takes_nothing_from_a_full_one() {
+    let dataset = Dataset::new();
+    dataset.add(&dump(0..400));
+    for (millis, status, news) in [(0..400, 0, "has all"), (0..600, 1, "no filters"), (200..600, 1, "no filters")] {
+        let outcome = dataset.export(" --to 30ms", &dump(millis).bytes());
+        assert!(outcome.status == status && outcome.stderr.contains(news), "{}", outcome.stderr);
+        assert_eq!(dataset.totals(), [400, 200, 4]);
+    }
+}
+
+#[test]
+fn a_filtered_export_gives_way_only_to_one_that_has_all_its_rows() {
+    let dataset = Dataset::new();
+    for _ in 0..2 {
+        assert_eq!(dataset.export(" --to 30ms", &dump(0..400).bytes()).status, 0);
+    }
+    for (args, millis) in [(" --from 30ms", 0..400), ("", 0..200), ("", 200..600)] {
+        let outcome = dataset.export(args, &dump(millis).bytes());
+        assert!(outcome.status == 1 && outcome.stderr.contains("with --to 30ms"), "{}", outcome.stderr);
+        assert_eq!(dataset.totals(), [400, 30, 0]);
+    }
+    dataset.add(&dump(0..400));
+    assert_eq!(dataset.totals(), [400, 200, 4]);
 }
 
 #[test]

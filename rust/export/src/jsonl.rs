@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use evtrace_analysis::{Error, Source, Traces};
+use evtrace_analysis::{Error, Source};
 use evtrace_format::Nanos;
 use evtrace_text::wall_time;
 
+use crate::Input;
 use crate::rows::{self, Cell, Sink, Table};
 
 struct Lines<'a> {
@@ -16,10 +17,10 @@ struct Lines<'a> {
 }
 
 /// Writes the table of `source`. `host` is the value of the column of that name.
-pub fn write(traces: &Traces, source: Source, host: &str, out: &mut dyn Write) -> Result<(), Error> {
+pub fn write(input: Input, source: Source, host: &str, out: &mut dyn Write) -> Result<(), Error> {
     let columns = Table::Of(source).columns().into_iter().enumerate();
     let keys = columns.map(|(index, (name, _))| format!("{}\"{name}\":", if index == 0 { '{' } else { ',' })).collect();
-    rows::read(traces, &[source], host, &mut Lines { keys, line: Vec::new(), out }).map(drop)
+    rows::read(input, &[source], host, &mut Lines { keys, line: Vec::new(), out }).map(drop)
 }
 
 impl Sink for Lines<'_> {

@@ -12,12 +12,14 @@
 
 pub mod dataset;
 pub mod folded;
+pub mod jfr;
 pub mod jsonl;
 mod parquet;
 pub mod perfetto;
 pub mod pprof;
 mod profile;
 mod rows;
+pub mod size;
 mod stream;
 
 use std::fs::File;
@@ -25,6 +27,7 @@ use std::io;
 use std::path::Path;
 
 use evtrace_format::Nanos;
+pub use stream::Input;
 use tempfile::NamedTempFile;
 
 /// A hidden file beside `path`, which is removed unless it is renamed.

@@ -1,7 +1,7 @@
 //! One Parquet file, written a row group at a time.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -10,9 +10,11 @@ use foldhash::HashMap;
 use parquet::basic::Compression;
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, Int64Type};
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::SerializedFileWriter;
+use parquet::record::Field;
 use parquet::schema::parser::parse_message_type;
 
 use super::rows::{Cell, Table, Type};
@@ -24,8 +26,8 @@ const GROUP_ROWS: usize = 1 << 16;
 /// Stacks are long, and few. With the default of 1 MiB, the writer would soon spell them out in each row.
 const DICTIONARY_BYTES: usize = 64 << 20;
 
-pub struct ParquetFile {
-    writer: SerializedFileWriter<File>,
+pub struct ParquetFile<W: Write = File> {
+    writer: SerializedFileWriter<W>,
     columns: Vec<Column>,
     rows: usize,
     /// The texts of this row group by their addresses, so that each is copied once. The `Rc` keeps an address taken.
@@ -42,7 +44,16 @@ struct Column {
 }
 
 impl ParquetFile {
-    pub fn new(file: File, table: Table) -> io::Result<Self> {
+    /// Completes the file, with a note in its footer.
+    pub fn finish(mut self, key: &str, value: String) -> io::Result<()> {
+        self.writer.append_key_value_metadata(KeyValue::new(key.into(), value));
+        self.complete().map_err(to_io)?;
+        self.writer.inner().sync_all()
+    }
+}
+
+impl<W: Write + Send> ParquetFile<W> {
+    pub fn new(file: W, table: Table) -> io::Result<Self> {
         let (mut fields, mut columns) = (String::new(), Vec::new());
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
@@ -86,14 +97,17 @@ impl ParquetFile {
         if self.rows == GROUP_ROWS { self.write_group().map_err(to_io) } else { Ok(()) }
     }
 
-    /// Completes the file, with a note in its footer.
-    pub fn finish(mut self, key: &str, value: String) -> io::Result<()> {
+    /// Completes the file, and counts its bytes.
+    pub fn size(mut self) -> io::Result<u64> {
+        self.complete().map_err(to_io)?;
+        Ok(self.writer.bytes_written() as u64)
+    }
+
+    fn complete(&mut self) -> Result<(), ParquetError> {
         if self.rows > 0 {
-            self.write_group().map_err(to_io)?;
+            self.write_group()?;
         }
-        self.writer.append_key_value_metadata(KeyValue::new(key.into(), value));
-        self.writer.finish().map_err(to_io)?;
-        self.writer.inner().sync_all()
+        self.writer.finish().map(drop)
     }
 
     fn write_group(&mut self) -> Result<(), ParquetError> {
@@ -117,11 +131,16 @@ impl ParquetFile {
     }
 }
 
-/// The note that [`ParquetFile::finish`] left in a file.
-pub fn read_note(path: &Path, key: &str) -> io::Result<Option<String>> {
-    let footer = ParquetMetaDataReader::new().parse_and_finish(&File::open(path)?).map_err(to_io)?;
-    let notes = footer.file_metadata().key_value_metadata();
-    Ok(notes.into_iter().flatten().find(|note| note.key == key).and_then(|note| note.value.clone()))
+/// The note that [`ParquetFile::finish`] left in a file, and the text that its first row has in one column.
+pub fn read_note_and_text(path: &Path, key: &str, column: &str) -> io::Result<Option<(String, String)>> {
+    let file = SerializedFileReader::new(File::open(path)?).map_err(to_io)?;
+    let notes = file.metadata().file_metadata().key_value_metadata();
+    let Some(note) = notes.into_iter().flatten().find(|note| note.key == key) else { return Ok(None) };
+    let row = file.get_row_iter(None).and_then(|mut rows| rows.next().transpose()).map_err(to_io)?;
+    Ok(match row.into_iter().flat_map(|row| row.into_columns()).find(|(name, _)| name == column) {
+        Some((_, Field::Str(text))) => note.value.clone().zip(Some(text)),
+        _ => None,
+    })
 }
 
 /// A full disk is told in the system's words.

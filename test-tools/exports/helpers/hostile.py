@@ -44,7 +44,7 @@ def definitions() -> list[bytes]:
     ]
 
 
-def events() -> list[tuple[int, int, list[int]]]:
+def events(ticks: int = 3) -> list[tuple[int, int, list[int]]]:
     """The time, tag and fields of each. The first thread waits for the second, and that for the third."""
     return [
         (100, 16, [1, OUTER, FIRST, WAITING, 0, 0]),
@@ -61,17 +61,17 @@ def events() -> list[tuple[int, int, list[int]]]:
         (820, 26, [FIRST, HOLDING, TEXT, 24, 4096, 1, 2]),
         (830, 26, [SECOND, 0, TEXT, 24, 4096, 0, 0]),
         (840, 27, [2]),
-        (850, 28, [FIRST, WAITING, 3, 10]),
+        (850, 28, [FIRST, WAITING, ticks, 10]),
         (860, 29, [1, TEXT, 4, METHOD, 0, 30, 0, TEXT]),
         (900, 23, [20, DROPPED]),
     ]
 
 
-def trace(host: int) -> bytes:
+def trace(host: int, ticks: int = 3) -> bytes:
     """Each host has the same pid and thread ids, as containers do, and a clock that is a second ahead."""
     records = [record(1, 0, 0, 1000, 1000, 1, WALL_OFFSET + host * 10**9, PID, NAME, NAME, "x=1"), *definitions()]
     previous = 0
-    for time, tag, fields in events():
+    for time, tag, fields in events(ticks):
         records.append(record(tag, time - previous, *fields))
         previous = time
     plain = b"".join(records)

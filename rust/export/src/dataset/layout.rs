@@ -32,14 +32,24 @@ impl Span {
     pub fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
     }
+}
 
+/// What one export has left of a recording.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Exported {
+    pub span: Span,
+    /// Empty if it had none.
+    pub filters: String,
+}
+
+impl Exported {
     fn read(file: &Path) -> io::Result<Self> {
-        let parse = |note: String| {
+        let parse = |(note, filters): (String, String)| {
             let (start, end) = note.split_once('-')?;
-            Some(Self { start: Nanos(start.parse().ok()?), end: Nanos(end.parse().ok()?) })
+            Some(Self { span: Span { start: Nanos(start.parse().ok()?), end: Nanos(end.parse().ok()?) }, filters })
         };
-        let span = parquet::read_note(file, Self::KEY).map(|note| note.and_then(parse));
-        span.and_then(|span| span.ok_or_else(|| io::Error::other("evtrace did not write it")))
+        let read = parquet::read_note_and_text(file, Span::KEY, "filters").map(|read| read.and_then(parse));
+        read.and_then(|read| read.ok_or_else(|| io::Error::other("evtrace did not write it")))
             .map_err(|error| io::Error::other(format!("{} is in the way: {error}", file.display())))
     }
 }
@@ -69,26 +79,26 @@ impl Dataset<'_> {
     }
 
     /// What the dataset has of a recording, in time order.
-    pub fn spans(self, info: &ChunkInfo) -> io::Result<Vec<Span>> {
-        let (family, mut spans) = (Recording::family(info), Vec::new());
+    pub fn exported(self, info: &ChunkInfo) -> io::Result<Vec<Exported>> {
+        let (family, mut all) = (Recording::family(info), Vec::new());
         for day in entries(&self.0.join(Table::Recordings.name()))?.iter().filter(|day| day.is_dir()) {
             for file in entries(day)? {
                 let name = file.file_name().unwrap_or_default().to_string_lossy();
                 if name.starts_with(&family) && name.ends_with(".parquet") {
-                    spans.push(Span::read(&file)?);
+                    all.push(Exported::read(&file)?);
                 }
             }
         }
-        spans.sort_unstable();
-        Ok(spans)
+        all.sort_unstable();
+        Ok(all)
     }
 
     /// Gives the drafts their names, and removes what is left of the `earlier` parts of their recording.
     /// `recordings` comes last in both, so an export that is killed can be repeated.
-    pub fn replace(self, info: &ChunkInfo, earlier: &[Span], drafts: Vec<(Table, TempPath)>) -> io::Result<()> {
+    pub fn replace(self, info: &ChunkInfo, earlier: &[Exported], drafts: Vec<(Table, TempPath)>) -> io::Result<()> {
         let new: Vec<_> = drafts.iter().map(|&(table, _)| self.path(table, info)).collect();
         let tables = || Source::ALL.map(Table::Of).into_iter().chain([Table::Recordings]);
-        let files = |span: &Span| {
+        let files = |Exported { span, .. }: &Exported| {
             let info = ChunkInfo { start: span.start, ..info.clone() };
             tables().map(move |table| self.path(table, &info))
         };

@@ -10,7 +10,7 @@ use std::path::Path;
 
 use evtrace_analysis::{Coverage, Error, Source, Traces};
 use evtrace_format::{ChunkInfo, Nanos};
-use layout::{Dataset, Span};
+use layout::{Dataset, Exported, Span};
 use tempfile::TempPath;
 
 use crate::parquet::ParquetFile;
@@ -27,16 +27,19 @@ pub enum Outcome {
     Known,
     /// It was refused, since it overlaps a later dump, whose files have this name.
     Overlaps(String),
+    /// It was refused, since the files with this name have some of it under these other filters, or under none.
+    OtherFilters(String, String),
 }
 
 /// Adds the recordings to the dataset in the folder `root`, up to the first that is refused. `host` is the value of the
 /// column of that name. Locks are numbered by trace, so rows are the same each time only if traces come one by one.
 pub fn add(traces: &Traces, host: &str, root: &Path) -> Result<Vec<Outcome>, Error> {
-    let mut drafts = Drafts { dataset: Dataset(root), info: ChunkInfo::default(), open: Vec::new(), done: Vec::new() };
-    let (coverage, mut outcomes) = (rows::read(traces, &Source::ALL, host, &mut drafts)?, Vec::new());
+    let (filters, (info, open, done)) = (traces.filter.description.as_deref().unwrap_or_default(), Default::default());
+    let mut drafts = Drafts { dataset: Dataset(root), filters, info, open, done };
+    let (coverage, mut outcomes) = (rows::read(traces.into(), &Source::ALL, host, &mut drafts)?, Vec::new());
     for (recording, files) in std::mem::take(&mut drafts.done) {
         outcomes.push(drafts.publish(&recording, files, &coverage)?);
-        if let Some(Outcome::Overlaps(_)) = outcomes.last() {
+        if let Some(Outcome::Overlaps(_) | Outcome::OtherFilters(..)) = outcomes.last() {
             break;
         }
     }
@@ -46,6 +49,8 @@ pub fn add(traces: &Traces, host: &str, root: &Path) -> Result<Vec<Outcome>, Err
 /// The files of one trace, until it has been read.
 struct Drafts<'a> {
     dataset: Dataset<'a>,
+    /// Empty if there are none.
+    filters: &'a str,
     /// Of the recording being read.
     info: ChunkInfo,
     open: Vec<(Table, ParquetFile, TempPath)>,
@@ -69,7 +74,7 @@ impl Drafts<'_> {
         self.open.drain(..).map(close).collect()
     }
 
-    /// Puts a recording's files in place of those that it covers.
+    /// Puts a recording's files in place of those that they have every row of.
     fn publish(
         &mut self,
         recording: &Recording,
@@ -77,13 +82,22 @@ impl Drafts<'_> {
         coverage: &Coverage,
     ) -> io::Result<Outcome> {
         let (info, span) = (&recording.info, Span::of(recording));
-        let mut earlier = self.dataset.spans(info)?;
-        if earlier.iter().any(|other| other.covers(span) && *other != span) {
+        let (own, mut earlier) = (Exported { span, filters: self.filters.into() }, self.dataset.exported(info)?);
+        let includes = |one: &Exported, other: &Exported| {
+            one.span.covers(other.span) && (one.filters.is_empty() || one.filters == other.filters)
+        };
+        if earlier.iter().any(|other| includes(other, &own) && *other != own) {
             return Ok(Outcome::Known);
         }
-        earlier.retain(|other| other.overlaps(span) || other.start == span.start);
-        if let Some(later) = earlier.iter().find(|other| !span.covers(**other)) {
-            return Ok(Outcome::Overlaps(Recording::name(&ChunkInfo { start: later.start, ..info.clone() })));
+        earlier.retain(|other| other.span.overlaps(span) || other.span.start == span.start);
+        if let Some(other) = earlier.iter().find(|other| !includes(&own, other)) {
+            let name = Recording::name(&ChunkInfo { start: other.span.start, ..info.clone() });
+            let is_alike = other.filters == own.filters;
+            return Ok(if is_alike {
+                Outcome::Overlaps(name)
+            } else {
+                Outcome::OtherFilters(name, other.filters.clone())
+            });
         }
         self.info = info.clone();
         self.file(Table::Recordings)?.add(&recording.row(coverage))?;
@@ -96,9 +110,8 @@ impl Drafts<'_> {
 impl Sink for Drafts<'_> {
     /// The dumps of a flight recorder overlap. Each adds what comes after those before it.
     fn begin(&mut self, info: &ChunkInfo) -> io::Result<Option<Nanos>> {
-        let spans = self.dataset.spans(info)?;
         let mut known_until = None;
-        for span in spans {
+        for Exported { span, .. } in self.dataset.exported(info)?.into_iter().filter(|it| it.filters == self.filters) {
             let start = known_until.unwrap_or(info.start);
             if span.start < start && start < span.end {
                 known_until = Some(span.end);

@@ -9,17 +9,15 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::rc::Rc;
 
-use evtrace_analysis::{
-    Aspect, Blocked, Counted, Detail, Error, Filter, Label, Labeler, Owner, Source, Traces, Window,
-};
+use evtrace_analysis::{Aspect, Blocked, Counted, Detail, Error, Filter, Label, Labeler, Owner, Source, Window};
 use evtrace_format::{Body, Catalog, Cause, Hold, Item, Nanos, Outcome, Sampling, TextId, ThreadId};
 use evtrace_text::{spell, wall_time};
 use foldhash::HashMap;
 use packets::{Caption, Packets};
 use tracks::{Strip, Tracks};
 
-use crate::since_1970;
 use crate::stream::{self, Stream};
+use crate::{Input, since_1970};
 
 /// What a wait's slice says. The owner is the one with the most time in it.
 const DETAILS: [(&str, Aspect); 8] = [
@@ -34,10 +32,10 @@ const DETAILS: [(&str, Aspect); 8] = [
 ];
 
 /// Writes the waits of `source`, with the holds of locks, the safepoints and the losses.
-pub fn write(traces: &Traces, source: Source, out: &mut dyn Write) -> Result<(), Error> {
+pub fn write(input: Input, source: Source, out: &mut dyn Write) -> Result<(), Error> {
     let mut timeline = Timeline {
         source,
-        filter: traces.filter,
+        filter: input.traces.filter,
         packets: Packets::new(out),
         tracks: Tracks::default(),
         wall_offset: 0,
@@ -46,7 +44,7 @@ pub fn write(traces: &Traces, source: Source, out: &mut dyn Write) -> Result<(),
         details: Labeler::new(&DETAILS.map(|(_, aspect)| aspect)),
         stacks: Labeler::new(&[Aspect::Stack]),
     };
-    stream::read(traces, &[source], Detail::Intervals, &mut timeline).map(drop)
+    stream::read(input, &[source], Detail::Intervals, &mut timeline).map(drop)
 }
 
 /// The spelled key of a share or a hold.

@@ -6,7 +6,7 @@ use std::io;
 use std::rc::Rc;
 
 use evtrace_analysis::{
-    Allocated, Blocked, Counted, Coverage, Detail, Error, Label, Labeler, Sampled, Settled, Source, Survivors, Traces,
+    Allocated, Blocked, Counted, Coverage, Detail, Error, Label, Labeler, Sampled, Settled, Source, Survivors,
 };
 use evtrace_format::{
     Body, Catalog, Cause, ChunkInfo, Compilation, Item, MethodSample, Nanos, StackId, TextId, ThreadId,
@@ -15,8 +15,8 @@ use evtrace_text::spell;
 use indexmap::IndexMap;
 pub use schema::{Cell, Table, Type};
 
-use crate::since_1970;
 use crate::stream::{self, Stream};
+use crate::{Input, since_1970};
 
 /// Where rows go.
 pub trait Sink {
@@ -83,12 +83,12 @@ impl Recording {
 }
 
 /// Gives `sink` the rows of the tables of `sources`.
-pub fn read(traces: &Traces, sources: &[Source], host: &str, sink: &mut dyn Sink) -> Result<Coverage, Error> {
+pub fn read(input: Input, sources: &[Source], host: &str, sink: &mut dyn Sink) -> Result<Coverage, Error> {
     let (recording, known_until, waits, live, parts, cells) = Default::default();
     let [shares, samples] = [Source::Locks, Source::Methods].map(|it| Labeler::new(&Table::Of(it).aspects()));
     let mut rows =
         Rows { sources, host: host.into(), sink, recording, known_until, waits, shares, samples, live, parts, cells };
-    stream::read(traces, sources, Detail::Chains, &mut rows)
+    stream::read(input, sources, Detail::Chains, &mut rows)
 }
 
 struct Rows<'a> {
