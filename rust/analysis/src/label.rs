@@ -135,7 +135,11 @@ impl Label {
 
     /// An owner's state, or a handoff's cause.
     pub fn state(state: State) -> Self {
-        if state == State::Unknown { Self::Unknown } else { Self::State(state) }
+        match state {
+            State::Unknown => Self::Unknown,
+            State::Leaked => Self::Leaked,
+            _ => Self::State(state),
+        }
     }
 
     /// A text of the trace.

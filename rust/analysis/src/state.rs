@@ -30,6 +30,8 @@ pub enum State {
     Blocked,
     /// Waiting for work or a result.
     Waiting,
+    /// It has left the code that took the lock, so what it does is beside the point.
+    Leaked,
 }
 
 /// What is known of a share of a wait, beside its owner.
@@ -60,6 +62,7 @@ impl State {
             Self::Io => "io",
             Self::Blocked => "blocked",
             Self::Waiting => "waiting",
+            Self::Leaked => "[leaked]",
         }
     }
 
@@ -81,10 +84,17 @@ impl State {
         let Some(top) = methods.clone().next() else { return Self::Unknown };
         let in_jdk = methods.take_while(|method| frames::is_of_jdk(&method.class));
         let is_in = |method: &Method, classes: &[&str]| classes.iter().any(|class| method.class.starts_with(class));
-        if in_jdk.clone().any(|method| method.class == "java.lang.Thread" && method.name.starts_with("sleep")) {
+        if top.is_leaked() {
+            Self::Leaked
+        } else if in_jdk.clone().any(|method| method.class == "java.lang.Thread" && method.name.starts_with("sleep")) {
             Self::Sleeping
         } else if !is_parked(top) {
-            if is_in(top, &SYSTEM) { Self::Io } else { Self::Running }
+            match frames::all(catalog, stack)[0].line {
+                _ if is_in(top, &SYSTEM) => Self::Io,
+                // A native method may do anything.
+                0 => Self::Unknown,
+                _ => Self::Running,
+            }
         } else if in_jdk.clone().any(|method| is_in(method, &LOCKS)) {
             Self::Blocked
         } else if in_jdk.clone().any(|method| is_in(method, &["sun.nio.ch."])) {

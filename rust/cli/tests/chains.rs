@@ -49,6 +49,19 @@ For 300 ms (42.9% of all blocked time), the owner was blocked itself.
 }
 
 #[test]
+fn a_deadlocked_thread_is_no_root_cause_and_lets_go_of_nothing() {
+    let mut scene = Scene::lasting(1000);
+    let (locks, threads) =
+        ([1, 2].map(|it| scene.lock(it, "p.Account", "")), [("a", "p.Bank.pay"), ("b", "p.Bank.undo")]);
+    for (own, other) in [(0, 1), (1, 0)] {
+        scene.begin(locks[other], threads[own], 100);
+        scene.hold(locks[own], threads[own], 100..1000).unfinished = true;
+    }
+    let text = evtrace("report - --chains", &scene.bytes()).stdout;
+    assert!(text.contains("is in the deadlock") && !text.contains("until") && !text.contains("root cause"), "{text}");
+}
+
+#[test]
 fn having_no_chains_is_said_in_words() {
     let trace = Scene::lasting(1000).block(FRONT, "p.Outer", MIDDLE, 100..500).bytes();
     assert!(evtrace("report - --chains", &trace).stdout.contains("There are no chains"));

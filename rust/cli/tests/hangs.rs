@@ -45,6 +45,7 @@ fn leaked_locks_of_one_name_are_one_finding_without_a_culprit() {
     let leak = json!({"type": "leak", "lock": "p.Log.guard", "locks": 2, "blocked_ns": 3_600_000_000u64, "culprit": null, "text": text});
     assert_eq!((&all["findings"][0], &all["warnings"]), (&leak, &json!([])));
     let rest = all["findings"][1]["text"].as_str().unwrap();
+    assert_eq!(all["findings"][1]["owner_state_ns"], json!({"[leaked]": 3_600_000_000u64}));
     assert!(rest.contains("[leaked]") && !rest.contains("does not tell"), "{rest}");
     assert_eq!(all["findings"][1]["culprit"], Value::Null);
 }

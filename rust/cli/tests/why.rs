@@ -74,7 +74,7 @@ fn each_way_off_the_cores_has_its_state() {
         (format!("java.util.concurrent.FutureTask.get;{park}"), "waiting"),
         ("java.lang.Thread.join;java.lang.Object.wait0".into(), "waiting"),
         ("sun.nio.ch.NioSocketImpl.read;sun.nio.ch.Poller.poll;java.lang.VirtualThread.park".into(), "io"),
-        ("org.rocksdb.RocksDB.write0".into(), "io"),
+        ("org.rocksdb.RocksDB.write0:0".into(), "io"),
     ] {
         let trace = held(|scene| {
             scene.doing(("owner", &format!("p.Shop.refresh;{calls}")), 100..200);

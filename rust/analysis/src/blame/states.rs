@@ -76,6 +76,10 @@ impl States {
             self.stretches.extend(seen.parts.iter().map(|&(end, stack)| (end, Doing { stack, state: State::Running })));
             return &self.stretches;
         }
+        if seen.hold.unfinished && State::of_stack(seen.hold.stack, seen.catalog) == State::Leaked {
+            self.stretches.extend(seen.parts.iter().map(|&(end, stack)| (end, Doing { stack, state: State::Leaked })));
+            return &self.stretches;
+        }
         for &(end, stack) in seen.parts {
             let state =
                 *entry(&mut self.looks, stack.0 as usize).get_or_insert_with(|| State::of_stack(stack, seen.catalog));
@@ -146,7 +150,7 @@ impl States {
             let running = queued_share.map_or(0, |share| least - (least as f64 * share) as u64);
             let off = match (doing.state, habit.off) {
                 // Java code leaves the cores by itself only through a native method or a page fault.
-                (State::Running, State::Unknown) => State::Io,
+                (State::Running | State::Unknown, State::Unknown) if doing.stack.is_known() => State::Io,
                 (State::Running | State::Unknown, usual) => usual,
                 (own, _) => own,
             };

@@ -66,15 +66,21 @@ fn write_text(summary: &Summary, chained: Nanos, rows: &[Chain], top: usize, out
         writeln!(out, "\n{}, in {}: {}", out.paint(HEADING, &title), count(waits.count, "wait"), spread(*waits))?;
         let mut lines = Columns::new(0).indented(3);
         for (index, (group, line, waits_for)) in steps(chain).enumerate() {
+            let is_stuck =
+                summary.hangs.iter().flat_map(|hang| &hang.cycle).any(|stuck| stuck.line.label == line.label);
             let deed = match waits_for {
                 Some(lock) if index == 0 => format!("waits for {lock}"),
                 Some(lock) => format!("holds that, and waits for {lock}"),
                 None if group.label == Label::Handoff => "that is free, but its waiter is not yet running".into(),
+                None if is_stuck => "holds that, and is in the deadlock".into(),
                 None => "holds that, and is the root cause".into(),
             };
             lines.row([&*group.text, &deed]);
             if line.label != Label::Handoff {
-                lines.row(["", &format!("  {} {}", if waits_for.is_some() { "at" } else { "until" }, line.text)]);
+                lines.row([
+                    "",
+                    &format!("  {} {}", if waits_for.is_some() || is_stuck { "at" } else { "until" }, line.text),
+                ]);
             }
         }
         lines.write(out)?;
