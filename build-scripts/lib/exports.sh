@@ -42,7 +42,21 @@ check_exports() {
   "${tool[@]}" ruff format --quiet --no-cache --diff
   "${tool[@]}" mypy --no-error-summary --cache-dir "${python%/bin/*}/mypy"
   say "The exports, read by pprof, DuckDB, Perfetto's schema, the JDK and Mission Control"
-  exports_pytest "$python" "not Spark" "$@"
+  exports_pytest "$python" "not Spark and not Collector" "$@"
+}
+
+# The OpenTelemetry Collector's receiver, on loopback. Its first build takes some minutes.
+check_exports_with_collector() {
+  local python jdk collector=$ROOT/build/collector
+  python=$(exports_python requirements.txt)
+  jdk=$(own_jdk)
+  have go || install_packages golang-go
+  have openssl || install_packages openssl
+  say "Building the collector's receiver"
+  env -C "$ROOT/test-tools/exports/collector" go build -o "$collector" .
+  say "The OTLP export and evtrace push, received by the collector"
+  local readers=("--jdk=$jdk" "--collector=$collector")
+  exports_pytest "$python" Collector "$@"
 }
 
 # Spark in local mode. It is a download of some 500 MB.

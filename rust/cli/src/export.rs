@@ -7,12 +7,12 @@ use clap::builder::TypedValueParser;
 use clap::{Args, ValueEnum};
 use evtrace_analysis::{Aspect, Error, Files, Source, Traces};
 use evtrace_export::dataset::{self, Outcome};
-use evtrace_export::{folded, jfr, jsonl, perfetto, pprof, size};
+use evtrace_export::{folded, jfr, jsonl, otlp, perfetto, pprof, size};
 
 use crate::args::{self, Input};
 use crate::failure::{Failure, tell};
-use crate::output;
 use crate::reading::Reader;
+use crate::{otel, output};
 
 /// The size of an export is stated from this many bytes on.
 const LARGE: u64 = 256 << 20;
@@ -32,13 +32,13 @@ pub struct ExportArgs {
     /// The file to write, where - is standard output; for Parquet, the folder of the dataset to add to
     #[arg(short, long, value_name = "PATH")]
     output: PathBuf,
-    /// What to export [default: locks; JFR also has the samples, and Parquet has all]
+    /// What to export [default: locks; JFR also has the samples, and OTLP and Parquet have all]
     #[arg(long, ignore_case = true, value_parser = args::source())]
     event: Option<Source>,
     /// Whose stacks go into folded and pprof; the other formats have both sides [default: owner]
     #[arg(long, ignore_case = true, value_parser = side())]
     side: Option<Aspect>,
-    /// The value of the column `host` in Parquet and JSON Lines [default: this machine's name]
+    /// The value of the column `host` in Parquet and JSON Lines, and of `host.name` in OTLP [default: this machine's name]
     #[arg(long, value_name = "NAME")]
     host: Option<String>,
     #[command(flatten)]
@@ -55,6 +55,8 @@ enum ExportFormat {
     Perfetto,
     /// A recording for Mission Control, IntelliJ and `jfr print`
     Jfr,
+    /// OpenTelemetry's profiles, as the body of a request
+    Otlp,
     /// A dataset for DuckDB, Spark and the like
     Parquet,
     /// A JSON object on each line
@@ -75,7 +77,8 @@ pub fn run(args: &ExportArgs, stdout: &mut dyn Write) -> Result<(), Failure> {
     if let Some(problem) = misuse(args, source) {
         return Err(Failure::Usage(problem.into()));
     }
-    let has_several = matches!(args.format, ExportFormat::Parquet | ExportFormat::Jfr) && args.event.is_none();
+    let has_several =
+        matches!(args.format, ExportFormat::Parquet | ExportFormat::Jfr | ExportFormat::Otlp) && args.event.is_none();
     let reader = Reader::new(filters, (!has_several).then_some(source))?;
     let stack = args.side.unwrap_or(if source.has_waits() { Aspect::OwnerStack } else { Aspect::Stack });
     let host = args.host.clone().unwrap_or_else(|| gethostname::gethostname().to_string_lossy().into());
@@ -92,6 +95,10 @@ pub fn run(args: &ExportArgs, stdout: &mut dyn Write) -> Result<(), Failure> {
         ExportFormat::Pprof => &|out| pprof::write(traces, source, stack, out),
         ExportFormat::Perfetto => &|out| with_size(out, &|input, out| perfetto::write(input, source, out)),
         ExportFormat::Jfr => &|out| with_size(out, &|input, out| jfr::write(input, sources(jfr::USUAL_SOURCES), out)),
+        ExportFormat::Otlp => {
+            let resource = otel::resource(args.host.as_deref())?;
+            &move |out| Ok(out.write_all(&otlp::Profiles::read(traces, sources(otlp::SOURCES))?.encode(&resource))?)
+        }
         ExportFormat::Jsonl => &|out| with_size(out, &|input, out| jsonl::write(input, source, &host, out)),
     };
     output::write_to(&args.output, paths, stdout, write)
@@ -110,16 +117,16 @@ fn state_size(traces: &Traces, estimate: impl FnOnce(&Traces) -> Result<u64, Err
 }
 
 fn misuse(args: &ExportArgs, source: Source) -> Option<&'static str> {
-    use ExportFormat::{Folded, Jfr, Parquet, Perfetto, Pprof};
+    use ExportFormat::{Folded, Jfr, Otlp, Parquet, Perfetto, Pprof};
     let to_stdout = output::is_stdout(&args.output);
     Some(match (args.format, source) {
         _ if args.output.as_os_str().is_empty() => "-o needs a name",
         (Parquet, _) if to_stdout => "a Parquet dataset is a folder, so it cannot go to standard output",
         (Parquet, _) if args.event.is_some() => "a Parquet dataset has a table for each event; leave out --event",
-        (Pprof | Perfetto | Jfr, _) if to_stdout && io::stdout().is_terminal() => {
+        (Pprof | Perfetto | Jfr | Otlp, _) if to_stdout && io::stdout().is_terminal() => {
             "this format is binary, and standard output is a terminal; give -o a file"
         }
-        (Folded | Pprof | Perfetto | Jfr, Source::Compiler) => "compilations go into jsonl and parquet only",
+        (Folded | Pprof | Perfetto | Jfr | Otlp, Source::Compiler) => "compilations go into jsonl and parquet only",
         (Perfetto, _) if !source.has_waits() => "perfetto takes locks and waits; for samples, use pprof or folded",
         _ if args.side.is_some() && !source.has_waits() => "--side is for --event locks and waits",
         _ => return None,

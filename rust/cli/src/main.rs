@@ -7,8 +7,10 @@ mod diff;
 mod export;
 mod failure;
 mod html;
+mod otel;
 mod output;
 mod progress;
+mod push;
 mod reading;
 #[cfg(target_os = "linux")]
 mod record;
@@ -37,6 +39,7 @@ fn main() -> ExitCode {
         Command::Html(args) => html::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
         Command::Export(args) => export::run(&args, out),
+        Command::Push(args) => push::run(&args),
         Command::Print(args) => report::print(&args, out),
         Command::Info(input) => report::info(&input, out),
         Command::Completions { shell } => write_completions(shell, out),

@@ -89,7 +89,7 @@ fn a_failed_export_leaves_the_old_file_and_no_other() {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("old");
     fs::write(&output, "old").unwrap();
-    for format in ["folded", "pprof", "perfetto", "jfr", "jsonl"] {
+    for format in ["folded", "pprof", "perfetto", "jfr", "otlp", "jsonl"] {
         let args = format!("export - /no/such.evt --format {format} -o {}", output.display());
         let outcome = evtrace(&args, &chain().bytes());
         assert!(outcome.status == 1 && outcome.stderr.contains("/no/such.evt"), "{}", outcome.stderr);
@@ -115,7 +115,7 @@ fn a_link_is_written_through_and_permissions_stay() {
 #[test]
 fn a_failure_to_write_names_the_file() {
     let long = (0..2000).fold(Scene::lasting(5000), |scene, n| scene.block(FRONT, "p.L", BACK, 2 * n..2 * n + 1));
-    for format in ["folded", "pprof", "perfetto", "jfr", "jsonl"] {
+    for format in ["folded", "pprof", "perfetto", "jfr", "otlp", "jsonl"] {
         for (path, cause) in [("/dev/full", "No space left"), ("/no/such/folder", "No such file")] {
             let outcome = evtrace(&format!("export - --format {format} -o {path}"), &long.bytes());
             assert_eq!((outcome.status, outcome.stderr.lines().count()), (1, 1));

@@ -14,6 +14,7 @@ pub mod dataset;
 pub mod folded;
 pub mod jfr;
 pub mod jsonl;
+pub mod otlp;
 mod parquet;
 pub mod perfetto;
 pub mod pprof;

@@ -1,8 +1,8 @@
 //! Sums by stack, for the formats that have no time axis.
 
-use evtrace_analysis::{Amounts, Aspect, Coverage, Error, Row, Source, Traces};
+use evtrace_analysis::{Amounts, Aspect, Coverage, Error, Label, Row, Source, Traces};
 use evtrace_format::Catalog;
-use evtrace_text::{Name, ranked};
+use evtrace_text::{Name, ranked, spell};
 
 pub struct Profile {
     /// Each key has the stack first. The order is the report's.
@@ -18,4 +18,11 @@ impl Profile {
         let size = |sums: &Amounts| if source == Source::Methods { sums.count } else { sums.amount };
         Ok(Self { rows: ranked(rows, &aspects, &catalog, size), coverage, catalog })
     }
+}
+
+/// A frame's function, file and line.
+pub fn describe<'a>(frame: &Label, catalog: &'a Catalog) -> (String, &'a str, i64) {
+    let Label::Line(frame) = frame else { return (spell(frame, catalog), "", 0) };
+    let file = catalog.method(frame.method).map_or("", |method| &method.file);
+    (spell(&Label::method(frame.method, catalog), catalog), file, frame.line.into())
 }

@@ -16,6 +16,7 @@ use crate::diff::DiffArgs;
 use crate::export::ExportArgs;
 use crate::failure::Failure;
 use crate::html::HtmlArgs;
+use crate::push::PushArgs;
 use crate::report::{PrintArgs, ReportArgs};
 use crate::top::TopArgs;
 
@@ -52,6 +53,8 @@ pub enum Command {
     Diff(DiffArgs),
     /// Convert traces for other tools
     Export(ExportArgs),
+    /// Follow a folder, and send each finished trace to an OpenTelemetry collector
+    Push(PushArgs),
     /// List the raw events in time order
     #[command(after_help = "Examples:\n  evtrace print app.evt --from 2s --to 2.1s\n  \
         evtrace print app.evt --lock-class Cache --format jsonl")]

@@ -103,7 +103,7 @@ impl Constants {
             let frames = stack.frames(catalog);
             let is_truncated = frames.first() == Some(&Label::Truncated);
             let frames = &frames[usize::from(is_truncated)..];
-            let (unknown, no_index) = (constants.text(Type::FrameType, "Unknown"), u32::MAX);
+            let (unknown, no_index) = (constants.text(Type::FrameKind, "Unknown"), u32::MAX);
             out.number(is_truncated).count(frames.len());
             for frame in frames.iter().rev() {
                 let (method, line) = match frame {

@@ -61,7 +61,7 @@ fn class(declared: &Declaration) -> Element {
         Sort::Value => class,
         Sort::Simple => class.with("simpleType", true),
         Sort::Annotation | Sort::Content => {
-            class.children.extend((declared.sort == Sort::Content).then(|| annotation(Type::ContentType)));
+            class.children.extend((declared.sort == Sort::Content).then(|| annotation(Type::Meaning)));
             class.with("superType", "java.lang.annotation.Annotation")
         }
         Sort::Event(path) => {

@@ -77,14 +77,14 @@ types! {
 
     Label "jdk.jfr.Label" "" Annotation, [VALUE];
     Category "jdk.jfr.Category" "" Annotation, [("value", "", Array(Text))];
-    ContentType "jdk.jfr.ContentType" "" Annotation, [];
+    Meaning "jdk.jfr.ContentType" "" Annotation, [];
     Timestamp "jdk.jfr.Timestamp" "Timestamp" Content, [VALUE];
     Timespan "jdk.jfr.Timespan" "Timespan" Content, [VALUE];
     DataAmount "jdk.jfr.DataAmount" "Data Amount" Content, [VALUE];
     MemoryAddress "jdk.jfr.MemoryAddress" "Memory Address" Content, [];
 
     Symbol "jdk.types.Symbol" "Symbol" Simple, [("string", "String", Plain(Text))];
-    FrameType "jdk.types.FrameType" "Frame Type" Simple, [("description", "Description", Plain(Text))];
+    FrameKind "jdk.types.FrameType" "Frame Type" Simple, [("description", "Description", Plain(Text))];
     ThreadState "jdk.types.ThreadState" "Java Thread State" Simple, [("name", "Name", Plain(Text))];
     ThreadGroup "jdk.types.ThreadGroup" "Thread Group" Value, [
         ("parent", "Parent", Key(ThreadGroup)),
@@ -128,7 +128,7 @@ types! {
         ("method", "Java Method", Key(Method)),
         ("lineNumber", "Line Number", Plain(Int)),
         ("bytecodeIndex", "Bytecode Index", Plain(Int)),
-        ("type", "Frame Type", Key(FrameType)),
+        ("type", "Frame Type", Key(FrameKind)),
     ];
     StackTrace "jdk.types.StackTrace" "Stacktrace" Value, [
         ("truncated", "Truncated", Plain(Boolean)),

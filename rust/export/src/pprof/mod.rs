@@ -5,14 +5,13 @@ mod messages;
 use std::io::Write;
 
 use evtrace_analysis::{self as analysis, Amounts, Aspect, Coverage, Error, Numbering, Row, Source, Traces};
-use evtrace_format::Catalog;
-use evtrace_text::{UNPOLLED_LOOPS, count, printable, spell};
+use evtrace_text::{UNPOLLED_LOOPS, count, printable};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use messages::{Function, Label, Line, Location, Mapping, Sample, ValueType};
 use prost::Message;
 
-use crate::profile::Profile;
+use crate::profile::{Profile, describe};
 use crate::signed;
 
 /// The one mapping. It tells pprof that there is no binary to look for.
@@ -81,13 +80,6 @@ fn build(
         functions: (1..).zip(functions).map(|(id, (name, file))| Function { id, name, file }).collect(),
         strings: strings.into_iter().collect(),
     }
-}
-
-/// A frame's function, file and line.
-fn describe<'a>(frame: &analysis::Label, catalog: &'a Catalog) -> (String, &'a str, i64) {
-    let analysis::Label::Line(frame) = frame else { return (spell(frame, catalog), "", 0) };
-    let file = catalog.method(frame.method).map_or("", |method| &method.file);
-    (spell(&analysis::Label::method(frame.method, catalog), catalog), file, frame.line.into())
 }
 
 /// What the profile leaves out. pprof shows these above its tables.
