@@ -4,7 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads JSON as evtrace writes it: without white space, and with whole numbers only. */
+/** Reads JSON as evtrace writes it: without white space. */
 public final class Json {
     private final String text;
     private int position;
@@ -42,10 +42,11 @@ public final class Json {
 
     private Object number() {
         int start = position;
-        while (Character.isDigit(text.charAt(position))) {
+        while (Character.isDigit(text.charAt(position)) || text.charAt(position) == '.') {
             position++;
         }
-        return Long.parseLong(text, start, position, 10);
+        String number = text.substring(start, position);
+        return number.contains(".") ? (Object) Double.valueOf(number) : (Object) Long.valueOf(number);
     }
 
     private String string() {

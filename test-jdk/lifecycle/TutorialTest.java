@@ -19,6 +19,14 @@ public class TutorialTest {
         record("slow", slow);
         record("fixed", slow.replace(without(patch, "+"), without(patch, "-")));
 
+        // A busy machine may get a refusal, but never a wrong answer.
+        Tool.Result predicted = Tool.run("evtrace", "predict", "slow.evt", "--format", "json");
+        if (predicted.status() == 0) {
+            Check.contains(predicted.out(), "\"places\":[{\"method\":\"Shop$PriceCache.refresh\"");
+        } else {
+            Check.contains(predicted.err(), "of its recorded pace");
+        }
+
         String shrank = Tool.run("evtrace", "diff", "slow.evt", "fixed.evt", "--fail-above", "1%")
                 .succeeded()
                 .out()
@@ -40,7 +48,7 @@ public class TutorialTest {
     private static void record(String name, String source) throws Exception {
         Path file = Files.writeString(Files.createDirectories(Path.of(name)).resolve("Shop.java"), source);
         Tool.run("javac", "-d", name, file).succeeded();
-        Tool.run("evtrace", "record", "-o", name + ".evt", "--", Tool.path("java"), "-cp", name, "Shop")
+        Tool.run("evtrace", "record", "-o", name + ".evt", "--events", "steps", "--", Tool.path("java"), "-cp", name, "Shop")
                 .succeeded();
     }
 }

@@ -7,7 +7,7 @@ interface Schema {
     int METHOD = 2, STACK = 3, THREAD = 4, LOCK = 5;
     int STACK_TRUNCATED = 1, STACK_CONTINUES = 2;
     int FIRST_EVENT = 16;
-    int MOST_FIELDS = 9;
+    int MOST_FIELDS = 11;
     long VM_SERIAL = 281474976710656L;
 
     enum Cause { PARK, WAIT, AWAIT, LOCK }
@@ -38,4 +38,8 @@ interface Schema {
     interface Starved { int TAG = 37, LOCK = 0, THREAD = 1, STACK = 2, HOLDS = 3, DURATION = 4; }
     interface Mounted { int TAG = 38, THREAD = 0, STACK = 1; }
     interface Keeper { int TAG = 39, LOCK = 0, THREAD = 1; }
+    interface Section { int TAG = 46, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, HELD = 4, COUNT = 5, HANDOFF = 6, PERMITS = 7, TAKEN = 8, BEGUN_UNSEEN = 9, PASSED_ON = 10; }
+    interface Woken { int TAG = 47, THREAD = 0, AGE = 1; }
+    interface Ran { int TAG = 48, THREAD = 0, AGE = 1, DURATION = 2, RUNNING = 3, QUEUED = 4, ON_CARRIER = 5; }
+    interface Cores { int TAG = 49, COUNT = 0, QUOTA = 1, USED = 2, IDLE = 3; }
 }

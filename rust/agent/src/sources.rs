@@ -42,6 +42,7 @@ pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
     let start = |source| match source {
         Source::Locks => install_hooks().inspect(|()| initialisers::start()),
         Source::Waits => install_hooks(),
+        Source::Steps => install_hooks().inspect(|()| locks::start_lingering()),
         Source::VmLocks => Err("JVMTI does not show a JVM's own mutexes; use the patched JDK, or leave it out".into()),
         Source::Alloc => allocations::start(interval),
         Source::Compiler => compilations::start(),

@@ -9,6 +9,7 @@ mod failure;
 mod html;
 mod otel;
 mod output;
+mod predict;
 mod progress;
 mod push;
 mod reading;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         Command::Record(_) => Err(Failure::Input("recording works only on Linux".into())),
         Command::Top(args) => top::run(&args, out),
         Command::Report(args) => report::run(args, out),
+        Command::Predict(args) => predict::run(args, out),
         Command::Html(args) => html::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
         Command::Export(args) => export::run(&args, out),

@@ -370,6 +370,68 @@ events! {
         /// The thread.
         thread: ThreadId,
     }
+
+    /// A thread releases a lock that has ever had a waiter, whether or not it has one now.
+    Section = 46 "section" {
+        /// The lock.
+        lock: LockId,
+        /// The owner.
+        thread: ThreadId,
+        /// The owner's stack at the release, unless `count` is zero.
+        stack: StackId,
+        /// How long it held the lock.
+        duration: Nanos,
+        /// The held time for which it stands: its own, or also that of the thread's skipped holds.
+        held: Nanos,
+        /// For how many holds it stands. None, if another section stands for this one.
+        count: u32,
+        /// For how long the lock was free while the thread waited to begin those holds.
+        handoff: Nanos,
+        /// How many read locks or permits it gives back. Zero for an exclusive hold.
+        permits: u32,
+        /// How many were out, these included.
+        taken: u32,
+        /// Its beginning was not seen, and is only guessed.
+        begun_unseen: bool,
+        /// The lock's permits are not always given back by the thread that took them.
+        passed_on: bool,
+    }
+
+    /// The [`Wait`] that follows ended later than its waker's `unpark`.
+    Woken = 47 "woken" {
+        /// The thread that waited.
+        thread: ThreadId,
+        /// How long ago it was unparked.
+        age: Nanos,
+    }
+
+    /// How a thread has spent a stretch of time: first on a core, then asleep or blocked, then waiting for a core.
+    Ran = 48 "ran" {
+        /// Its `Thread.threadId()`.
+        thread: u64,
+        /// How long ago the stretch ended.
+        age: Nanos,
+        /// Its length.
+        duration: Nanos,
+        /// The first of its parts.
+        running: Nanos,
+        /// The last.
+        queued: Nanos,
+        /// Whether it ran on a carrier of virtual threads, or is one.
+        on_carrier: bool,
+    }
+
+    /// The cores that the process may run on.
+    Cores = 49 "cores" {
+        /// How many they are.
+        count: u32,
+        /// The process's quota of CPU time, in thousandths of a core. Zero if it has none.
+        quota: u32,
+        /// The CPU time that it has used so far.
+        used: Nanos,
+        /// For how long those cores have been idle so far, together.
+        idle: Nanos,
+    }
 }
 
 /// Tags from this one up are events, and begin with a time.

@@ -21,6 +21,7 @@ pub mod diff;
 pub mod findings;
 pub mod html;
 pub mod info;
+pub mod predict;
 pub mod print;
 mod profiles;
 mod screen;

@@ -22,7 +22,8 @@ impl Mode {
     #[inline]
     pub fn for_lock(self, vm_lock: bool) -> Self {
         const LOCKS: u32 = Source::Locks as u32;
-        if vm_lock { Self(self.0 & !LOCKS | if self.has(Source::VmLocks) { LOCKS } else { 0 }) } else { self }
+        const OWN: u32 = LOCKS | Source::Steps as u32;
+        if vm_lock { Self(self.0 & !OWN | if self.has(Source::VmLocks) { LOCKS } else { 0 }) } else { self }
     }
 
     pub fn recording(self) -> bool {
@@ -35,6 +36,12 @@ impl Mode {
 
     pub fn locks(self) -> bool {
         self.has(Source::Locks)
+    }
+
+    /// The Java API has no use for steps.
+    #[inline]
+    pub fn steps(self) -> bool {
+        self.has(Source::Steps) && !self.to_java()
     }
 
     pub fn exact(self) -> bool {

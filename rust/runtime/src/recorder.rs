@@ -10,6 +10,7 @@ use crate::manager::Site;
 use crate::mode::Mode;
 use crate::random::Random;
 use crate::sources::locks::{Reading, Releases};
+use crate::sources::steps::Sections;
 use crate::statistics::Lost;
 use crate::threads::ThreadCell;
 use crate::vm::JavaThread;
@@ -26,6 +27,7 @@ pub struct Recorder {
     pub(crate) spare_wait: WaitId,
     pub(crate) releases: Releases,
     pub(crate) reading: Reading,
+    pub(crate) sections: Sections,
     pub(crate) random: Random,
     /// Its locks are the JVM's mutexes, and not the program's.
     pub(crate) for_vm_locks: bool,
@@ -34,9 +36,9 @@ pub struct Recorder {
 impl Recorder {
     /// A recorder for the platform thread with this Java id. It takes a buffer when it first needs one.
     pub fn new(manager: &'static TraceManager, owner: u64) -> Self {
-        let (capture, spare_wait, releases, reading, for_vm_locks) = Default::default();
+        let (capture, spare_wait, releases, reading, sections, for_vm_locks) = Default::default();
         let (cell, random) = (manager.threads.add(), Random::fresh(owner));
-        Self { manager, cell, owner, capture, spare_wait, releases, reading, random, for_vm_locks }
+        Self { manager, cell, owner, capture, spare_wait, releases, reading, sections, random, for_vm_locks }
     }
 
     /// A thread's second recorder, for the JVM's mutexes alone.

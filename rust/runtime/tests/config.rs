@@ -108,7 +108,7 @@ fn each_source_and_its_interval_reads_back() {
         config.to_string(),
         "events=alloc+methods,precision=adaptive,stackdepth=256,memory=64m,alloc-interval=0,method-interval=500us"
     );
-    assert_eq!(parse("events=all"), parse("events=compiler+methods+alloc+vm-locks+waits+locks"));
+    assert_eq!(parse("events=all"), parse("events=compiler+methods+alloc+vm-locks+steps"));
     for (list, hint) in [
         ("method-interval=10", "with its unit"),
         ("method-interval=1us", "from 100us"),

@@ -86,6 +86,10 @@ pub(super) struct Linked<T> {
 }
 
 impl<T> Linked<T> {
+    pub fn is_listed(&self) -> bool {
+        self.chain == Chain::List
+    }
+
     pub fn monitor<'a>(&self, jni: Jni<'a>) -> Option<Ref<'a>> {
         jni.object(self.object.get(), &classes().lock)
     }

@@ -1,4 +1,5 @@
-//! Keeps a monitor watched for a while after its last wait, so that `EvtraceSpins` sees the next.
+//! Keeps a monitor watched for a while after its last wait, so that `EvtraceSpins` sees the next, or so that
+//! `events=steps` sees the holds for which nobody waits.
 //!
 //! A watch keeps its object alive, and costs each entry of any monitor a little. So a thread ends it in time.
 
@@ -14,16 +15,25 @@ use crate::tracer::guarded;
 
 const TIME: Duration = Duration::from_millis(250);
 
+/// A monitor stays watched only while there are no more than this. Only the short list finds one without waiters.
+const MOST_FOR_SPINS: usize = 8;
+const MOST_FOR_STEPS: usize = 28;
+
 static HAS_THREAD: OnceLock<bool> = OnceLock::new();
 static HAS_WORK: Mutex<bool> = Mutex::new(false);
 static WORK_CAME: Condvar = Condvar::new();
 
-pub(super) fn start() {
+pub(crate) fn start() {
     HAS_THREAD.get_or_init(|| jvm().spawn(c"evtrace watches", run).is_some());
 }
 
-pub(super) fn is_wanted(manager: &TraceManager) -> bool {
-    HAS_THREAD.get() == Some(&true) && manager.is_recording()
+/// Among how many watches one may linger.
+pub(super) fn room(manager: &TraceManager) -> usize {
+    match HAS_THREAD.get() {
+        Some(true) if manager.wants_steps() => MOST_FOR_STEPS,
+        Some(true) if manager.is_recording() && jvm().is_openj9() => MOST_FOR_SPINS,
+        _ => 0,
+    }
 }
 
 pub(super) fn expire_later() {

@@ -60,7 +60,7 @@ pub(super) fn block_sleeper(manager: &TraceManager, owner: &Subject, monitor: Re
 pub(super) fn unblock(manager: &TraceManager, thread: &Subject) {
     let Some((Blocked { lock, wait }, kept)) = WAITS.close((thread.id, ANY)) else { return };
     kept.into_iter().for_each(|kept| blocked::forget(thread.jni, kept));
-    let handover = lock.map(|lock| watches::hand_over(thread, lock, lingering::is_wanted(manager))).unwrap_or_default();
+    let handover = lock.map(|lock| watches::hand_over(thread, lock, lingering::room(manager))).unwrap_or_default();
     lock.zip(handover.unseen).inspect(|(lock, unseen)| record_unseen(thread, *lock, unseen));
     record(thread.id, |recorder| recorder.end_wait(thread, wait, Outcome::Acquired));
     lock.filter(|_| handover.was_last).inspect(|&lock| manager.stop_watching(lock));

@@ -17,9 +17,6 @@ use crate::jvm::{Field, Jni, MethodId, Ref, jvmti};
 use crate::threads::{Portrait, Subject};
 use crate::tracer::{guarded, record};
 
-/// A monitor stays watched after its last wait only while there are no more than this.
-const MOST_WITH_LINGERING: usize = 8;
-
 /// `EvtraceMonitors.EARLIER`.
 const EARLIER: i64 = -1;
 
@@ -130,8 +127,8 @@ pub(super) struct Handover {
     pub lingers: bool,
 }
 
-/// A waiter has become the owner.
-pub(super) fn hand_over(thread: &Subject, lock: LockHandle, may_linger: bool) -> Handover {
+/// A waiter has become the owner. The watch may linger if there are no more than `room`.
+pub(super) fn hand_over(thread: &Subject, lock: LockHandle, room: usize) -> Handover {
     let (jni, mut watches) = (thread.jni, WATCHES.lock());
     let Some(watch) = watches.get(lock) else { return Handover::default() };
     let unseen = (jni.long(watch.object.get(), &fields().owner) != 0).then(|| watch.end_unseen_holds(jni));
@@ -139,7 +136,7 @@ pub(super) fn hand_over(thread: &Subject, lock: LockHandle, may_linger: bool) ->
     set_owner(jni, watch.object.get(), thread.id as i64, false);
     watch.own.waiters -= 1;
     let is_unwanted = watch.own.waiters == 0;
-    let lingers = is_unwanted && may_linger && watches.len() <= MOST_WITH_LINGERING;
+    let lingers = is_unwanted && watch.is_listed() && watches.len() <= room;
     let was_last = is_unwanted && !lingers;
     if was_last {
         watches.remove(jni, lock);
@@ -151,7 +148,7 @@ pub(super) fn hand_over(thread: &Subject, lock: LockHandle, may_linger: bool) ->
 pub(super) fn expire(manager: &TraceManager, jni: Jni) -> bool {
     let mut watches = WATCHES.lock();
     let idle: Vec<_> = watches.iter().filter(|(_, watch)| watch.own.is_idle).map(|(lock, _)| lock).collect();
-    for lock in idle {
+    for lock in idle.into_iter().filter(|&lock| !manager.follows(lock)) {
         manager.stop_watching(lock);
         watches.remove(jni, lock);
     }

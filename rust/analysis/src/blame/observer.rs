@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use evtrace_format::{Catalog, Cause, Fate, LockId, Nanos, Outcome, Pause, StackId, Starved, ThreadId};
+use evtrace_format::{Catalog, Cause, Event, Fate, Item, LockId, Nanos, Outcome, Pause, StackId, Starved, ThreadId};
 
 use super::division::Division;
 use crate::Doing;
+use crate::Filter;
 
 /// To whom some time is charged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -180,6 +181,9 @@ pub enum Observation<'a> {
 
 /// Receives the results of [`Blame`](super::Blame).
 pub trait Observer {
+    /// An item and the events that follow it, whatever the filter. They come before what is made of them.
+    fn read(&mut self, _item: &Item, _events: &[Event], _filter: &Filter, _catalog: &Catalog) {}
+
     /// A wait is fully explained. Waits do not come in the order of their times.
     fn blocked(&mut self, _wait: &Blocked, _catalog: &Catalog) {}
 
@@ -194,6 +198,11 @@ impl Observer for () {}
 
 /// Both see everything.
 impl<A: Observer, B: Observer> Observer for (A, B) {
+    fn read(&mut self, item: &Item, events: &[Event], filter: &Filter, catalog: &Catalog) {
+        self.0.read(item, events, filter, catalog);
+        self.1.read(item, events, filter, catalog);
+    }
+
     #[inline]
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
         self.0.blocked(wait, catalog);

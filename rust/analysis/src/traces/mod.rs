@@ -36,6 +36,7 @@ impl Traces<'_> {
     ) -> Result<Coverage, Error> {
         let mut blame = Blame::with(source, detail, self.filter);
         self.read_all(catalog, |item, events, catalog| {
+            observer.read(item, events, self.filter, catalog);
             blame.feed(item, catalog, observer);
             blame.feed_events(events, catalog, observer);
             Ok(())
@@ -64,6 +65,7 @@ impl Traces<'_> {
         let mut blames: Vec<_> = sources.map(|&source| Blame::with(source, detail, self.filter)).collect();
         let mut selection = (!self.filter.is_empty()).then(|| Selection::new(self.filter));
         let visit = one_by_one(|item, catalog| {
+            observer.read(item, &[], self.filter, catalog);
             blames.iter_mut().for_each(|blame| blame.feed(item, catalog, observer));
             match &mut selection {
                 Some(selection) => selection.select(item, catalog, |item| visit(observer, item, catalog)),

@@ -16,6 +16,7 @@ use crate::diff::DiffArgs;
 use crate::export::ExportArgs;
 use crate::failure::Failure;
 use crate::html::HtmlArgs;
+use crate::predict::PredictArgs;
 use crate::push::PushArgs;
 use crate::report::{PrintArgs, ReportArgs};
 use crate::top::TopArgs;
@@ -47,6 +48,8 @@ pub enum Command {
         evtrace report app.evt --event compiler --inlining Cache.get"
     )]
     Report(ReportArgs),
+    /// Say what shorter holds would gain, before the change is made
+    Predict(PredictArgs),
     /// Write an interactive report, as one HTML file
     Html(HtmlArgs),
     /// Show what grew and what shrank between two runs

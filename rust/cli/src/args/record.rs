@@ -17,7 +17,8 @@ pub struct RecordArgs {
     /// [default: evtrace-%p.evt, or the folder evtrace-%p]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<String>,
-    /// What to record: locks, waits, vm-locks, alloc, methods, compiler or all, joined by + or commas [default: locks]
+    /// What to record: locks, waits, vm-locks, alloc, methods, compiler, steps or all, joined by + or commas
+    /// [default: locks]
     #[arg(long, value_name = "LIST")]
     pub events: Option<String>,
     /// Keep only the newest events within this size, such as 500m, or none [default: none; 1g with -o DIR/]

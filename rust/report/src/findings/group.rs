@@ -119,6 +119,8 @@ impl<'a> Group<'a> {
             },
             waiters: has_threads.then(|| self.waiters(places, behind)),
             culprit,
+            gain: None,
+            no_gain: None,
             chained: Some(chained).filter(|&time| is_notable(time, self.time)),
             owners_blocked: is_notable(all.blocked, all.time).then_some((all.blocked.min(all.time), all.time)),
             sides: [self.owners(places), self.waiting(places)],

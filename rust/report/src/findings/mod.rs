@@ -77,6 +77,10 @@ pub struct Contention {
     pub holds: Option<(Spread, u64)>,
     /// Who is to blame for the most time.
     pub culprit: Option<Culprit>,
+    /// What shorter holds of the culprit would bring, if the group is notable and the trace allows a prediction.
+    pub gain: Option<crate::predict::Gain>,
+    /// Otherwise why it does not, in one line.
+    pub no_gain: Option<String>,
     /// Whether the locks are fair ones.
     pub is_fair: bool,
     /// Whether they only limit how many threads do something at once.

@@ -1,7 +1,10 @@
 //! Collects what the findings need. Names and critical sections are known only at the end, so it keeps plain ids.
 
-use evtrace_analysis::{Blocked, Coverage, Detail, Distribution, Doing, Held, Observation, Observer, Owner, Source};
-use evtrace_format::{Catalog, Cause, LockId, Nanos, StackId, ThreadId};
+use evtrace_analysis::predict::Modeller;
+use evtrace_analysis::{
+    Blocked, Coverage, Detail, Distribution, Doing, Filter, Held, Observation, Observer, Owner, Source,
+};
+use evtrace_format::{Catalog, Cause, Event, Item, LockId, Nanos, StackId, ThreadId};
 use foldhash::HashMap;
 
 use super::group::Group;
@@ -82,9 +85,16 @@ pub struct Survey {
     parts: HashMap<(u32, Part), Nanos>,
     holds: HashMap<Ends, Holds>,
     jvm_threads: HashMap<(ThreadId, StackId), bool>,
+    modeller: Modeller,
 }
 
 impl Observer for Survey {
+    fn read(&mut self, item: &Item, events: &[Event], filter: &Filter, catalog: &Catalog) {
+        if self.summary.source == Source::Locks {
+            self.modeller.read(item, events, filter, catalog);
+        }
+    }
+
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
         self.summary.blocked(wait, catalog);
         let Blocked { lock, cause, thread, stack, .. } = *wait;
@@ -132,8 +142,8 @@ impl Observer for Survey {
 impl Survey {
     /// `detail` is that of the waits that it will get. With threads, it also finds who waited.
     pub fn new(source: Source, detail: Detail) -> Self {
-        let (places, waits, parts, holds, jvm_threads) = Default::default();
-        Self { summary: Summary::new(source), detail, places, waits, parts, holds, jvm_threads }
+        let (places, waits, parts, holds, jvm_threads, modeller) = Default::default();
+        Self { summary: Summary::new(source), detail, places, waits, parts, holds, jvm_threads, modeller }
     }
 
     /// Explains the `top` worst groups of locks, or else the notable ones.
@@ -147,7 +157,8 @@ impl Survey {
         let is_notable = |group: &&Group| group.contention().0 >= (summary.total - summary.idle).0 / 100;
         let notable = groups.iter().take(NOTABLE).take_while(is_notable).count().max(1);
         let (shown, others) = groups.split_at(top.unwrap_or(notable).min(ranked));
-        let contention = shown.iter().map(|group| group.explain(self.detail >= Detail::Threads)).collect();
+        let mut contention = Vec::from_iter(shown.iter().map(|group| group.explain(self.detail >= Detail::Threads)));
+        crate::predict::add_gains(contention.iter_mut().take(notable), self.modeller, catalog);
         let rest = Rest {
             count: others.iter().map(|group| group.locks().len() as u64).sum(),
             time: others.iter().fold(Nanos::ZERO, |time, group| time + group.time),

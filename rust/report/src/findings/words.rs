@@ -105,6 +105,11 @@ impl Contention {
         Some(sentence.text(if *holds_on { ", and had not let go when the recording ended." } else { "." }))
     }
 
+    /// What a fix would win. It follows a sentence that names the culprit.
+    pub fn worth(&self) -> Option<Sentence> {
+        self.gain.as_ref().map(|gain| Sentence::default().text(gain.sentence()))
+    }
+
     /// What else a reader should know before acting on the verdict.
     pub fn remarks(&self) -> Vec<Sentence> {
         let unowned = self.unowned.iter().map(|(name, time)| match (&name.label, percent(*time, self.time)) {

@@ -138,6 +138,10 @@ impl Collector {
 }
 
 impl Observer for Collector {
+    fn read(&mut self, item: &Item, events: &[Event], filter: &Filter, catalog: &Catalog) {
+        self.locks.survey.read(item, events, filter, catalog);
+    }
+
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
         self.follow_clock(catalog);
         let waits = if wait.cause == Cause::Lock { &mut self.locks } else { &mut self.waits };

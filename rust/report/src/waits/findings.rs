@@ -53,6 +53,7 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
             blocked_ns: group.time.0,
             culprit: group.culprit.as_ref().map(|culprit| Name::as_ref(&culprit.name)),
             why: Some(json!({
+                "gain": group.gain,
                 "advice": group.advice().map(|advice| advice.to_string()),
                 "owner_state_ns": times(&group.why.states), "handoff_cause_ns": times(&group.why.handoffs),
             })),

@@ -23,7 +23,8 @@ pub fn write_contention(rank: usize, group: &Contention, summary: &Summary, out:
     let site = site.as_ref().map(|site| format!(" in {}", site.text)).unwrap_or_default();
     let title = format!("{rank}. {}{site} ({}): {}, {}", name.text, kind.text, duration(*time), summary.share(*time));
     writeln!(out, "\n{}", out.paint(HEADING, &printable(&title)))?;
-    for sentence in group.blame(summary.source).into_iter().chain(group.advice()).chain(group.remarks()) {
+    let main = [group.blame(summary.source), group.worth(), group.advice()];
+    for sentence in main.into_iter().flatten().chain(group.remarks()) {
         writeln!(out, "   {}", printable(&sentence.to_string()))?;
     }
     if let Some((blocked, held)) = group.owners_blocked {

@@ -17,7 +17,10 @@ impl Events {
 
     pub(super) fn parse(list: &str) -> Result<Self, String> {
         let names: Vec<_> = Source::ALL.into_iter().map(|(_, name)| name).chain(["all"]).collect();
-        let chosen = list.split('+').map(|word| one_of(word.trim(), &names)).collect::<Result<Vec<_>, _>>()?;
+        let mut chosen = list.split('+').map(|word| one_of(word.trim(), &names)).collect::<Result<Vec<_>, _>>()?;
+        if chosen.contains(&"steps") {
+            chosen.extend(["locks", "waits"]);
+        }
         let sources = Source::ALL.into_iter().filter(|(_, name)| chosen.contains(name) || chosen.contains(&"all"));
         Ok(Self(sources.map(|(source, _)| source as u32).sum()))
     }
@@ -77,6 +80,6 @@ mod tests {
     fn all_is_what_the_jvm_has() {
         let (events, warnings) = admit("events=all");
         assert_eq!(warnings, Ok(vec!["no alloc".into()]));
-        assert_eq!(events.to_string(), "locks+waits+methods+compiler");
+        assert_eq!(events.to_string(), "locks+waits+methods+compiler+steps");
     }
 }

@@ -8,6 +8,7 @@ pub mod compiler;
 pub(crate) mod locks;
 mod methods;
 mod parks;
+pub(crate) mod steps;
 
 use std::fmt;
 
@@ -33,17 +34,20 @@ pub enum Source {
     Methods = 128,
     /// Compilations, their phases and their inlining decisions.
     Compiler = 64,
+    /// What a prediction needs beside locks and waits, which it brings with it.
+    Steps = 256,
 }
 
 impl Source {
     /// Each source, with its name in `events=`.
-    pub(crate) const ALL: [(Self, &str); 6] = [
+    pub(crate) const ALL: [(Self, &str); 7] = [
         (Self::Locks, "locks"),
         (Self::Waits, "waits"),
         (Self::VmLocks, "vm-locks"),
         (Self::Alloc, "alloc"),
         (Self::Methods, "methods"),
         (Self::Compiler, "compiler"),
+        (Self::Steps, "steps"),
     ];
 }
 
@@ -62,6 +66,7 @@ pub(crate) struct Sources {
     scheduling: locks::Scheduling,
     contention: locks::Contention,
     parks: parks::Parks,
+    steps: steps::Steps,
     allocations: allocations::Allocations,
     phase_names: compiler::PhaseNames,
 }
@@ -76,13 +81,14 @@ impl Sources {
             scheduling: Default::default(),
             contention: Default::default(),
             parks: parks::Parks::new(budget.parks),
+            steps: Default::default(),
             allocations: Default::default(),
             phase_names: Default::default(),
         }
     }
 
-    pub fn engines(&self) -> [&dyn Engine; 4] {
-        [&self.allocations, &methods::Methods, &self.contention, &self.parks]
+    pub fn engines(&self) -> [&dyn Engine; 5] {
+        [&self.allocations, &methods::Methods, &self.contention, &self.parks, &self.steps]
     }
 }
 
@@ -115,6 +121,11 @@ pub(crate) trait Engine {
 
     /// The events that say what is still going on at `time`, for a trace that may lack its start.
     fn restate(&self, _: &TraceManager, _: Mode, _time: Nanos) -> Vec<Event> {
+        Vec::new()
+    }
+
+    /// The events that it writes whenever the writer has collected the threads' own.
+    fn periodic(&self, _: &TraceManager, _: Mode, _time: Nanos) -> Vec<Event> {
         Vec::new()
     }
 

@@ -145,6 +145,8 @@ impl Writer {
                 continue;
             }
             let upkeep = Instant::now();
+            let (mode, engines) = (self.mode, manager.sources.engines());
+            self.add(engines.iter().flat_map(|engine| engine.periodic(manager, mode, clock::now())).collect());
             self.report_loss(clock::now());
             self.flush(settled);
             match command {

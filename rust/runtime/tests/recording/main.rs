@@ -9,4 +9,5 @@ mod mock;
 mod names;
 mod series;
 mod sources;
+mod steps;
 mod unseen;

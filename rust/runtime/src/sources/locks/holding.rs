@@ -5,9 +5,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use evtrace_format::{Hold, Nanos, Sampling, ShortHolds};
+use evtrace_format::{Hold, Nanos, Sampling, Section, ShortHolds};
 
 use super::sampler::LONG_HOLD;
+use super::shares::Habit;
 use super::state::Owned;
 use super::{LockHandle, LockState, SharedRelease};
 use crate::vm::JavaThread;
@@ -22,6 +23,7 @@ struct Pending {
     time: Nanos,
     run: Option<ShortHolds>,
     hold: Option<Hold>,
+    section: Option<Section>,
 }
 
 /// A lock as it was before an exclusive release, which may yet prove not to be final.
@@ -50,6 +52,7 @@ impl TraceManager {
     #[inline]
     pub fn acquired_by(&self, lock: LockHandle, java_id: u64) {
         if let Some(state) = self.sources.locks.get(lock) {
+            self.step(java_id);
             state.stamp(java_id as u32);
         }
     }
@@ -57,6 +60,7 @@ impl TraceManager {
     /// A thread has taken a read lock or permits, with or without blocking.
     pub fn acquired_shared(&self, lock: LockHandle, java_id: u64, permits: u32) {
         let Some(state) = self.sources.locks.get(lock) else { return };
+        self.step(java_id);
         if let Some(details) = state.details.lock().as_mut() {
             details.shares.acquire(
                 java_id,
@@ -109,13 +113,16 @@ impl Recorder {
         }
         let run = if skipped && !last { None } else { owned.take_run(now) };
         state.set_owned(owned.released(now));
-        if last {
+        let section = mode.steps().then(|| Section { duration, begun_unseen: at_least, ..Section::default() });
+        let section = section.and_then(|section| self.section((lock, owned.owner), section, now));
+        if last && !mode.steps() {
             state.try_disarm();
         } else if rests {
             state.try_rest();
         }
         let hold = verdict.filter(|_| !skipped).map(|sampling| hold(duration, at_least, sampling));
-        (run.is_some() || hold.is_some()) && self.defer(Pending { lock, time: now, run, hold })
+        (run.is_some() || hold.is_some() || section.is_some())
+            && self.defer(Pending { lock, time: now, run, hold, section })
     }
 
     /// Shows a hot lock's pacer the hold that ends `now`. Says whether the lock should rest after it.
@@ -135,6 +142,7 @@ impl Recorder {
         if let Some((state, Undo { owned, rested, .. })) = self.manager.sources.locks.get(lock).zip(undo) {
             state.rearm(rested);
             state.set_owned(owned);
+            self.sections.undo();
         }
         if self.releases.pending.take_if(|pending| pending.lock == lock).is_some() {
             self.resume_outer_release();
@@ -164,12 +172,18 @@ impl Recorder {
             };
             Hold { shared: true, oldest: time - oldest.unwrap_or(time), ..hold(time - start, at_least, sampling) }
         });
+        let section = start.filter(|_| mode.steps()).and_then(|(start, begun_unseen)| {
+            let (SharedRelease { permits, taken, .. }, passed_on) = (release, shares.habit == Habit::PassedOn);
+            let section =
+                Section { duration: time - start, permits, taken, begun_unseen, passed_on, ..Section::default() };
+            self.section((lock, java_id as u32), section, time)
+        });
         // Holds that began after the last wait explain nothing, so the lock need not wait for them.
-        if oldest.is_none_or(|oldest| oldest > state.last_wait_end.get()) {
+        if !mode.steps() && oldest.is_none_or(|oldest| oldest > state.last_wait_end.get()) {
             state.try_disarm();
         }
         drop(details);
-        hold.is_some() && self.defer(Pending { lock, time, run: None, hold })
+        (hold.is_some() || section.is_some()) && self.defer(Pending { lock, time, run: None, hold, section })
     }
 
     /// Completes a release: walks the stack of the calling thread, and writes the record.
@@ -202,7 +216,7 @@ impl Recorder {
 
     /// Without a thread, as when the second step never came, the hold's owner is unknown.
     fn finish_release(&mut self, thread: Option<&dyn JavaThread>) {
-        let Some(Pending { lock, time, run, mut hold }) = self.releases.pending.take() else { return };
+        let Some(Pending { lock, time, run, mut hold, section }) = self.releases.pending.take() else { return };
         let (manager, mode) = (self.manager, self.mode());
         if let Some(state) = manager.sources.locks.get(lock).filter(|_| mode.locks() && time >= manager.started()) {
             hold.take_if(|_| thread.is_some_and(|thread| manager.mutes(mode, thread.id())));
@@ -216,6 +230,9 @@ impl Recorder {
                 }
             }
             let lock = state.id(manager);
+            if let Some((section, thread)) = section.zip(thread) {
+                self.write_section(thread, Section { lock, ..section }, hold, time);
+            }
             let run = run.map(|run| ShortHolds { lock, ..run }.at(time));
             self.emit(run.into_iter().chain(hold.map(|hold| Hold { lock, ..hold }.at(time))));
         }

@@ -5,6 +5,7 @@ use evtrace_format::{LockId, Nanos, Outcome, ShortHolds, WaitEnd, WaitId};
 use super::{LockHandle, LockRole, LockState, OpenWait};
 use crate::manager::Site;
 use crate::mode::Mode;
+use crate::sources::steps::Point;
 use crate::vm::{JavaThread, Object};
 use crate::{Recorder, clock};
 
@@ -84,6 +85,7 @@ impl Recorder {
         }
         if let Some(thread) = thread.filter(|_| mode.locks()) {
             self.locate(thread, &mut open, mode);
+            self.step(mode, java_id, Point::Bound);
         }
         *entry.lock() = Some(open);
 
@@ -136,9 +138,11 @@ impl Recorder {
         let Some(mut open) = entry.lock().take() else { return };
         // Only a wait from before the recording is still undescribed, and so walks with the lock held.
         self.describe(thread, wait, &mut open);
+        self.step(self.mode(), open.java_id, Point::Bound);
         let (now, mode) = (clock::now(), self.mode());
         let mut run = None;
         if let Some(state) = open.state(manager) {
+            self.sections.handed_over(state.handle(), now - state.released_at.get().max(open.since));
             match outcome {
                 // All that this wait sat through must be in the trace by its end.
                 Outcome::Acquired => run = take_over(state, open.java_id, now),

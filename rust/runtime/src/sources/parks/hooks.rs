@@ -2,9 +2,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use evtrace_format::{Cause, Outcome};
+use evtrace_format::{Cause, Outcome, Woken};
 
 use super::{PARKER_BYTES, Park, Wake};
+use crate::sources::steps::Point;
 use crate::vm::{Idle, JavaThread};
 use crate::{Recorder, Source, clock};
 
@@ -16,6 +17,7 @@ impl Recorder {
         if manager.mutes(mode, id) {
             return;
         }
+        self.step(mode, id, Point::Bound);
         let park = if mode.has(Source::Waits) {
             Park::new(manager, now, self.site(thread, mode), idle)
         } else if mode.recording() && parks.shard(id).parkers.contains_key(&id) {
@@ -40,6 +42,7 @@ impl Recorder {
         if mode.recording() && with_park(&|_| {}).is_some() {
             let site = if manager.mutes(mode, thread.id()) { Default::default() } else { self.site(thread, mode) };
             with_park(&|park| park.wake = Some(Wake { time: time.max(park.since), site }));
+            self.step(mode, thread.id(), Point::Free);
         }
     }
 
@@ -62,7 +65,11 @@ impl Recorder {
         if !mode.has(Source::Waits) || manager.mutes(mode, id) {
             return;
         }
+        self.step(mode, id, Point::Free);
         if let Some(park) = park {
+            if let Some(wake) = park.wake.filter(|_| mode.steps() && park.cause == Cause::Park) {
+                self.emit([Woken { thread: park.site.thread, age: now - wake.time }.at(now)]);
+            }
             self.emit([park.event(now, Outcome::NotWoken)]);
         } else if !parks.has_overflowed() {
             // It parked before the recording began, so nobody saw whether it was woken.
