@@ -15,7 +15,7 @@ fn under_a_storm_with_tiny_memory_every_event_is_written_or_counted() {
         }
     });
     let trace = jvm.stop();
-    let read = trace.kinds().iter().filter(|&&kind| kind != "loss").count() as u64;
+    let read = (trace.kinds().iter().filter(|&&kind| kind != "loss").count() + trace.of_the_kernel.len()) as u64;
     assert!(trace.summary.dropped_events > 0);
     assert_eq!(
         (read, trace.summary.dropped_events),
