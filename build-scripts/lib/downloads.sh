@@ -114,3 +114,5 @@ maven_libraries() {
 }
 
 bench_libraries() { maven_libraries bench "$ROOT/test-jdk/bench/pom.xml"; }
+
+pool_libraries() { maven_libraries pools "$ROOT/test-jdk/pools/pom.xml"; }

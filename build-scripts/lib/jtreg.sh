@@ -21,11 +21,13 @@ build_test_natives() {
 
 # Runs the tests in test-jdk/, or those named, on the JDK $1.
 run_our_tests() {
-  local jdk=$1 results=$ROOT/build/jtreg native=$ROOT/build/native status=0
+  local jdk=$1 results=$ROOT/build/jtreg native=$ROOT/build/native status=0 pools
   shift
   rm -rf "$results"
   build_test_natives "$ROOT/build/jdk" "$native"
-  run_jtreg "$jdk" "$results" -verbose:summary,fail,error -timeoutFactor:4 -nativepath:"$native" "${@:-$ROOT/test-jdk}" || status=$?
+  pools=$(pool_libraries)
+  run_jtreg "$jdk" "$results" -verbose:summary,fail,error -timeoutFactor:4 -nativepath:"$native" -Dpool.libraries="$pools" \
+    "${@:-$ROOT/test-jdk}" || status=$?
   awk '{ $2 == "Passed." ? passed++ : failed++ } END { printf "jtreg: %d passed, %d failed\n", passed, failed }' \
     "$results/report/text/summary.txt"
   return "$status"

@@ -83,18 +83,20 @@ sort_arguments() {
 }
 
 test_agent() {
-  local jdk version driver driven inside libraries
+  local jdk version driver driven inside libraries pools
   sort_arguments "$@"
   ((${#jdks[@]})) || for version in 17 21 25; do jdks+=("$(stock_jdk "$version")"); done
   driver=$(boot_jdk)
   libraries=$(bench_libraries)
+  pools=-Dpool.libraries=$(pool_libraries)
   driven=$(plain_runs driver "${tests[@]}")
   inside=$(plain_runs agent "${tests[@]}")
   prepare_plain_tests "$(grep . <<<"$driven"$'\n'"$inside")"
   for jdk in "${jdks[@]}"; do
     say "The agent on $("$jdk/bin/java" -version 2>&1 | sed -n 3p)"
-    run_plain_tests "$driver" "$driven" -Dagent.home="$AGENT" -Dtested.home="$jdk" -Dlibraries="$libraries"
-    is_jdk '1[7-9]|20' "$jdk" || run_plain_tests "$jdk" "$inside" -Dagent.home="$AGENT" "-agentpath:$AGENT/lib/libevtrace_agent.so="
+    run_plain_tests "$driver" "$driven" -Dagent.home="$AGENT" -Dtested.home="$jdk" -Dlibraries="$libraries" "$pools"
+    is_jdk '1[7-9]|20' "$jdk" ||
+      run_plain_tests "$jdk" "$inside" -Dagent.home="$AGENT" "$pools" "-agentpath:$AGENT/lib/libevtrace_agent.so="
   done
   sum_up_plain_tests agent
 }

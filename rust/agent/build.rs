@@ -43,13 +43,19 @@ fn build() -> Result<()> {
 
 /// A patched JDK has a `LockHooks` of its own. The agent's goes where it can reach the insides of the synchronizers.
 fn rename_shared_hooks(root: &Path) -> Result<()> {
-    let source = fs::read_to_string("../../java/jdk/internal/vm/LockHooks.java")?
-        .replace("package jdk.internal.vm;", "package java.util.concurrent.locks;")
-        .replace("LockHooks", "EvtraceHooks")
-        .replace("LockFields", "EvtraceFields");
+    let rename = |text: &str| {
+        text.replace("package jdk.internal.vm;", "package java.util.concurrent.locks;")
+            .replace("LockHooks", "EvtraceHooks")
+            .replace("LockFields", "EvtraceFields")
+            .replace("PoolHooks", "EvtracePools")
+    };
     let package = root.join("java/util/concurrent/locks");
     fs::create_dir_all(&package)?;
-    Ok(fs::write(package.join("EvtraceHooks.java"), source)?)
+    for file in ["LockHooks.java", "PoolHooks.java"] {
+        let source = fs::read_to_string(Path::new("../../java/jdk/internal/vm").join(file))?;
+        fs::write(package.join(rename(file)), rename(&source))?;
+    }
+    Ok(())
 }
 
 fn compile(folders: &[&str], options: &[&str], classes: &Path) -> Result<()> {

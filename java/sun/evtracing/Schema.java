@@ -11,14 +11,15 @@ interface Schema {
     long VM_SERIAL = 281474976710656L;
 
     enum Cause { PARK, WAIT, AWAIT, LOCK }
-    enum LockKind { BLOCKER, MONITOR, LOCK }
+    enum LockKind { BLOCKER, MONITOR, LOCK, POOL }
     enum Outcome { FAILED, ACQUIRED, ACQUIRED_SHARED, TIMED_OUT, INTERRUPTED, WOKEN, NOT_WOKEN, UNFINISHED }
     enum Sampling { EXACT, SAMPLE, STACKLESS }
 
     interface WaitBegin { int TAG = 16, WAIT = 0, LOCK = 1, THREAD = 2, STACK = 3, TIMED = 4, AGE = 5; }
     interface Waiter { int TAG = 17, WAIT = 0, THREAD = 1, STACK = 2, LOCK = 3; }
     interface WaitEnd { int TAG = 18, WAIT = 0, OUTCOME = 1; }
-    interface Hold { int TAG = 19, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, AT_LEAST = 4, SHARED = 5, UNFINISHED = 6, SAMPLING = 7, OLDEST = 8; }
+    interface Hold { int TAG = 19, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, AT_LEAST = 4, SHARED = 5, UNFINISHED = 6, SAMPLING = 7, OLDEST = 8, LENGTH = 9; }
+    interface WaitLength { int TAG = 42, WAIT = 0, LENGTH = 1; }
     interface ShortHolds { int TAG = 20, LOCK = 0, AGE = 1, SPAN = 2, HELD = 3, COUNT = 4; }
     interface Wait { int TAG = 21, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, CAUSE = 4, OUTCOME = 5, WAKER = 6, WAKER_STACK = 7; }
     interface GroupPart { int TAG = 22, LOCK = 0, THREAD = 1, STACK = 2, DURATION = 3, OWNER = 4, OWNER_STACK = 5, HANDOFF = 6, LAST = 7; }

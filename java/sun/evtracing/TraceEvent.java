@@ -241,8 +241,8 @@ public interface TraceEvent {
      * A lock.
      *
      * @param serial tells it from every other lock in the JVM; zero if only the class is known
-     * @param kind {@code "monitor"}, {@code "lock"}, {@code "vm"} for a mutex of the JVM, or {@code "blocker"}
-     *     for what is no lock
+     * @param kind {@code "monitor"}, {@code "lock"}, {@code "pool"}, {@code "vm"} for a mutex of the JVM, or
+     *     {@code "blocker"} for what is no lock
      * @param className the name of the object's class, or of the mutex
      */
     record LockInfo(long serial, String kind, String className) {

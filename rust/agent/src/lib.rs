@@ -12,7 +12,7 @@
 //! | What the runtime and `sun.evtracing` call | `vm`, `world`, `api` |
 //! | Steering the sources | `sources`, `sampling` |
 //! | The sources | `locks`, `initialisers`, `allocations`, `compilations` |
-//! | What they work with | `threads`, `weaving`, `binder` |
+//! | What they work with | `threads`, `weaving`, `pools`, `binder` |
 //! | Methods and classes | `program`, `frames`, `parameters`, `classes` |
 //! | The heap | `objects`, `collections` |
 //! | The JVM's interfaces, and the process's tracer | `jvm`, `tracer` |
@@ -31,6 +31,7 @@ mod lifecycle;
 mod locks;
 mod objects;
 mod parameters;
+mod pools;
 mod program;
 mod sampling;
 mod sources;

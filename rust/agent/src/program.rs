@@ -38,7 +38,11 @@ pub(crate) fn name_lock(jni: Jni, thread: Ref, walked: &[RawFrame], role: LockRo
             walked.iter().zip(1..).filter(|(frame, _)| !frames::Method::of(jni, MethodId(frame.code)).is_hidden);
         let (stack, counts): (Vec<_>, Vec<_>) =
             shown.map(|(frame, count)| ((naming::MethodId(frame.code), frame.position as usize), count)).unzip();
-        let role = if role == LockRole::Monitor { Role::Monitor } else { Role::Synchronizer };
+        let role = match role {
+            LockRole::Monitor => Role::Monitor,
+            LockRole::Pool => Role::Pool,
+            _ => Role::Synchronizer,
+        };
         let found = naming::name(&Loaded { jni, classes: RefCell::default(), all: OnceCell::new() }, &stack, role);
         Some(Naming {
             field: found.name.map(|name| (name.class, name.member)),

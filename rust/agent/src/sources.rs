@@ -32,12 +32,14 @@ fn install_hooks() -> Result<(), String> {
 /// changed. If that fails, that recording will say so. Says whether the start is manual.
 pub(crate) fn arm(config: &Config) -> bool {
     if config.manual_start {
+        weaving::name_pools(&config.pools);
         let _ = install_hooks();
     }
     config.manual_start
 }
 
 pub(crate) fn prepare(config: &mut Config) -> Result<(), String> {
+    weaving::name_pools(&config.pools);
     let (interval, jvm) = (config.alloc_interval, jvm().description());
     let start = |source| match source {
         Source::Locks => install_hooks().inspect(|()| initialisers::start()),

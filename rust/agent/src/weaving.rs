@@ -5,13 +5,14 @@ use std::ffi::{CStr, CString, c_char};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use evtrace_classfile::{SYNCHRONIZED, weave};
+use evtrace_runtime::config::NamedPool;
 use jvmti_bindings::sys::jni::{JNIEnv, jobject};
 use jvmti_bindings::sys::jvmti::jvmtiEnv;
 use parking_lot::Mutex;
 
 use crate::jvm::{Error, Event, Jni, Ref, jvm, jvmti};
 use crate::tracer::{self, guarded};
-use crate::{frames, parameters};
+use crate::{frames, parameters, pools};
 
 /// One is enough, unless the JVM refuses a class that it accepted in a [`rehearse`].
 const MOST_PAUSES: u32 = 16;
@@ -60,7 +61,8 @@ pub(crate) fn weave_all(jni: Jni) -> Result<(), String> {
         );
     }
     jvmti().switch(Event::ClassFileLoad, true).ok_or("it has no event ClassFileLoadHook")?;
-    let refused = jni.in_frame(1 << 15, weave_loaded).flatten().ok_or("it has no memory to spare")?;
+    let refused = jni.in_frame(1 << 15, |jni| weave_loaded(jni, |_| true));
+    let refused = refused.flatten().ok_or("it has no memory to spare")?;
     if !refused.is_empty() {
         let (jvm, count) = (jvm().description(), refused.len());
         tracer::tell(&format!("warning: {jvm} refused the hooks in {count} classes, whose owners are only sampled"));
@@ -70,11 +72,24 @@ pub(crate) fn weave_all(jni: Jni) -> Result<(), String> {
     unwoven.map_or(Ok(()), |name| Err(format!("its {} cannot be given the agent's hooks", name.replace('/', "."))))
 }
 
-/// Returns the names of the classes that the JVM has refused.
-fn weave_loaded(jni: Jni) -> Option<Vec<Vec<u8>>> {
+/// Adds to the named pools. If [`weave_all`] has run already, this weaves those whose classes are loaded.
+pub(crate) fn name_pools(pools: &[NamedPool]) {
+    let Some(manager) = tracer::manager() else { return };
+    let new = manager.new_pools(pools);
+    manager.name_pools(&new);
+    if new.is_empty() || WOVEN.lock().is_empty() {
+        return;
+    }
+    let is_new = |class: Ref| new.iter().any(|pool| pool.is_of(&jvmti().class_name(class)));
+    let refused = jvm().with_jni(|jni| jni.in_frame(1 << 15, |jni| weave_loaded(jni, is_new))).flatten().flatten();
+    refused.iter().flatten().for_each(|class| manager.warn_of_pool(class, "the JVM has refused the hooks"));
+}
+
+/// Weaves those of the loaded classes that are wanted. Returns the names of those that the JVM has refused.
+fn weave_loaded(jni: Jni, is_wanted: impl Fn(Ref) -> bool) -> Option<Vec<Vec<u8>>> {
     let stopper = jni.find_class(STOPPER)?;
     let (mut classes, mut refused, mut pauses) = (jvmti().classes(jni), Vec::new(), MOST_PAUSES);
-    classes.retain(|&class| needs_hooks(class, stopper));
+    classes.retain(|&class| is_wanted(class) && needs_hooks(class, stopper));
     // One class that the JVM refuses fails them all.
     if retransform(&classes).is_err() {
         refused.extend(classes.extract_if(.., |&mut class| !rehearse(class, stopper)));
@@ -111,7 +126,9 @@ fn needs_hooks(class: Ref, stopper: Ref) -> bool {
     }
     let Some(methods) = jvmti().methods(class) else { return jvm().is_openj9() };
     let locks = |&method| jvmti().modifiers(method) & SYNCHRONIZED != 0 || frames::blocks_of(method).is_some();
-    weave::has_rules(&jvmti().class_name(class))
+    let name = jvmti().class_name(class);
+    weave::has_rules(&name)
+        || pools::is_pool(&name)
         || methods.iter().any(|method| locks(method) || jvmti().method_name(*method) == b"loadClass")
         || jvmti().constant_pool(class).is_some_and(|pool| weave::may_call_monitors(&pool))
 }
@@ -164,7 +181,10 @@ fn transform(jni: Jni, loaded: Option<Ref>, loader: Ref, name: &CStr, bytes: &[u
         return None;
     }
     let dialect = weave::Dialect { spins: jvm().is_openj9(), stops: jvmti().java_version() < 20 };
-    let woven = weave::weave(restored.as_deref().unwrap_or(bytes), dialect);
+    let bytes = restored.as_deref().unwrap_or(bytes);
+    let woven = weave::weave(bytes, dialect);
+    let is_in_use = loaded.is_some() && IS_OWN.get();
+    let woven = pools::weave(name.to_bytes(), woven.as_deref().unwrap_or(bytes), dialect, is_in_use).or(woven);
     let woven = woven.filter(|_| loaded.is_some() || loader.non_null().is_none_or(|it| introduce(jni, it).is_some()));
     woven.inspect(|_| WOVEN.lock().extend(weave::known_class(name.to_bytes()))).or(restored)
 }

@@ -68,6 +68,6 @@ impl Observer for Chains {
                 |ids| *self.number_of_ids.entry(ids).or_insert_with(|| self.steps.insert_full(step(ids, catalog)).0);
             self.tally.add(self.keys.insert_full(steps.map(number).collect()).0, share.time);
         }
-        self.tally.end_wait();
+        self.tally.end_wait(wait.count);
     }
 }

@@ -107,8 +107,8 @@ pub(crate) fn of(stack: StackId, catalog: &Catalog) -> Option<Label> {
     let stack = catalog.stack(stack).filter(|stack| !stack.frames.is_empty())?;
     let method = |frame: &Frame| Some((frame.method, catalog.method(frame.method)?));
     let methods = Vec::from_iter(stack.frames.iter().rev().filter_map(method));
-    if methods.first()?.1.is_leaked() {
-        return Some(Label::Leaked);
+    if let Some(label) = Label::stand_in(methods.first()?.1) {
+        return Some(label);
     }
     let is_sure = !catalog.own_packages().is_empty() || methods.iter().any(|(_, it)| is_programs(&it.class, catalog));
     let is_own =

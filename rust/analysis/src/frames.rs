@@ -11,6 +11,9 @@ pub fn all(catalog: &Catalog, id: StackId) -> &[Frame] {
 /// no such frame, only the outermost.
 pub fn locking(catalog: &Catalog, stack: StackId, lock: LockId) -> &[Frame] {
     let frames = all(catalog, stack);
+    if let Some(pool) = catalog.lock(lock).filter(|lock| lock.kind == LockKind::Pool) {
+        return &frames[crate::pools::inner_frames(catalog, frames, &pool.class).min(frames.len().saturating_sub(1))..];
+    }
     let synchronizer = catalog.lock(lock).filter(|lock| lock.kind == LockKind::Lock).map(|lock| lock.class.as_str());
     let inside =
         |frame: &&Frame| catalog.method(frame.method).is_some_and(|method| implements_lock(method, synchronizer));

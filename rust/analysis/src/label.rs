@@ -18,6 +18,8 @@ pub enum Label {
     Nobody,
     /// In place of the code that released a lock, if the lock is leaked.
     Leaked,
+    /// In place of the code that held a pool, while that made a new item.
+    Creating,
     /// In place of a caller or an entry, if the stack has none; and of the cause of a handoff, while the lock is held.
     NoCaller,
     /// In place of a phase, for the part of a compilation that lies in none.
@@ -63,6 +65,7 @@ impl Label {
                 | Self::Handoff
                 | Self::Nobody
                 | Self::Leaked
+                | Self::Creating
                 | Self::NoCaller
                 | Self::NoPhase
                 | Self::Truncated
@@ -104,16 +107,21 @@ impl Label {
     pub fn method(id: MethodId, catalog: &Catalog) -> Self {
         match catalog.method(id) {
             None => Self::Unknown,
-            Some(method) if method.is_leaked() => Self::Leaked,
-            Some(method) => Self::Method(method.class.as_str().into(), method.name.as_str().into()),
+            Some(method) => Self::stand_in(method)
+                .unwrap_or_else(|| Self::Method(method.class.as_str().into(), method.name.as_str().into())),
         }
+    }
+
+    /// What a method stands for, if it is none of the program's.
+    pub(crate) fn stand_in(method: &evtrace_format::Method) -> Option<Self> {
+        if method.is_leaked() { Some(Self::Leaked) } else { method.is_creating().then_some(Self::Creating) }
     }
 
     /// A frame's line. Without a file, all lines of a method are one.
     pub fn line(frame: Frame, catalog: &Catalog) -> Self {
         let Some(method) = catalog.method(frame.method) else { return Self::Unknown };
-        if method.is_leaked() {
-            return Self::Leaked;
+        if let Some(label) = Self::stand_in(method) {
+            return label;
         }
         Self::Line(if method.file.is_empty() { Frame { line: 0, ..frame } } else { frame })
     }
@@ -122,7 +130,7 @@ impl Label {
     pub fn stack(id: StackId, catalog: &Catalog) -> Self {
         match frames::all(catalog, id) {
             [] => Self::Unknown,
-            [only] if catalog.method(only.method).is_some_and(|method| method.is_leaked()) => Self::Leaked,
+            [only] => catalog.method(only.method).and_then(Self::stand_in).unwrap_or(Self::Stack(id)),
             _ => Self::Stack(id),
         }
     }

@@ -36,6 +36,7 @@ mod keys;
 mod label;
 mod labeler;
 mod methods;
+mod pools;
 pub mod predict;
 mod sections;
 mod share_map;

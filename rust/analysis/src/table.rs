@@ -75,7 +75,7 @@ impl Observer for Table {
             let row = if let Some(known) = &mut self.known { known.number(wait, index, catalog, find) } else { find() };
             self.tally.add(row, share.time);
         }
-        self.tally.end_wait();
+        self.tally.end_wait(wait.count);
     }
 
     fn ended(&mut self, catalog: &Catalog) {

@@ -35,9 +35,9 @@ impl Sums {
     }
 
     #[inline]
-    fn add_wait(&mut self, time: Nanos) {
+    fn add_wait(&mut self, time: Nanos, count: u64) {
         self.time += time;
-        self.waits.add(time, 1);
+        self.waits.add(if count > 1 { Nanos(time.0 / count) } else { time }, count);
     }
 }
 
@@ -60,11 +60,11 @@ impl Tally {
     }
 
     #[inline]
-    pub fn end_wait(&mut self) {
+    pub fn end_wait(&mut self, count: u64) {
         while let Some(row) = self.touched.pop() {
             let sums = &mut self.rows[row];
             let time = std::mem::take(&mut sums.current);
-            sums.add_wait(time);
+            sums.add_wait(time, count);
         }
     }
 

@@ -63,8 +63,7 @@ fn events(holds: &[TrueHold], waits: &[TrueWait]) -> Vec<Event> {
         let oldest = ns(end - later.map(|(_, hold)| hold.start).fold(end, u64::min));
         let thread = ThreadId(9000 + index as u32 % 5);
         let (stack, duration, sampling) = (StackId(stack), ns(end - start), Sampling::Exact);
-        let hold =
-            Hold { lock: LOCK, thread, stack, duration, at_least: false, shared, unfinished: false, sampling, oldest };
+        let hold = Hold { lock: LOCK, thread, stack, duration, shared, sampling, oldest, ..Hold::default() };
         events.push(hold.at(ns(end)));
     }
     for (id, &TrueWait { start, end, outcome }) in (1..).zip(waits) {

@@ -75,6 +75,7 @@ bool world_read(const World& world, size_t object, const Field& field, uint32_t 
 void world_restart_allocation_sampling(const World& world);
 
 Bytes vm_refusal(Source source);
+bool vm_has_class(Bytes name);
 uint64_t vm_heap_epoch();
 uint32_t vm_collections_begun();
 uint64_t vm_whole_heap_age();

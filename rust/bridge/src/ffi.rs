@@ -6,6 +6,7 @@ pub(crate) use bridge::*;
 use crate::hooks::*;
 use crate::lifecycle::*;
 use crate::lock_hooks::{Inspection, register_lock_hooks, run_inspection};
+use crate::pools::{is_pool, pool_unwoven, weave_pool};
 use crate::sources::*;
 use crate::upcalls::{Task, run_task};
 
@@ -78,6 +79,7 @@ mod bridge {
         VmLocks,
         Alloc,
         Compiler,
+        Pools,
     }
 
     /// Whether a request succeeded, and the length of the text that was written for the user.
@@ -206,6 +208,15 @@ mod bridge {
         );
     }
 
+    // For a class that is about to be loaded. If its name is empty, that is read from the class file.
+    extern "Rust" {
+        fn is_pool(name: &[u8], class_file: &[u8]) -> bool;
+        /// Gives the length of the class file with its hooks, or zero if it gets none. That is written if it fits.
+        fn weave_pool(name: &[u8], class_file: &[u8], room: &mut [u8]) -> usize;
+        /// Tells the user why it gets none.
+        fn pool_unwoven(name: &[u8], class_file: &[u8], reason: &[u8]);
+    }
+
     // The hooks. See the methods of the same names on `Recorder` and `TraceManager`.
     extern "Rust" {
         type Recorder;
@@ -320,6 +331,8 @@ mod bridge {
 
         /// Why the JVM cannot give a source, and what to do instead. Empty if it can.
         fn vm_refusal(source: Source) -> &'static [u8];
+        /// Whether a class of this name may be loaded. A dot stands for a `/` or a `$`. The caller is in native code.
+        fn vm_has_class(name: &[u8]) -> bool;
         fn vm_heap_epoch() -> u64;
         fn vm_collections_begun() -> u32;
         /// In nanoseconds, since the end of the last collection that looked at the whole heap.

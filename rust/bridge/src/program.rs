@@ -40,7 +40,11 @@ pub(crate) fn grip(subject: &Subject, walked: &[RawFrame], lock: &[u8]) -> Grip 
 /// For frames that have just been walked.
 pub(crate) fn name_lock(subject: &Subject, walked: &[RawFrame], role: LockRole) -> Naming {
     let (stack, counts) = places(subject, walked);
-    let role = if role == LockRole::Monitor { Role::Monitor } else { Role::Synchronizer };
+    let role = match role {
+        LockRole::Monitor => Role::Monitor,
+        LockRole::Pool => Role::Pool,
+        _ => Role::Synchronizer,
+    };
     let found = naming::name(&Loaded(subject), &stack, role);
     Naming {
         field: found.name.map(|name| (name.class, name.member)),

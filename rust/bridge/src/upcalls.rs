@@ -12,7 +12,7 @@ use static_assertions::{assert_eq_align, assert_eq_size, const_assert_eq};
 use crate::ffi::{self, Role, Subject};
 use crate::lifecycle::{guarded, manager};
 use crate::lock_hooks::{PatchedJvm, inspect};
-use crate::program;
+use crate::{pools, program};
 
 assert_eq_size!(ffi::RawFrame, RawFrame);
 assert_eq_align!(ffi::RawFrame, RawFrame);
@@ -42,7 +42,7 @@ impl From<LockRole> for Role {
     fn from(role: LockRole) -> Self {
         match role {
             LockRole::Monitor => Self::Monitor,
-            LockRole::Synchronizer => Self::Synchronizer,
+            LockRole::Synchronizer | LockRole::Pool => Self::Synchronizer,
             LockRole::Initialisation => Self::Initialisation,
             LockRole::InitialisationMonitor => Self::InitialisationMonitor,
         }
@@ -166,6 +166,7 @@ impl Vm for Jvm {
     }
 
     fn prepare(&self, config: &mut Config) -> Result<(), String> {
+        pools::name(&config.pools).map_err(|reason| format!("{} cannot take pools=: {reason}", self.description))?;
         let start = |source| {
             let reason = match source {
                 Source::VmLocks => ffi::vm_refusal(ffi::Source::VmLocks),

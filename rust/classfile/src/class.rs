@@ -118,6 +118,13 @@ impl<'a> Class<'a> {
     }
 }
 
+/// The name of the class in a class file.
+pub fn name_of(bytes: &[u8]) -> Option<&[u8]> {
+    let reader = &mut Reader(bytes.strip_prefix(&MAGIC)?.get(4..)?);
+    let (pool, _flags) = (Pool::read(reader)?, reader.u16()?);
+    pool.class_name(reader.u16()?)
+}
+
 /// The class file, final if it was not, and otherwise not. No JVM takes that as a redefinition.
 pub fn toggle_final(bytes: &[u8]) -> Option<Vec<u8>> {
     let class = Class::read(bytes)?;

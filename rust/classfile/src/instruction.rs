@@ -26,6 +26,7 @@ pub(crate) const GETFIELD: u8 = 180;
 pub(crate) const INVOKESPECIAL: u8 = 183;
 pub(crate) const INVOKESTATIC: u8 = 184;
 pub(crate) const ATHROW: u8 = 191;
+pub(crate) const INSTANCEOF: u8 = 193;
 /// The opcode that enters a monitor.
 pub const MONITORENTER: u8 = 194;
 /// The opcode that leaves a monitor.

@@ -1,4 +1,5 @@
-//! Reads class files, [weaves](weave) calls of the lock hooks into them, and [names](naming) locks. It knows no JVM.
+//! Reads class files, weaves into them the hooks of [locks](weave) and of [pools](lending), and [names](naming) locks.
+//! It knows no JVM.
 
 #![forbid(unsafe_code)]
 
@@ -10,6 +11,7 @@ mod flow;
 mod frames;
 pub mod initialising;
 pub mod instruction;
+pub mod lending;
 mod monitors;
 pub mod naming;
 pub mod parameters;
@@ -19,4 +21,4 @@ mod snippet;
 mod synchronizers;
 pub mod weave;
 
-pub use class::{STATIC, SYNCHRONIZED, toggle_final};
+pub use class::{STATIC, SYNCHRONIZED, name_of, toggle_final};

@@ -15,13 +15,13 @@ use crate::pool::Pool;
 use crate::snippet::{self, Hook, Snippet, object};
 
 /// The only class of ours that a program's classes name.
-const HOOKS: &str = "java/util/concurrent/locks/EvtraceMonitors";
+pub(crate) const HOOKS: &str = "java/util/concurrent/locks/EvtraceMonitors";
 
 /// The names of the calls that are woven.
 pub(crate) const CALLS: [&[u8]; 3] = [b"wait", b"notify", b"notifyAll"];
 
 /// The first version in which a class can load itself as a constant.
-const CLASS_CONSTANTS: u16 = 49;
+pub(crate) const CLASS_CONSTANTS: u16 = 49;
 
 /// What a JVM needs beyond the usual hooks.
 #[derive(Clone, Copy, Default)]

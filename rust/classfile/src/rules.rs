@@ -74,7 +74,7 @@ struct Site<'a> {
     kept: Option<Variable>,
 }
 
-fn starts(name: &[u8], descriptor: &[u8], start: &str) -> bool {
+pub(crate) fn starts(name: &[u8], descriptor: &[u8], start: &str) -> bool {
     name.iter().chain(descriptor).take(start.len()).eq(start.as_bytes())
 }
 

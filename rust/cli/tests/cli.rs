@@ -48,6 +48,7 @@ fn two_waits() -> Vec<u8> {
         unfinished: false,
         sampling,
         oldest: zero,
+        length: zero,
     };
     let end = WaitEnd { wait, outcome: evtrace_format::Outcome::Acquired };
     trace(&[

@@ -21,6 +21,8 @@ choice! {
         Monitor = 1 "monitor",
         /// A `java.util.concurrent` lock, or a program's own.
         Lock = 2 "lock",
+        /// A pool of connections or the like, which all hold who have something out.
+        Pool = 3 "pool",
     }
 }
 
@@ -100,6 +102,17 @@ impl Definition {
 
 impl Method {
     const LEAKED: &str = "[leaked]";
+    const CREATING: &str = "[creating]";
+
+    /// Stands for the place of a hold, if that is the time in which a pool made a new item.
+    pub fn creating() -> Self {
+        Self { class: String::new(), name: Self::CREATING.into(), file: String::new() }
+    }
+
+    /// Whether this is [`Self::creating`].
+    pub fn is_creating(&self) -> bool {
+        self.class.is_empty() && self.name == Self::CREATING
+    }
 
     /// Stands for the place where a lock was released, if it never was and its owner has left the code that took it.
     pub fn leaked() -> Self {

@@ -124,6 +124,16 @@ events! {
         sampling: Sampling,
         /// For a shared hold, the age of the oldest hold that goes on: no later one starts earlier.
         oldest: Nanos,
+        /// If it was sampled on a very hot pool, how long it truly lasted. It stands for as many as fill `duration`.
+        length: Nanos,
+    }
+
+    /// A wait that is about to end was sampled on a very hot pool. It stands for as many as fill its time.
+    WaitLength = 42 "wait-length" {
+        /// The wait.
+        wait: WaitId,
+        /// How long it truly lasted.
+        length: Nanos,
     }
 
     /// A run of short exclusive holds that were not recorded one by one. On a very hot lock, `held`

@@ -172,7 +172,18 @@ fn scrambled_records_never_panic() {
 fn the_largest_event_fits_its_limit() {
     let (most, lock, thread, stack) = (Nanos(u64::MAX), LockId(u32::MAX), ThreadId(u32::MAX), StackId(u32::MAX));
     let (at_least, shared, unfinished, sampling) = (true, true, true, Sampling::Sample);
-    let hold = Hold { lock, thread, stack, duration: most, at_least, shared, unfinished, sampling, oldest: most };
+    let hold = Hold {
+        lock,
+        thread,
+        stack,
+        duration: most,
+        at_least,
+        shared,
+        unfinished,
+        sampling,
+        oldest: most,
+        length: most,
+    };
     let run = ShortHolds { lock, age: most, span: most, held: most, count: u32::MAX };
     for event in [hold.at(most), run.at(most)] {
         let mut out = Vec::new();

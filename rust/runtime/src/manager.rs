@@ -55,7 +55,7 @@ impl TraceManager {
     pub fn new(vm: Box<dyn Vm>, configuration: &str) -> Result<&'static Self, ConfigError> {
         let launch = Config::default().with(configuration)?;
         let budget = launch.budget();
-        Ok(Box::leak(Box::new(Self {
+        let manager = Box::leak(Box::new(Self {
             vm,
             launch_text: configuration.into(),
             launch,
@@ -71,7 +71,9 @@ impl TraceManager {
             statistics: Statistics::default(),
             mailbox: Mailbox::default(),
             consumer: Consumer::default(),
-        })))
+        }));
+        manager.name_pools(&manager.launch.pools);
+        Ok(manager)
     }
 
     /// The settings exactly as they were given to [`Self::new`].

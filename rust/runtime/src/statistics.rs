@@ -32,7 +32,7 @@ pub(crate) struct Lost {
     pub count: u64,
 }
 
-const COUNTERS: usize = 9;
+const COUNTERS: usize = 10;
 
 #[derive(Default)]
 pub(crate) struct Statistics {
@@ -46,6 +46,7 @@ pub(crate) struct Statistics {
     pub names_dropped: Counter,
     pub waits_untracked: Counter,
     pub objects_untracked: Counter,
+    pub loans_untracked: Counter,
     unreported: Mutex<Option<Lost>>,
     /// Events were lost for want of memory, as opposed to a failed write, which has its own warning.
     shortage: AtomicBool,
@@ -116,6 +117,7 @@ impl TraceManager {
             ("names_dropped", statistics.names_dropped.get()),
             ("waits_untracked", statistics.waits_untracked.get()),
             ("objects_untracked", statistics.objects_untracked.get()),
+            ("loans_untracked", statistics.loans_untracked.get()),
         ]
     }
 }

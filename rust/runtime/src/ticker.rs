@@ -145,7 +145,7 @@ impl TraceManager {
         locks.retain(|state| {
             rested |= state.is_resting();
             state.interrupt_rest(clock::now);
-            if recording && state.has_waiters() {
+            if self.visit_pool(state, wanted) || recording && state.has_waiters() {
                 wanted.add_owners_of(state, now);
                 wanted.census |= self.is_newly_stuck(state, now);
                 return true;

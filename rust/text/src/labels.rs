@@ -37,6 +37,7 @@ pub fn spell(label: &Label, catalog: &Catalog) -> String {
         Label::Handoff => "[handoff]".into(),
         Label::Nobody => "[nobody]".into(),
         Label::Leaked => "[leaked]".into(),
+        Label::Creating => "[creating]".into(),
         Label::NoCaller => "[none]".into(),
         Label::NoPhase => "[other]".into(),
         Label::Truncated => "[truncated]".into(),

@@ -54,6 +54,11 @@ public final class LockFields {
         return handle;
     }
 
+    @ForceInline
+    static boolean isVirtual(Thread thread) {
+        return thread.isVirtual();
+    }
+
     static boolean isSemaphore(Object lock) {
         return lock instanceof SharedLock && !(lock instanceof ReadWrite);
     }

@@ -58,6 +58,7 @@ public final class LockHooks {
     private static final long STATE_BYTES = ENABLED ? stateBytes() : 0;
     private static final int ARMED = ENABLED ? armedBit() : 0;
     private static final int IN_USE = ENABLED ? inUseBits() : 0;
+    private static final int WHOLE_PARKS = ENABLED ? wholeParksBit() : 0;
 
     static {
         if (ENABLED) {
@@ -273,6 +274,12 @@ public final class LockHooks {
         return U.getIntVolatile(null, WANTS_PARKS) != 0;
     }
 
+    /** Pools need only the beginning of a park. */
+    @ForceInline
+    private static boolean wantsWholeParks() {
+        return (U.getIntVolatile(null, WANTS_PARKS) & WHOLE_PARKS) != 0;
+    }
+
     /** The current thread is about to park. */
     @Hidden @ForceInline
     public static void parking() {
@@ -284,7 +291,7 @@ public final class LockHooks {
     /** The current thread has returned from a park. */
     @Hidden @ForceInline
     public static void unparked() {
-        if (wantsParks()) {
+        if (wantsWholeParks()) {
             endPark(Thread.currentThread(), currentId(), U.getReference(Thread.currentThread(), BLOCKER));
         }
     }
@@ -292,7 +299,7 @@ public final class LockHooks {
     /** The current thread is about to unpark another. */
     @Hidden @ForceInline
     public static void unparking(Object sleeper) {
-        if (wantsParks()) {
+        if (wantsWholeParks()) {
             wake(Thread.currentThread(), currentId(), U.getLong((Thread) sleeper, THREAD_ID));
         }
     }
@@ -316,6 +323,7 @@ public final class LockHooks {
     private static native long stateBytes();
     private static native int armedBit();
     private static native int inUseBits();
+    private static native int wholeParksBit();
 
     /** Zero if there is no room. */
     @Hidden static native int track(Thread current, long id, Object lock);
@@ -338,4 +346,12 @@ public final class LockHooks {
     @Hidden private static native void endPark(Thread current, long id, Object blocker);
     @Hidden private static native void wake(Thread current, long id, long sleeperId);
     @Hidden private static native void remount(Thread current, long id);
+
+    // For PoolHooks.
+    @Hidden static native int beginTake(Thread current, long id, Object pool, int poolKey);
+    @Hidden static native void endTake(Thread current, long id, int poolKey, int itemKey, int outcome, boolean isVirtual);
+    @Hidden static native void stall(Thread current, long id);
+    @Hidden static native void give(Thread current, long id, int poolKey, int itemKey, int way);
+    @Hidden static native void beginCreating(Thread current, long id, Object pool, int poolKey);
+    @Hidden static native void endCreating(Thread current, long id);
 }

@@ -15,6 +15,7 @@ pub(super) struct Explained {
     pub cause: Cause,
     pub outcome: Outcome,
     pub signalled: bool,
+    pub count: u64,
     pub start: Nanos,
     pub end: Nanos,
 }
@@ -22,8 +23,20 @@ pub(super) struct Explained {
 impl Explained {
     #[inline]
     pub fn with<'a>(&self, division: &'a Division) -> Blocked<'a> {
-        let Self { waiter: Link { thread, stack, lock }, cause, outcome, signalled, start, end } = *self;
-        Blocked { lock, thread, stack, cause, start, end, outcome, signalled, shares: &division.shares, division }
+        let Self { waiter: Link { thread, stack, lock }, cause, outcome, signalled, count, start, end } = *self;
+        Blocked {
+            lock,
+            thread,
+            stack,
+            cause,
+            start,
+            end,
+            outcome,
+            signalled,
+            count,
+            shares: &division.shares,
+            division,
+        }
     }
 }
 

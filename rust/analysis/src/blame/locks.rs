@@ -20,6 +20,7 @@ use super::timeline::{EndedWait, Span};
 use super::timelines::Timelines;
 use super::{Detail, Held, Observation, OpenWait, Output, Owner, Share};
 use crate::keys::entry;
+use crate::pools;
 
 /// From this many waiters on, a wait through more than [`MANY_PIECES`] of history is divided as a [crowd's](super::crowd).
 /// The first is for sums by thread, and the second for shares in time order.
@@ -71,6 +72,9 @@ impl Locks {
                     self.settle(lock, time, false, out);
                     self.timelines.get_mut(lock).into_iter().for_each(|timeline| timeline.waiter_has_run());
                 }
+            }
+            Body::WaitLength(sampled) => {
+                self.open.get_mut(sampled.wait).into_iter().for_each(|open| open.length = sampled.length);
             }
             Body::Hold(hold) => self.hold(hold, time, out),
             Body::ShortHolds(run) => self.short_holds(run, time, out),
@@ -145,6 +149,7 @@ impl Locks {
             start,
             confirmed: time,
             ticket,
+            length: Nanos::ZERO,
         });
     }
 
@@ -207,8 +212,19 @@ impl Locks {
         // A borrowed stack is of another call, and would not meet this one's.
         let acquisition = if sampled { StackId::UNKNOWN } else { acquisition };
         let at_least = hold.at_least || unfinished;
+        let (count, creates) =
+            (pools::stands_for(duration, hold.length), shared && pools::is_creation(out.catalog, owner));
         out.held(
-            &Held { lock, duration, count: 1, at_least, owner: owner.ids(), unfinished, acquisition, blocked },
+            &Held {
+                lock,
+                duration: Nanos(duration.0 / count),
+                count,
+                at_least,
+                owner: owner.ids(),
+                unfinished,
+                acquisition,
+                blocked,
+            },
             time,
         );
         let hold = if unfinished { self.hangs.note_hold(hold) } else { hold };
@@ -219,7 +235,7 @@ impl Locks {
         let seen = Witnesses { hold: &hold, end: time, parts, is_unusually_long, cores, machine, catalog };
         for &(end, doing) in self.states.divide(&seen, self.blocked.iter().cloned()) {
             let culprit = self.culprits.id(Culprit { owner, sampled, doing });
-            timeline.add_span(Span { start: std::mem::replace(&mut start, end), end, culprit, held: None });
+            timeline.add_span(Span { start: std::mem::replace(&mut start, end), end, culprit, held: None, creates });
         }
         if let Some(until) = if shared { timeline.shared_hold_ended(time - hold.oldest, time) } else { Some(time) } {
             self.settle(lock, until, false, out);
@@ -233,7 +249,7 @@ impl Locks {
         let owner = self.culprits.get(culprit).owner.ids();
         out.held(&Held { lock, duration: Nanos(held.0 / count), count, owner, ..Held::default() }, time);
         if let Some(timeline) = self.timelines.get_mut(lock) {
-            timeline.add_span(Span { start, end: start + span, culprit, held: Some(held) });
+            timeline.add_span(Span { start, end: start + span, culprit, held: Some(held), creates: false });
         }
     }
 
@@ -290,6 +306,7 @@ impl Locks {
                     cause: Cause::Lock,
                     outcome,
                     signalled: wait.signalled,
+                    count: pools::stands_for(end - start, wait.length),
                     start,
                     end,
                 },

@@ -66,6 +66,8 @@ struct OpenWait {
     confirmed: Nanos,
     /// Its number among the waits of its lock's timeline.
     ticket: usize,
+    /// How long it truly lasted, if it was sampled.
+    length: Nanos,
 }
 
 impl OpenWait {
@@ -160,7 +162,7 @@ fn whole_wait(wait: Wait, recording_start: Nanos, end: Nanos, division: &mut Div
     division.clear();
     division.push_in_order(owner, false, Doing::default(), Portion::whole(start, end));
     out.blocked(
-        &Explained { waiter: Link { thread, stack, lock }, cause, outcome, signalled: false, start, end },
+        &Explained { waiter: Link { thread, stack, lock }, cause, outcome, signalled: false, count: 1, start, end },
         division,
     );
 }

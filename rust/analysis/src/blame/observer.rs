@@ -61,6 +61,8 @@ pub struct Blocked<'a> {
     pub outcome: Outcome,
     /// Whether it began with another thread's `notify` or `signal`.
     pub signalled: bool,
+    /// For how many waits of equal length it stands. That is one, unless it was sampled on a very hot pool.
+    pub count: u64,
     /// These add up to the length of the wait, unless a filter has taken some out. An owner may appear more than once.
     pub shares: &'a [Share],
     /// What else is known of the shares.

@@ -28,6 +28,8 @@ pub(super) struct Span {
     pub culprit: CulpritId,
     /// For a run, the time in which the lock was held.
     pub held: Option<Nanos>,
+    /// A pool makes a new item. Meanwhile nobody else is to blame.
+    pub creates: bool,
 }
 
 impl Span {
@@ -199,17 +201,19 @@ impl Timeline {
 #[derive(Default)]
 struct Active {
     holders: Vec<(CulpritId, u64)>,
+    creators: Vec<(CulpritId, u64)>,
     /// The run among them, if there is one.
     run: Option<Span>,
 }
 
 impl Active {
     fn change(&mut self, span: &Span, begins: bool) {
-        match (self.holders.iter().position(|&(culprit, _)| culprit == span.culprit), begins) {
-            (Some(index), true) => self.holders[index].1 += 1,
-            (None, true) => self.holders.push((span.culprit, 1)),
-            (Some(index), false) if self.holders[index].1 > 1 => self.holders[index].1 -= 1,
-            (Some(index), false) => _ = self.holders.swap_remove(index),
+        let holders = if span.creates { &mut self.creators } else { &mut self.holders };
+        match (holders.iter().position(|&(culprit, _)| culprit == span.culprit), begins) {
+            (Some(index), true) => holders[index].1 += 1,
+            (None, true) => holders.push((span.culprit, 1)),
+            (Some(index), false) if holders[index].1 > 1 => holders[index].1 -= 1,
+            (Some(index), false) => _ = holders.swap_remove(index),
             (None, false) => {}
         }
         if span.held.is_some() {
@@ -218,7 +222,7 @@ impl Active {
     }
 
     fn record(&self, start: Nanos, end: Nanos, gaps: &Gaps, next: &mut Successor, history: &mut History) {
-        match (self.holders.as_slice(), self.run) {
+        match (if self.creators.is_empty() { &self.holders[..] } else { &self.creators }, self.run) {
             ([], _) => gaps.record(start, end, next, history),
             ([(_, 1)], Some(run)) => run.record(start, end, gaps, next, history),
             (holders, _) => history.push_shared(start, end, holders),

@@ -92,6 +92,7 @@ impl Selection {
                 (begin.thread, begin.stack) = (waiter.thread, waiter.stack);
                 *begin
             }),
+            Body::WaitLength(sampled) => self.waits.get(&sampled.wait).copied(),
             Body::WaitEnd(WaitEnd { wait, .. }) => self.waits.remove(&wait),
             _ => None,
         };

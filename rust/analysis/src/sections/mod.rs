@@ -145,7 +145,8 @@ impl<'a> Sections<'a> {
     }
 
     fn past_wrappers(&self, lock: LockId, frames: &'a [Frame]) -> &'a [Frame] {
-        let is_monitor = self.catalog.lock(lock).is_none_or(|lock| lock.kind != LockKind::Lock);
+        let is_monitor =
+            self.catalog.lock(lock).is_none_or(|lock| !matches!(lock.kind, LockKind::Lock | LockKind::Pool));
         let wrappers = frames.iter().take(MOST_WRAPPERS).take_while(|frame| self.is_wrapper(frame, is_monitor));
         &frames[wrappers.count().min(frames.len().saturating_sub(1))..]
     }

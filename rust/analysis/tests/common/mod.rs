@@ -40,6 +40,7 @@ pub fn hold(thread: u32, duration: u64) -> Hold {
         unfinished: false,
         sampling: Sampling::Exact,
         oldest,
+        length: Nanos::ZERO,
     }
 }
 

@@ -4,9 +4,11 @@
 
 use std::collections::HashMap;
 
+use super::lenders::{self, ANY_POOL, Dealing};
 use super::program::{Member, Method, MethodId, Program};
 use super::{Place, hierarchy, kinds};
 use crate::instruction::{self, INVOKESPECIAL, INVOKESTATIC, Instruction};
+use crate::lending;
 
 /// The limits of one search: the classes that it looks up, and how far it follows calls.
 const MOST_LOOKUPS: usize = 48;
@@ -45,16 +47,25 @@ pub enum Grip {
     Took,
 }
 
-/// `stack` is innermost first. `lock` is the JDK's class, without what follows a `$`.
+/// `stack` is innermost first. `lock` is the JDK's class, without what follows a `$`; or `pool` for any pool.
 pub fn grip(program: &dyn Program, stack: &[Place], lock: &[u8]) -> Grip {
     let (mut search, mut callee, mut grip) =
         (Search { program, lock, effects: HashMap::new(), lookups: 0 }, vec![], Grip::Free);
-    for &(id, at) in stack {
+    let borrower = (lock == ANY_POOL).then(|| lenders::borrower(program, stack)).flatten();
+    // The first frame that will give something back means what its thread is only now taking.
+    let mut is_taking = borrower.is_some();
+    for &(id, at) in &stack[borrower.unwrap_or(0)..] {
         let Some((method, class)) = search.describe(id) else { return grip.max(Grip::Doubtful) };
+        if lock == ANY_POOL && lending::is_of_library(&class) {
+            return grip.max(Grip::Doubtful);
+        }
         // A queue of the JDK's has let go of its lock while it awaits a condition.
         let is_passed = kinds::is_jdk_lock(&class) || is_jdk(&class) && kinds::is_jdk_condition(&callee);
         if !is_passed && method.flags & NATIVE == 0 {
-            grip = grip.max(search.frame(id, at, &class).unwrap_or(Grip::Doubtful));
+            let own = search.frame(id, at, &class).unwrap_or(Grip::Doubtful);
+            if own != Grip::WillRelease || !std::mem::take(&mut is_taking) {
+                grip = grip.max(own);
+            }
         }
         callee = class;
     }
@@ -130,6 +141,13 @@ impl Search<'_> {
 
     /// The effect of a method of the lock itself, if it is one.
     fn own(&self, class: &[u8], callee: &Member) -> Option<Effect> {
+        if self.lock == ANY_POOL {
+            return lenders::dealing(class, callee).map(|dealing| match dealing {
+                Dealing::Takes => TAKES,
+                Dealing::Gives => GIVES,
+                Dealing::MayGive => GIVES | NEITHER,
+            });
+        }
         let is_interface = class == b"java/util/concurrent/locks/Lock" && self.lock.ends_with(b"Lock");
         (is_interface || class.starts_with(self.lock)).then_some(())?;
         let name = callee.name.to_ascii_lowercase();

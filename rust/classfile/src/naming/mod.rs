@@ -7,6 +7,7 @@
 mod grip;
 mod hierarchy;
 mod kinds;
+mod lenders;
 mod program;
 mod sources;
 #[cfg(test)]
@@ -28,6 +29,8 @@ pub enum Role {
     Monitor,
     /// It is a `java.util.concurrent` synchronizer, or a program's own lock.
     Synchronizer,
+    /// It is a pool.
+    Pool,
 }
 
 /// A frame: its method, and the offset in that.
@@ -58,6 +61,7 @@ pub fn name(program: &dyn Program, stack: &[Place], role: Role) -> Naming {
     let name = match role {
         Role::Monitor => climb.start_at_monitor(),
         Role::Synchronizer => climb.start_at_synchronizer(),
+        Role::Pool => climb.start_at_pool(),
     };
     let name = name.and_then(|lead| climb.finish(lead));
     // A further subtype can only take a name away.
@@ -127,6 +131,14 @@ impl Climb<'_> {
         let (caller, _) = self.find(first, |class| !kinds::is_jdk_lock(class))?;
         let (_, outermost) = self.find(caller - 1, |_| true)?;
         self.ask_caller(caller, 0, &Quest::new(kinds::is_jdk_condition(&outermost)))
+    }
+
+    /// A pool goes by what the program has of it, which may be a data source or a client.
+    fn start_at_pool(&mut self) -> Option<Lead> {
+        self.frames = self.stack.len();
+        let caller = lenders::borrower(self.program, self.stack)?;
+        (self.program.method(self.stack[caller - 1].0)?.flags & STATIC == 0).then_some(())?;
+        self.ask_caller(caller, 0, &Quest::default())
     }
 
     /// Follows an argument of the call that a frame makes. `None` if hidden frames lie between it and its callee.

@@ -21,6 +21,10 @@ pub struct RecordArgs {
     /// [default: locks]
     #[arg(long, value_name = "LIST")]
     pub events: Option<String>,
+    /// Trace these pools too, each as pkg.Class.take:give, joined by + or commas. HikariCP, Commons Pool 2 and Apache
+    /// HttpClient need no naming
+    #[arg(long, value_name = "LIST")]
+    pub pools: Option<String>,
     /// Keep only the newest events within this size, such as 500m, or none [default: none; 1g with -o DIR/]
     #[arg(long, value_name = "SIZE")]
     pub maxsize: Option<String>,

@@ -8,7 +8,14 @@ use crate::failure::Failure;
 /// All but the file, as a list that may be empty.
 pub fn of(args: &RecordArgs) -> String {
     let events = args.events.as_ref().map(|events| events.replace(',', "+"));
-    let given = [("events", &events), ("maxsize", &args.maxsize), ("maxage", &args.maxage), ("period", &args.period)];
+    let pools = args.pools.as_ref().map(|pools| pools.replace(',', "+"));
+    let given = [
+        ("events", &events),
+        ("pools", &pools),
+        ("maxsize", &args.maxsize),
+        ("maxage", &args.maxage),
+        ("period", &args.period),
+    ];
     joined(given.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?))))
 }
 

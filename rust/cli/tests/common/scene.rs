@@ -70,7 +70,8 @@ impl Scene {
         self.add(millis.start, Body::WaitBegin(WaitBegin { wait, lock, thread, stack, timed: false, age: zero }));
         let ((thread, stack), duration) = (self.actor(owner), Nanos::millis(millis.end - millis.start));
         let (at_least, shared, unfinished, sampling) = (false, false, false, Sampling::Exact);
-        let hold = Hold { lock, thread, stack, duration, at_least, shared, unfinished, sampling, oldest: zero };
+        let hold =
+            Hold { lock, thread, stack, duration, at_least, shared, unfinished, sampling, oldest: zero, length: zero };
         self.add(millis.end, Body::Hold(hold));
         self.add(millis.end, Body::WaitEnd(WaitEnd { wait, outcome: Outcome::Acquired }));
         self

@@ -1,6 +1,7 @@
 //! The native methods of `LockHooks.java`, for every front end. None throws, or allocates on the Java heap.
 
 mod open_waits;
+mod pools;
 mod table;
 
 use evtrace_runtime::vm::{JavaThread, Object};

@@ -5,11 +5,11 @@ use std::ptr::null_mut;
 
 use evtrace_runtime::vm::{JavaThread, Object};
 use evtrace_runtime::{
-    Attempt, Cause, LockHandle, LockRole, Nanos, Outcome, Recorder, SharedRelease, Target, TraceManager, WaitId, clock,
-    layout,
+    Attempt, Cause, ItemKey, LockHandle, LockRole, Nanos, Outcome, PoolKey, Recorder, SharedRelease, Target,
+    TraceManager, WaitId, clock, layout,
 };
 
-use super::{Blocked, Caller, LockHost};
+use super::{Blocked, Caller, LockHost, pools};
 use crate::sys::{JNIEnv, jclass, jobject};
 
 const ROLE: LockRole = LockRole::Synchronizer;
@@ -48,12 +48,12 @@ fn guarded<H: LockHost, R: Default>(work: impl FnOnce(&'static TraceManager) -> 
     H::manager().and_then(|manager| manager.guard(|| work(manager))).unwrap_or_default()
 }
 
-fn inspect<H: LockHost, R: Default>(
+pub(super) fn inspect<H: LockHost, R: Default>(
     caller: Caller,
     object: jobject,
     work: impl FnOnce(&mut Recorder, &dyn JavaThread, Option<&dyn Object>) -> R,
 ) -> R {
-    // SAFETY: this module passes on only the arguments of its native methods, and null.
+    // SAFETY: this module and `pools` pass on only the arguments of the native methods, and null.
     unsafe { H::inspect(caller, object, work) }
 }
 
@@ -115,6 +115,9 @@ natives! {
 
     c"inUseBits" c"()I"
     fn in_use_bits(_) -> u32 { layout::IN_USE }
+
+    c"wholeParksBit" c"()I"
+    fn whole_parks_bit(_) -> u32 { layout::WHOLE_PARKS }
 
     c"track" c"(Ljava/lang/Thread;JLjava/lang/Object;)I"
     fn track[caller](manager, lock: jobject) -> u32 {
@@ -208,5 +211,36 @@ natives! {
     c"remount" c"(Ljava/lang/Thread;J)V"
     fn remount[caller](_) {
         inspect::<H, _>(caller, null_mut(), |recorder, thread, _| recorder.remounted(thread, H::may_be_unnamed_owner()));
+    }
+
+    c"beginTake" c"(Ljava/lang/Thread;JLjava/lang/Object;I)I"
+    fn begin_take[caller](manager, pool: jobject, key: u32) -> u32 {
+        pools::begin_take::<H>(caller, manager, pool, PoolKey(key))
+    }
+
+    c"endTake" c"(Ljava/lang/Thread;JIIIZ)V"
+    fn end_take[caller](manager, pool: u32, item: u32, outcome: u32, is_virtual: u8) {
+        let outcome = Outcome::from_number(outcome.into());
+        pools::end_take::<H>((caller, manager), PoolKey(pool), ItemKey(item), outcome, is_virtual != 0);
+    }
+
+    c"stall" c"(Ljava/lang/Thread;J)V"
+    fn stall[caller](_) {
+        inspect::<H, _>(caller, null_mut(), |recorder, thread, _| recorder.stall(thread, || true));
+    }
+
+    c"give" c"(Ljava/lang/Thread;JIII)V"
+    fn give[caller](manager, pool: u32, item: u32, way: u32) {
+        pools::give::<H>(caller, manager, PoolKey(pool), ItemKey(item), way);
+    }
+
+    c"beginCreating" c"(Ljava/lang/Thread;JLjava/lang/Object;I)V"
+    fn begin_creating[caller](manager, pool: jobject, key: u32) {
+        pools::begin_creating::<H>(caller, manager, pool, PoolKey(key));
+    }
+
+    c"endCreating" c"(Ljava/lang/Thread;J)V"
+    fn end_creating[caller](manager) {
+        pools::end_creating::<H>(caller, manager);
     }
 }

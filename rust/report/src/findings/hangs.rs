@@ -112,6 +112,9 @@ impl Teller<'_> {
             let (leak, (owner, fate)) = one[0];
             let is_semaphore = self.0.lock(leak.lock).is_some_and(|lock| lock.class.contains(".Semaphore$"));
             let (took, kept) = match (is_semaphore, leak.shared) {
+                _ if self.0.lock(leak.lock).is_some_and(|lock| lock.kind == evtrace_format::LockKind::Pool) => {
+                    (" borrowed from ", " and never gave it back")
+                }
                 (true, _) => (" took a permit of ", " and never released it"),
                 (_, true) => (" took the read lock of ", " and never unlocked it"),
                 _ => (" took ", " and never unlocked it"),

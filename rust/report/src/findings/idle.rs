@@ -12,7 +12,8 @@ pub fn is_fair(lock: LockId, catalog: &Catalog) -> bool {
 
 /// Whether a lock only limits how many threads do something at once.
 pub fn is_limit(lock: LockId, catalog: &Catalog) -> bool {
-    catalog.lock(lock).is_some_and(|lock| lock.class.starts_with("java.util.concurrent.Semaphore"))
+    let is_pool = |lock: &evtrace_format::Lock| lock.kind == evtrace_format::LockKind::Pool;
+    catalog.lock(lock).is_some_and(|lock| is_pool(lock) || lock.class.starts_with("java.util.concurrent.Semaphore"))
 }
 
 /// The time in which the lock was free while threads woke from `notify` or `signal`. Where that is most of its free

@@ -77,7 +77,7 @@ impl Observer for Summary {
             }
             self.sampled += if share.sampled { share.time } else { Nanos::ZERO };
         }
-        (self.waits, self.total) = (self.waits + u64::from(time > Nanos::ZERO), self.total + time);
+        (self.waits, self.total) = (self.waits + u64::from(time > Nanos::ZERO) * wait.count, self.total + time);
     }
 
     fn observed(&mut self, observation: Observation, catalog: &Catalog) {

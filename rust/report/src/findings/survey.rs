@@ -114,7 +114,7 @@ impl Observer for Survey {
         });
         let waiting = &mut self.waits[index];
         waiting.time += time;
-        waiting.lengths.add(time, 1);
+        waiting.lengths.add(Nanos(time.0 / wait.count), wait.count);
         let thread = if self.detail >= Detail::Threads { thread } else { ThreadId::UNKNOWN };
         for (number, share) in wait.shares_with_time() {
             let part = Part { thread, owner: by_spot(share.owner), doing: wait.doing(number) };

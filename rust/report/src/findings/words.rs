@@ -121,6 +121,9 @@ impl Contention {
                 format!("For {share} of this time the lock was free, and the next thread not yet running.")
             }
             (Label::Leaked, share) => format!("For {share} of this time the lock was leaked: see above."),
+            (Label::Creating, share) => format!(
+                "For {share} of this time the pool was making a new connection or object: keep more of them ready."
+            ),
             (_, share) => format!("For {share} of this time, the trace does not tell who held the lock."),
         });
         let waking = self.waking.map(|time| {

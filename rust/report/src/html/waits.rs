@@ -55,7 +55,7 @@ impl Waits {
     pub fn add(&mut self, wait: &Blocked, zero: Nanos, labels: &mut Labels, catalog: &Catalog) {
         self.survey.blocked(wait, catalog);
         self.cube.cover(wait.end - zero);
-        let length = LENGTHS.partition_point(|&from| from <= (wait.end - wait.start).0) as u32 - 1;
+        let length = LENGTHS.partition_point(|&from| from <= (wait.end - wait.start).0 / wait.count) as u32 - 1;
         self.divide(wait, zero, labels, catalog);
         let mut latest_slice = None;
         for &Part { counted, chain, slice, time, sampled } in &self.parts {
@@ -65,7 +65,8 @@ impl Waits {
             });
             let before = latest_slice.replace(slice);
             let (begins, is_carried) = (before.is_none(), before.is_some_and(|before| before != slice));
-            self.cube.add((row, slice), [time, begins.into(), is_carried.into(), sampled]);
+            self.cube
+                .add((row, slice), [time, u64::from(begins) * wait.count, u64::from(is_carried) * wait.count, sampled]);
         }
     }
 

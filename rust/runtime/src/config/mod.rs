@@ -1,6 +1,7 @@
 //! The settings of a recording.
 
 mod events;
+mod pools;
 mod series;
 mod syntax;
 
@@ -10,6 +11,7 @@ use std::{error, fmt};
 
 pub use events::Events;
 use evtrace_format::{Nanos, limits, units};
+pub use pools::NamedPool;
 pub use series::SeriesLimits;
 pub use syntax::{expand, words_to_list};
 
@@ -29,6 +31,7 @@ const KEYS: &[&str] = &[
     "optional",
     "alloc-interval",
     "method-interval",
+    "pools",
 ];
 const SMALLEST_SIZE: u64 = 16 << 10;
 const LARGEST_MEMORY: u64 = 16 << 30;
@@ -81,6 +84,8 @@ pub struct Config {
     pub memory: usize,
     /// The cap on the file, in bytes.
     pub max_size: Option<u64>,
+    /// The pools to trace beside those that are known.
+    pub pools: Vec<NamedPool>,
     /// What holds instead if the file is a folder.
     pub series: SeriesLimits,
 }
@@ -99,6 +104,7 @@ impl Default for Config {
             stack_depth: 256,
             memory: 64 << 20,
             max_size: None,
+            pools: Vec::new(),
             series: SeriesLimits::default(),
         }
     }
@@ -184,6 +190,7 @@ impl Config {
             "file" if value == "-" => return Err("the program has the standard output; give a file or a pipe".into()),
             "file" => self.file = value.into(),
             "events" => self.events = Events::parse(&word)?,
+            "pools" => self.pools.extend(NamedPool::parse_all(value)?),
             "alloc-interval" => {
                 let bytes = units::size(&word).filter(|&bytes| bytes <= LARGEST_ALLOC_INTERVAL);
                 self.alloc_interval =

@@ -65,6 +65,7 @@ pub(crate) struct Sources {
     pub absent_owners: locks::AbsentOwners,
     scheduling: locks::Scheduling,
     contention: locks::Contention,
+    pools: locks::pools::Pools,
     parks: parks::Parks,
     steps: steps::Steps,
     allocations: allocations::Allocations,
@@ -80,6 +81,7 @@ impl Sources {
             absent_owners: Default::default(),
             scheduling: Default::default(),
             contention: Default::default(),
+            pools: Default::default(),
             parks: parks::Parks::new(budget.parks),
             steps: Default::default(),
             allocations: Default::default(),
@@ -87,8 +89,8 @@ impl Sources {
         }
     }
 
-    pub fn engines(&self) -> [&dyn Engine; 5] {
-        [&self.allocations, &methods::Methods, &self.contention, &self.parks, &self.steps]
+    pub fn engines(&self) -> [&dyn Engine; 6] {
+        [&self.allocations, &methods::Methods, &self.contention, &self.pools, &self.parks, &self.steps]
     }
 }
 

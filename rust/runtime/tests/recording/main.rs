@@ -7,6 +7,7 @@ mod lifecycle;
 mod locks;
 mod mock;
 mod names;
+mod pools;
 mod series;
 mod sources;
 mod steps;

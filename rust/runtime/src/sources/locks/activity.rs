@@ -44,6 +44,10 @@ impl Wanted {
         }
     }
 
+    pub fn add_owner(&mut self, java_id: u64) {
+        self.owners.push(WantedOwner { id: java_id as u32, found: false });
+    }
+
     pub fn is_empty(&self) -> bool {
         self.owners.is_empty() && !self.unnamed_owner
     }

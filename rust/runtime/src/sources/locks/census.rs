@@ -76,7 +76,7 @@ impl Census {
 
     pub fn forget_ended(&mut self, manager: &TraceManager) {
         let locks = &manager.sources.locks;
-        self.holdings.retain(|it| locks.get(it.lock).is_some_and(|state| it.goes_on(state)));
+        self.holdings.retain(|it| locks.get(it.lock).is_some_and(|state| it.goes_on(manager, state)));
         self.starvation.ready.retain(|it| locks.get(it.lock).is_some_and(|state| it.goes_on(state)));
     }
 

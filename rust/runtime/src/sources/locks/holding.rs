@@ -191,6 +191,12 @@ impl Recorder {
         self.finish_release(Some(thread));
     }
 
+    /// Both steps at once, for a hold of the calling thread's that ends at `time`.
+    pub(super) fn record_hold(&mut self, thread: &dyn JavaThread, lock: LockHandle, hold: Hold, time: Nanos) {
+        self.defer(Pending { lock, time, run: None, hold: Some(hold) });
+        self.released(thread);
+    }
+
     fn defer(&mut self, pending: Pending) -> bool {
         let is_dead = |earlier: &Pending| earlier.lock == pending.lock || pending.time - earlier.time > LONGEST_RELEASE;
         while self.releases.outer.is_some() || self.releases.pending.as_ref().is_some_and(is_dead) {

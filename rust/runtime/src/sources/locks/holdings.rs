@@ -41,14 +41,14 @@ pub(super) struct Holding {
 }
 
 impl Holding {
-    pub fn goes_on(&self, state: &LockState) -> bool {
+    pub fn goes_on(&self, manager: &TraceManager, state: &LockState) -> bool {
         // Other holders come and go beside a leaked one.
         let is_listed = || {
             let (details, armed_at) = (state.details.lock(), state.armed_at.get());
             let is_it = |holder: Holder| (holder.thread, holder.since) == (self.owner, self.since);
             details.as_ref().is_some_and(|it| it.shares.holders(armed_at).any(is_it))
         };
-        state.is_still_at(self.mark) || self.shared && state.is_armed() && is_listed()
+        state.is_still_at(self.mark) || self.shared && state.is_armed() && (is_listed() || manager.is_still_lent(self))
     }
 }
 
@@ -69,6 +69,8 @@ pub(super) struct Scene<'a> {
     pub threads: HashMap<u64, Oop<'a>>,
     /// The locks that are looked at, each with its mark.
     pub marks: HashMap<LockHandle, Nanos>,
+    /// The virtual threads that have borrowed from a pool, and are no more.
+    pub collected: HashSet<u64>,
 }
 
 impl<'a> Scene<'a> {
@@ -81,11 +83,14 @@ impl<'a> Scene<'a> {
     ) -> (Self, Vec<Holding>) {
         let mut armed = manager.sources.locks.armed();
         let (mut synchronizers, mut others, mut queries) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut loans, mut collected) = (Vec::new(), HashSet::default());
         for &(state, ref object, role) in armed.iter().filter(|(state, ..)| wanted(state)) {
             let ((mark, at_least), lock) = (state.hold_start(), state.handle());
             let (owner, shared, bond, fate) = (0, false, Bond::Scoped, None);
             let exclusive = Holding { lock, mark, owner, since: mark, at_least, shared, bond, fate };
-            if role == LockRole::Synchronizer {
+            if role == LockRole::Pool {
+                loans.extend(manager.loans_of(state, world, exclusive, &mut collected));
+            } else if role == LockRole::Synchronizer {
                 let object = world.resolve(object);
                 let owner = object.and_then(|object| fields::meet_threads(world, object)).unwrap_or(0);
                 let bond = if owner == 0 { Bond::Loose } else { Bond::Owned };
@@ -106,10 +111,11 @@ impl<'a> Scene<'a> {
         weaks.for_each(|weak| manager.vm.release_weak(weak));
 
         let waits = manager.sources.waits.traced(mode).map(|(_, open)| open).collect();
-        let threads = if locks.is_empty() { HashMap::default() } else { world.threads().into_iter().collect() };
+        let is_idle = locks.is_empty() && loans.is_empty();
+        let threads = if is_idle { HashMap::default() } else { world.threads().into_iter().collect() };
         let marks = locks.iter().map(|(.., it)| (it.lock, it.mark)).collect();
-        let scene = Self { manager, world, time, waits, threads, marks };
-        let holdings = scene.holdings(locks);
+        let scene = Self { manager, world, time, waits, threads, marks, collected };
+        let holdings = [scene.holdings(locks), loans].concat();
         (scene, holdings)
     }
 
@@ -157,6 +163,7 @@ impl<'a> Scene<'a> {
 
     /// `None` for a thread that the world cannot show: an unmounted virtual thread, or one that has ended.
     pub fn status(&self, java_id: u64) -> Option<Status> {
-        self.threads.get(&java_id).map(|&thread| self.world.status(thread))
+        let status = self.threads.get(&java_id).map(|&thread| self.world.status(thread));
+        status.or_else(|| self.collected.contains(&java_id).then_some(Status::Ended))
     }
 }

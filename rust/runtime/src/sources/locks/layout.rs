@@ -23,5 +23,8 @@ pub const ARMED: u32 = gate::ARMED;
 /// While this is set and [`ARMED`] is not, a thread that fails to get the lock is to say so.
 pub const RESTING: u32 = gate::RESTING;
 
+/// In the word that says whether parks are wanted: without this, only their beginnings are.
+pub const WHOLE_PARKS: u32 = crate::sources::parks::WHOLE;
+
 /// One of these is set while the lock is armed or has waiters.
 pub const IN_USE: u32 = ARMED | !(gate::ONE_WAITER - 1);

@@ -41,13 +41,17 @@ pub(super) fn judge(scene: &Scene, holdings: &mut Vec<Holding>, earlier: &[Holdi
         judge.by_elimination(lock, mark, holdings);
     }
     // Where the world runs on, an owner may have let go before it was looked at.
-    let has_moved = |it: &Holding| !scene.manager.sources.locks.get(it.lock).is_some_and(|state| it.goes_on(state));
+    let has_moved =
+        |it: &Holding| !scene.manager.sources.locks.get(it.lock).is_some_and(|state| it.goes_on(scene.manager, state));
     holdings.iter_mut().filter(|it| has_moved(it)).for_each(|it| it.fate = None);
 }
 
 impl LockState {
-    /// Which of the [`KNOWN`] locks it is.
+    /// Which of the [`KNOWN`] locks it is. All pools are of one sort.
     fn sort(&self) -> Option<&'static str> {
+        if self.is_pool() {
+            return Some("pool");
+        }
         let class = self.details.lock().as_ref()?.lock.class.replace('.', "/");
         KNOWN.into_iter().find(|&known| class.split('$').next() == Some(known))
     }
@@ -76,6 +80,7 @@ impl Judge<'_> {
                 Bond::Scoped => false,
                 // A program's own synchronizer may go on naming an owner that has let go.
                 Bond::Owned => holding.shared || state.is_held_exclusively() || state.is_resting(),
+                Bond::Loose if state.is_pool() => manager.is_up_to_taker(state, time - holding.since),
                 Bond::Loose => holding.owner != 0 && state.habit() == Habit::Kept,
             };
             if !is_tied {

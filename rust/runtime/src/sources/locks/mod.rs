@@ -17,6 +17,7 @@ mod leaks;
 mod naming;
 mod pacer;
 mod pauses;
+pub(crate) mod pools;
 mod resting;
 mod sampler;
 mod scheduling;
@@ -63,6 +64,8 @@ pub enum LockRole {
     Initialisation,
     /// Its monitor guards the linking and initialisation of a class.
     InitialisationMonitor,
+    /// It is a [pool](pools), or the class of one that has only static methods.
+    Pool,
 }
 
 /// How the class of such a lock begins. A front end that cannot tell the role gives it as the object's class.
@@ -72,11 +75,13 @@ impl LockRole {
     /// The lock as reports show it, with the name that its object tells.
     fn describe(self, object: &dyn Object, serial: u64) -> Lock {
         let class = names::class(&object.class_name());
-        let denoted = (self == Self::Monitor && class == "java.lang.Class").then(|| object.denoted_class()).flatten();
-        let name = denoted.map(|class| names::class(&class) + ".class").unwrap_or_default();
+        let may_denote = matches!(self, Self::Monitor | Self::Pool) && class == "java.lang.Class";
+        let denoted = may_denote.then(|| object.denoted_class()).flatten().map(|class| names::class(&class));
+        let name = denoted.as_ref().map(|class| format!("{class}.class")).unwrap_or_default();
         let (kind, class) = match self {
             Self::Monitor => (LockKind::Monitor, class),
             Self::Synchronizer => (LockKind::Lock, class),
+            Self::Pool => (LockKind::Pool, denoted.unwrap_or(class)),
             Self::Initialisation | Self::InitialisationMonitor => {
                 (LockKind::Monitor, INITIALISATION.to_owned() + &class)
             }

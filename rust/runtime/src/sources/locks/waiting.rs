@@ -33,13 +33,14 @@ impl Recorder {
     /// The calling thread is about to block. Pass the result to [`Self::end_wait`].
     pub fn begin_wait(&mut self, thread: &dyn JavaThread, target: Target, attempt: Attempt) -> WaitId {
         let lock = self.resolve(target, Some(thread));
+        let lock = lock.filter(|&lock| !self.waits_for_pool((thread.id(), Some(thread)), lock));
         lock.map_or(WaitId::UNKNOWN, |lock| self.open_wait(thread.id(), Some(thread), lock, attempt))
     }
 
     /// The caller's `notify` or `signal` leaves another thread blocked. That one should call
     /// [`Self::describe_wait`] when it wakes, and must call [`Self::end_wait`].
     pub fn begin_wait_for(&mut self, java_id: u64, target: Target) -> WaitId {
-        let lock = self.resolve(target, None);
+        let lock = self.resolve(target, None).filter(|&lock| !self.waits_for_pool((java_id, None), lock));
         lock.map_or(WaitId::UNKNOWN, |lock| self.open_wait(java_id, None, lock, Attempt::default()))
     }
 
@@ -140,6 +141,9 @@ impl Recorder {
         self.describe(thread, wait, &mut open);
         self.step(self.mode(), open.java_id, Point::Bound);
         let (now, mode) = (clock::now(), self.mode());
+        if !open.vm_lock {
+            manager.end_wait_of_borrower(open.java_id, now - open.since);
+        }
         let mut run = None;
         if let Some(state) = open.state(manager) {
             self.sections.handed_over(state.handle(), now - state.released_at.get().max(open.since));

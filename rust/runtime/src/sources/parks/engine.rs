@@ -27,7 +27,7 @@ impl Engine for Parks {
     }
 
     fn stop(&self, _: &TraceManager, _: Option<&dyn World>) {
-        self.wanted.store(0, Relaxed);
+        self.wanted.fetch_and(!super::WHOLE, Relaxed);
     }
 
     fn unfinished(&self, manager: &TraceManager, world: &dyn World, mode: Mode, time: Nanos) -> Vec<Event> {

@@ -79,7 +79,7 @@ impl TraceManager {
             return 0;
         };
         if !watched && self.is_recording() {
-            parks.wanted.store(1, Relaxed);
+            parks.wanted.fetch_or(super::WHOLE, Relaxed);
         }
         let history = parker.history.get_or_insert_default();
         history.last_used = now;

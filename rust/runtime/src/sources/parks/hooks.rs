@@ -12,6 +12,10 @@ use crate::{Recorder, Source, clock};
 impl Recorder {
     /// The calling thread is about to park, or to wait on a monitor.
     pub fn begin_park(&mut self, thread: &dyn JavaThread, idle: Idle) {
+        self.stall(thread, || idle.1.is_some() || !thread.is_virtual());
+        if !self.manager.sources.parks.are_wanted_whole() {
+            return;
+        }
         let (manager, id, now) = (self.manager, thread.id(), clock::now());
         let (mode, parks) = (manager.mode(), &manager.sources.parks);
         if manager.mutes(mode, id) {
@@ -33,6 +37,9 @@ impl Recorder {
 
     /// The calling thread is about to unpark, notify or signal the thread with the id `sleeper`.
     pub fn wake(&mut self, thread: &dyn JavaThread, sleeper: u64) {
+        if !self.manager.sources.parks.are_wanted_whole() {
+            return;
+        }
         let (manager, time) = (self.manager, clock::now());
         let (mode, parks) = (manager.mode(), &manager.sources.parks);
         let asleep = |park: &&mut Park| park.wake.is_none();
@@ -48,6 +55,9 @@ impl Recorder {
 
     /// The calling thread runs again after what [`Self::begin_park`] would have announced.
     pub fn end_park(&mut self, thread: &dyn JavaThread, idle: Idle) {
+        if !self.manager.sources.parks.are_wanted_whole() {
+            return;
+        }
         let (manager, id, now) = (self.manager, thread.id(), clock::now());
         let (mode, parks) = (manager.mode(), &manager.sources.parks);
         let mut shard = parks.shard(id);

@@ -19,6 +19,10 @@ use crate::vm::Idle;
 
 const SHARDS: usize = 16;
 
+/// The bits of [`Parks::wanted`]: all of each park is wanted; or pools want its beginning, even between recordings.
+pub(crate) const WHOLE: u32 = 1;
+const BEGINNINGS: u32 = 2;
+
 /// An entry's place in a half-empty map.
 const PARKER_BYTES: usize = 2 * size_of::<(u64, Parker)>();
 
@@ -98,6 +102,11 @@ impl Parks {
         Self { wanted: 0.into(), shards: Default::default(), bytes: 0.into(), budget, overflowed: false.into() }
     }
 
+    #[inline]
+    fn are_wanted_whole(&self) -> bool {
+        self.wanted.load(Relaxed) & WHOLE != 0
+    }
+
     pub fn has_overflowed(&self) -> bool {
         self.overflowed.load(Relaxed)
     }
@@ -152,6 +161,10 @@ impl TraceManager {
     #[inline]
     pub fn wants_parks(&self) -> bool {
         self.sources.parks.wanted.load(Relaxed) != 0
+    }
+
+    pub(crate) fn want_parks_for_pools(&self) {
+        self.sources.parks.wanted.fetch_or(BEGINNINGS, Relaxed);
     }
 
     /// The address of a `u32` that is not zero while [`Self::wants_parks`] is true.

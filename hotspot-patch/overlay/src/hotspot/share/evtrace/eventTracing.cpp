@@ -10,6 +10,7 @@
 #include "evtrace/eventTracingBridge.hpp"
 #include "evtrace/eventTracingMode.hpp"
 #include "evtrace/eventTracingMonitors.hpp"
+#include "evtrace/eventTracingPools.hpp"
 #include "evtrace/eventTracingSubject.hpp"
 #include "evtrace/eventTracingThread.hpp"
 #include "oops/klass.hpp"
@@ -72,6 +73,7 @@ void EventTracing::initialize_java_hooks(TRAPS) {
   TempNewSymbol name = SymbolTable::new_symbol("jdk/internal/vm/LockHooks");
   Klass* hooks = SystemDictionary::resolve_or_fail(name, true, CHECK);
   hooks->initialize(CHECK);
+  EventTracingPools::initialize();
 }
 
 void EventTracing::on_vm_shutdown(JavaThread* current) {

@@ -35,7 +35,17 @@ vm_refusal(Source source)
 	if ((Source::Alloc == source) && (OMR_GC_ALLOCATION_TYPE_SEGREGATED == javaVM->gcAllocationType)) {
 		return bytesOf("this collector has no thread-local heaps; choose another -Xgcpolicy, or use the agent");
 	}
+	if (Source::Pools == source) {
+		return bytesOf("it weaves no hooks into a program's classes; use the agent, or leave it out");
+	}
 	return Bytes();
+}
+
+/* It is asked only for pools, which are refused. */
+bool
+vm_has_class(Bytes)
+{
+	return true;
 }
 
 /* The runtime waits for threads that may need exclusive access, so this one must not have VM access meanwhile. */

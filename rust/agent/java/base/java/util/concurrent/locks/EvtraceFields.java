@@ -13,6 +13,7 @@ import jdk.internal.vm.annotation.ForceInline;
 public final class EvtraceFields {
     private static final Unsafe U = Unsafe.getUnsafe();
     private static final Class<?> SEMAPHORE = semaphoreClass();
+    private static final Class<?> VIRTUAL = virtualClass();
 
     /** A lock's slot is among a few in a row, from where its hash points. */
     private static final int SLOTS = 1 << 15;
@@ -40,6 +41,20 @@ public final class EvtraceFields {
         } catch (ClassNotFoundException e) {
             throw new InternalError(e);
         }
+    }
+
+    /** One of which no thread is an instance, if this Java has no virtual threads. */
+    private static Class<?> virtualClass() {
+        try {
+            return Class.forName("java.lang.BaseVirtualThread", false, null);
+        } catch (ClassNotFoundException e) {
+            return Void.class;
+        }
+    }
+
+    @ForceInline
+    static boolean isVirtual(Thread thread) {
+        return VIRTUAL.isInstance(thread);
     }
 
     @ForceInline

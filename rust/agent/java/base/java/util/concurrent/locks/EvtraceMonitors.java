@@ -17,9 +17,10 @@ import jdk.internal.vm.annotation.ForceInline;
  * can ask. Otherwise the watch is <em>in doubt</em>, and the agent only notes the exit. It was an inner one if the owner
  * goes on to leave an entry that was not seen, and a release if another thread gets the monitor first.
  *
- * <p>The rules of {@link EvtraceHooks} hold here too. Each caller drops whatever a hook throws.
+ * <p>The rules of {@link EvtraceHooks} hold here too. Each caller drops whatever a hook throws. This class inherits the
+ * hooks of pools, since it is the one that every class loader finds.
  */
-public final class EvtraceMonitors {
+public final class EvtraceMonitors extends EvtracePools {
     /** The owner of a monitor that has been held since before it was watched. */
     private static final long EARLIER = -1;
 
