@@ -1,11 +1,10 @@
 package sun.evtracing;
 
-import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
- * Delivers the events of a recording with {@code consumer=java} to a listener.
+ * Delivers the events of a recording with {@code consumer=java} or {@code consumer=java+file} to a listener.
  *
  * <pre>{@code
  * try (EventStream stream = EventStream.open(event -> {
@@ -28,12 +27,6 @@ public final class EventStream implements AutoCloseable {
     private final TraceReaderThread reader;
     private final EventDecoder decoder;
 
-    /** The buffer for which the decoder has all the definitions. */
-    private long nextDelivery;
-
-    /** The stream was closed while its listener was stuck. */
-    private volatile boolean abandoned;
-
     private EventStream(Consumer<? super TraceEvent> listener) {
         TraceReaderThread thread = new TraceReaderThread(EventTracing.flushQueue(), this::read);
         reader = thread;
@@ -41,23 +34,13 @@ public final class EventStream implements AutoCloseable {
     }
 
     private void read(TraceBuffer buffer) {
-        int done = 0;
         try {
-            if (buffer.delivery() != nextDelivery) {
-                ByteBuffer missed = ByteBuffer.wrap(EventTracing.definitionsBefore(buffer.handle()));
-                while (missed.hasRemaining()) {
-                    decoder.decodeRecord(missed);
-                }
-            }
-            for (ByteBuffer records = buffer.bytes(); records.hasRemaining() && !abandoned; done = records.position()) {
-                decoder.decodeRecord(records);
-            }
-            nextDelivery = buffer.delivery() + 1;
+            decoder.decode(buffer);
         } catch (OutOfMemoryError passing) {
-            nextDelivery = 0;
+            // The rest of the buffer is counted below.
         }
-        if (done < buffer.size()) {
-            EventTracing.loseEvents(buffer.handle(), done);
+        if (decoder.position() < buffer.size()) {
+            EventTracing.loseEvents(buffer.handle(), decoder.position());
         }
     }
 
@@ -84,7 +67,9 @@ public final class EventStream implements AutoCloseable {
     }
 
     /**
-     * Returns once the listener has seen every event so far.
+     * Returns once the listener has seen all that a dump would have. That includes the sampled objects that have been
+     * collected, and the waits and holds that are going on, as far as they have got. What comes of those later begins
+     * there, so durations still add up.
      *
      * @throws IllegalStateException if the listener itself calls this, if the stream has ended, or if the
      *     listener is stuck: it has called {@code System.exit}, or takes ten seconds over one event
@@ -112,7 +97,9 @@ public final class EventStream implements AutoCloseable {
         if (reader.isAlive()) {
             flushRecording();
             reader.finish();
-            abandoned |= Thread.currentThread() != reader && !reader.awaitEnd();
+            if (Thread.currentThread() != reader && !reader.awaitEnd()) {
+                decoder.abandon();
+            }
         }
     }
 

@@ -89,7 +89,8 @@ public final class EventTracing {
     }
 
     /**
-     * Returns once the events so far are in the file or in the flush queue.
+     * Returns once the events so far are in the file or in the flush queue. The queue also gets the waits and holds
+     * that are going on, as {@link EventStream#flush} describes.
      *
      * @throws IllegalStateException if no recording is under way
      */
@@ -138,7 +139,28 @@ public final class EventTracing {
      */
     public static native void writeGroupEvent(long parkSequence, Object lock);
 
-    /** {@return the value of {@code -XX:EventTracingConfiguration} as it was given, or null if it is empty} */
+    /**
+     * Says that the program has done more operations, whatever it takes for one, so that blocking can be given per
+     * operation. They are taken to be spread evenly over the time since the call before. Any thread may call this, as
+     * often as it likes. It does nothing if nothing is being recorded.
+     *
+     * @param count how many
+     * @throws IllegalArgumentException if that is negative
+     */
+    @SuppressWarnings("deprecation") // getId() is threadId() under the name that Java 17 has too.
+    public static void addOperations(long count) {
+        if (count < 0) {
+            throw new IllegalArgumentException("the number of operations is negative: " + count);
+        }
+        countOperations(Thread.currentThread().getId(), count);
+    }
+
+    /**
+     * Returns the value of {@code -XX:EventTracingConfiguration} as it was given. The {@code x-} keys that were given
+     * to the latest {@link #start(String) start} follow, and take the place of those with the same names.
+     *
+     * @return that list, or null if it is empty
+     */
     public static native String getConfiguration();
 
     /** {@return the tracer's counters and sizes by name, such as {@code events_dropped}} */
@@ -215,6 +237,8 @@ public final class EventTracing {
     private static native long queueHandle(boolean flush);
 
     private static native long currentParkSequence();
+
+    private static native void countOperations(long threadId, long count);
 
     private static native void startRecording(String settings) throws IOException;
 

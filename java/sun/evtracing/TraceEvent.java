@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.List;
 
 /**
- * An event from an {@link EventStream}. Later releases may add further kinds. No component is ever
+ * An event from an {@link EventStream} or a {@link TraceFile}. Later releases may add further kinds. No component is ever
  * null: what the trace does not tell is the {@code UNKNOWN} of its type.
  */
 public interface TraceEvent {
@@ -18,7 +18,7 @@ public interface TraceEvent {
      * A thread was blocked on a lock.
      *
      * @param endNanos when it got the lock or gave up
-     * @param duration how long it was blocked, within the recording
+     * @param duration how long it was blocked, within the recording and since its last {@link Outcome#UNFINISHED} part
      * @param lock the lock
      * @param thread the thread
      * @param stack where it was blocked
@@ -136,7 +136,7 @@ public interface TraceEvent {
     }
 
     /**
-     * A sampled object is gone. That is noticed at the first sample after the collection, or when the
+     * A sampled object is gone. That is noticed at the first sample or flush after the collection, or when the
      * recording stops.
      *
      * @param endNanos when it was noticed
@@ -213,7 +213,7 @@ public interface TraceEvent {
      *
      * @param endNanos the end of the time in which that happened
      * @param duration the length of that time
-     * @param count how many
+     * @param count how many; zero if a damaged part of a file hides the number
      */
     record Loss(long endNanos, Duration duration, long count) implements TraceEvent {}
 
@@ -233,7 +233,7 @@ public interface TraceEvent {
         WOKEN,
         /** A wait for work ended by timeout, by interrupt or spuriously. */
         NOT_WOKEN,
-        /** It was still going on when the recording stopped. */
+        /** It was still going on at a flush, or when the recording stopped. */
         UNFINISHED
     }
 

@@ -100,9 +100,9 @@ fn lacks(what: &str) -> String {
 fn vm_init(jni: Jni) {
     guarded(|manager| {
         let started = come_alive(jni).and_then(|()| {
-            sources::arm(&Config::default().with(manager.configuration()).unwrap_or_default());
+            sources::arm(&Config::default().with(&manager.configuration()).unwrap_or_default());
             manager.launch().map_err(|error| error.to_string())
         });
-        started.unwrap_or_else(|reason| refuse_to_start(&reason, manager.configuration()));
+        started.unwrap_or_else(|reason| refuse_to_start(&reason, &manager.configuration()));
     });
 }

@@ -1,10 +1,13 @@
 //! Estimates from the samples of allocations what was allocated, and how much of it lives.
 
-use evtrace_format::{Allocation, Body, Catalog, Item, Nanos, Survived};
+use evtrace_format::{Allocation, Body, Catalog, Event, Item, Nanos, Survived};
 use foldhash::HashMap;
 
-use crate::keys::{Keys, keep_if};
-use crate::{Aspect, Counted, Row};
+use crate::keys::{Keys, entry, keep_if};
+use crate::{Aspect, Counted, Distribution, Row, Spread};
+
+/// A sample stands for a fraction of an object too. Distributions count in these parts of one.
+const PARTS: f64 = 16.0;
 
 /// Estimates for the objects that have one key.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,6 +27,10 @@ pub struct Allocated {
     pub recent_bytes: u64,
     /// Those that are [`Fate::Untracked`].
     pub untracked_bytes: u64,
+    /// Of the objects that were collected: the time from the allocation to that collection.
+    pub lifetimes: Spread,
+    /// Of those that were not: their age at the end of the recording.
+    pub ages: Spread,
 }
 
 /// What is known of a sampled object at the end of its recording.
@@ -48,6 +55,8 @@ pub type Settled = (Nanos, Allocation, Fate);
 pub struct Allocations {
     keys: Keys<Counted>,
     sums: Vec<Allocated>,
+    /// Each row's lifetimes and ages.
+    times: Vec<[Distribution; 2]>,
     survivors: Survivors,
     has_unsure_live: bool,
 }
@@ -55,14 +64,26 @@ pub struct Allocations {
 impl Allocations {
     /// An empty profile.
     pub fn new(aspects: &[Aspect]) -> Self {
-        Self { keys: Keys::new(aspects), sums: Vec::new(), survivors: Survivors::default(), has_unsure_live: false }
+        let (sums, times, survivors) = Default::default();
+        Self { keys: Keys::new(aspects), sums, times, survivors, has_unsure_live: false }
     }
 
     /// Takes the next item of a trace.
     pub fn feed(&mut self, item: &Item, catalog: &Catalog) {
-        let add = |(_, sample, fate): Settled| {
-            let counted = Counted::sample(sample.thread, sample.stack, sample.class);
-            self.keys.row(counted, &mut self.sums, catalog).1.add(&Allocated::of(&sample, fate));
+        let now = match *item {
+            Item::Event(Event { time, body: Body::Collected(collected) }) => time - collected.age,
+            Item::Event(Event { time, .. }) | Item::End(time) => time,
+            Item::Start(_) => return,
+        };
+        let add = |(born, sample, fate): Settled| {
+            let (counted, own) =
+                (Counted::sample(sample.thread, sample.stack, sample.class), Allocated::of(&sample, fate));
+            let (row, sums) = self.keys.row(counted, &mut self.sums, catalog);
+            sums.add(&own);
+            let times = &mut entry(&mut self.times, row)[usize::from(fate != Fate::Collected)];
+            if fate != Fate::Untracked {
+                times.add(now - born, (own.objects * PARTS).round().min(u32::MAX.into()) as u64);
+            }
             self.has_unsure_live |= fate == Fate::Live && sample.cohort == 0;
         };
         match item {
@@ -77,7 +98,7 @@ impl Allocations {
         self.has_unsure_live
     }
 
-    /// The sum of all rows.
+    /// The sum of all rows, without lifetimes and ages.
     pub fn total(&self) -> Allocated {
         let mut total = Allocated::default();
         self.sums.iter().for_each(|row| total.add(row));
@@ -86,7 +107,16 @@ impl Allocations {
 
     /// Each key with its sums.
     pub fn rows(&self) -> Vec<Row<Allocated>> {
-        self.keys.rows(self.sums.iter().copied())
+        let spread = |times: &Distribution| {
+            let spread = times.spread();
+            Spread { count: (spread.count as f64 / PARTS).round() as u64, ..spread }
+        };
+        let with_times = |(&sums, [lifetimes, ages]): (&Allocated, &[Distribution; 2])| Allocated {
+            lifetimes: spread(lifetimes),
+            ages: spread(ages),
+            ..sums
+        };
+        self.keys.rows(self.sums.iter().zip(&self.times).map(with_times))
     }
 }
 
@@ -103,6 +133,7 @@ impl Allocated {
             survivor_bytes: keep_if(fate == Fate::Survivor, bytes),
             recent_bytes: keep_if(fate == Fate::Recent, bytes),
             untracked_bytes: keep_if(fate == Fate::Untracked, bytes),
+            ..Self::default()
         }
     }
 

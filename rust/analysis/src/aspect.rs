@@ -13,11 +13,23 @@ macro_rules! aspects {
         #[non_exhaustive]
         pub enum Aspect {
             $($(#[$doc])* $aspect,)*
+            /// The recording's label with this key, such as `x-threads`.
+            RunLabel(&'static str),
         }
 
         impl Aspect {
-            /// Every aspect.
+            /// Every aspect but the labels.
             pub const ALL: &[Self] = &[$(Self::$aspect),*];
+
+            /// Its line in the table. A label is a fact of the process.
+            #[inline(always)]
+            fn index(self) -> usize {
+                enum Line { $($aspect,)* }
+                match self {
+                    $(Self::$aspect => Line::$aspect as usize,)*
+                    Self::RunLabel(_) => Line::Process as usize,
+                }
+            }
         }
 
         const ASPECTS: &[(&str, Whose, Aspect, &[Source])] =
@@ -104,17 +116,17 @@ pub enum Whose {
 impl Aspect {
     /// Its name on the command line.
     pub fn name(self) -> &'static str {
-        ASPECTS[self as usize].0
+        if let Self::RunLabel(key) = self { key } else { ASPECTS[self.index()].0 }
     }
 
     /// Whom it describes.
     pub fn whose(self) -> Whose {
-        ASPECTS[self as usize].1
+        ASPECTS[self.index()].1
     }
 
     /// The aspect that says the same of the event itself, if there is one.
     pub(crate) fn what(self) -> Self {
-        ASPECTS[self as usize].2
+        ASPECTS[self.index()].2
     }
 
     /// What else its labels depend on. Which frames are the lock's own depends on the lock.
@@ -136,7 +148,7 @@ impl Aspect {
 
     /// Whether the events of a source can be grouped by it.
     pub fn fits(self, source: Source) -> bool {
-        ASPECTS[self as usize].3.contains(&source)
+        ASPECTS[self.index()].3.contains(&source)
     }
 }
 
@@ -148,7 +160,7 @@ impl Needs {
     pub fn of(aspects: &[Aspect]) -> Self {
         let mut needs = [0; 4];
         for aspect in aspects {
-            let facts = aspect.facts().iter().fold(1 << aspect.what() as u32, |bits, &fact| bits | 1 << fact as u32);
+            let facts = aspect.facts().iter().fold(1 << aspect.what().index(), |bits, fact| bits | 1 << fact.index());
             needs[aspect.whose() as usize] |= facts;
             if *aspect == Aspect::ReleasedBy {
                 needs[Whose::Owner as usize] |= facts;
@@ -159,7 +171,7 @@ impl Needs {
 
     #[inline]
     pub fn has(self, whose: Whose, what: Aspect) -> bool {
-        self.0[whose as usize] & 1 << what as u32 != 0
+        self.0[whose as usize] & 1 << what.index() != 0
     }
 
     #[inline]
@@ -175,7 +187,7 @@ impl Needs {
     /// Whether they depend on a share's state, and on its further stack.
     #[inline]
     pub fn of_doing(self) -> (bool, bool) {
-        let (all, state) = (self.0[Whose::Activity as usize], 1 << Aspect::OwnerState as u32);
+        let (all, state) = (self.0[Whose::Activity as usize], 1 << Aspect::OwnerState.index());
         (all & state != 0, all & !state != 0)
     }
 
@@ -218,9 +230,7 @@ impl Subject {
             Aspect::Lock => Label::lock(lock, catalog),
             Aspect::LockName => Label::lock_name(lock, catalog),
             Aspect::LockClass => Label::lock_class(lock, catalog),
-            Aspect::Kind => {
-                catalog.lock(lock).map(|it| if it.is_vm_lock() { Label::VmMutex } else { Label::Kind(it.kind) })?
-            }
+            Aspect::Kind => Label::kind(lock, catalog),
             Aspect::Thread => Label::thread(thread, catalog),
             Aspect::ThreadGroup => Label::thread_group(thread, catalog),
             Aspect::Method => Label::method(frames.first()?.method, catalog),

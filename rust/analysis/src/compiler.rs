@@ -32,6 +32,8 @@ pub struct Decision {
     pub caller: MethodId,
     /// The call's bytecode index.
     pub bci: u32,
+    /// Its source line, or zero.
+    pub line: u32,
     /// The method called.
     pub callee: MethodId,
     /// Whether that was inlined.
@@ -140,8 +142,8 @@ impl Compilations {
             method: end.method,
             phase: None,
         });
-        for Inlining { caller, bci, callee, inlined, reason, .. } in parts.decisions {
-            let decision = Decision { compiler: whole.compiler, caller, bci, callee, inlined, reason };
+        for Inlining { caller, bci, line, callee, inlined, reason, .. } in parts.decisions {
+            let decision = Decision { compiler: whole.compiler, caller, bci, line, callee, inlined, reason };
             *self.decisions.entry(decision).or_default() += 1;
         }
 

@@ -35,6 +35,12 @@ impl Counted {
         Self { own, cause: Some(wait.cause), owner, doing: wait.doing(share), root, class }
     }
 
+    /// A hold, which has no waiter.
+    pub(crate) fn hold(lock: LockId, owner: Owner) -> Self {
+        let (own, nothing) = (Subject { lock, ..Subject::default() }, Default::default());
+        Self { own, cause: Some(Cause::Lock), owner, ..Self::sample(own.thread, own.stack, nothing) }
+    }
+
     /// A sample. For one of a method, `class` is unknown.
     pub fn sample(thread: ThreadId, stack: StackId, class: TextId) -> Self {
         let (owner, doing, root) = (Owner::UNKNOWN, Doing::default(), (Owner::UNKNOWN, LockId::UNKNOWN));

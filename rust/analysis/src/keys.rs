@@ -84,6 +84,10 @@ impl<F: Facts> Keys<F> {
             if aspect == Aspect::Process {
                 return number(self.process.is_known().then_some(Label::Process(self.process)));
             }
+            if let Aspect::RunLabel(key) = aspect {
+                let found = catalog.process(self.process).and_then(|it| it.labels.iter().find(|label| label.0 == key));
+                return number(found.map(|(_, value)| Label::Name(value.as_str().into())));
+            }
             let facts = facts.narrow(needs);
             *self.label_of_facts.entry((aspect, facts)).or_insert_with(|| number(facts.label(aspect, catalog)))
         };

@@ -90,6 +90,11 @@ impl Label {
         catalog.lock(id).map_or(Self::Unknown, |lock| Self::Class(lock.class.as_str().into()))
     }
 
+    /// The sort of a lock.
+    pub fn kind(id: LockId, catalog: &Catalog) -> Self {
+        catalog.lock(id).map_or(Self::Unknown, |it| if it.is_vm_lock() { Self::VmMutex } else { Self::Kind(it.kind) })
+    }
+
     /// A thread, by its name. One that has none is given one, which patterns match and groups shorten like any other.
     pub fn thread(id: ThreadId, catalog: &Catalog) -> Self {
         let Some(thread) = catalog.thread(id) else { return Self::Unknown };

@@ -51,9 +51,9 @@ fn a_sample_weighs_the_inverse_of_its_chance() {
 
 #[test]
 fn bytes_are_live_collected_or_untracked_and_each_recording_has_its_own_numbers() {
-    let gone = Collected { object: 1 }.at(Nanos(2));
+    let gone = Collected { object: 1, ..Default::default() }.at(Nanos(2));
     let first = items([allocation(1, 10, 0, 1), allocation(2, 200, 0, 2), allocation(2, 3000, 0, 0), gone]);
-    let second = items([allocation(0, 5, 0, 1), Collected { object: 2 }.at(Nanos(2))]);
+    let second = items([allocation(0, 5, 0, 1), Collected { object: 2, ..Default::default() }.at(Nanos(2))]);
     let aspects = [Aspect::Method, Aspect::Class];
     let mut profile = Allocations::new(&aspects);
     first.chain(second).for_each(|item| profile.feed(&item, &catalog()));
@@ -98,8 +98,15 @@ fn phases_have_only_their_own_time_and_one_without_a_compilation_still_counts() 
         succeeded: false,
         failure,
     };
-    let call =
-        Inlining { compilation: 7, caller: method, bci: 3, callee: MethodId(2), inlined: false, reason: TextId(3) };
+    let call = Inlining {
+        compilation: 7,
+        caller: method,
+        bci: 3,
+        callee: MethodId(2),
+        inlined: false,
+        reason: TextId(3),
+        line: 9,
+    };
     let events = [
         phase(7, 2, 1, 10, 20),
         phase(8, 3, 0, 20, 23),

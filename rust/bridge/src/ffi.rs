@@ -61,6 +61,7 @@ mod bridge {
         Resting = 2,
         HandleOffset = 4,
         AcquiredAtOffset = 8,
+        UnseenOffset = 24,
         StateBytes = 128,
     }
 
@@ -175,6 +176,7 @@ mod bridge {
     struct Decision<'a> {
         caller: MethodName<'a>,
         bci: u32,
+        line: u32,
         callee: MethodName<'a>,
         inlined: bool,
         reason: &'a [u8],

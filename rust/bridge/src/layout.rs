@@ -10,6 +10,7 @@ const_assert_eq!(LockLayout::Armed.repr, layout::ARMED);
 const_assert_eq!(LockLayout::Resting.repr, layout::RESTING);
 const_assert_eq!(LockLayout::HandleOffset.repr as usize, layout::HANDLE);
 const_assert_eq!(LockLayout::AcquiredAtOffset.repr as usize, layout::ACQUIRED_AT);
+const_assert_eq!(LockLayout::UnseenOffset.repr as usize, layout::UNSEEN);
 const_assert_eq!(LockLayout::StateBytes.repr as usize, layout::STATE_BYTES);
 
 const_assert_eq!(ModeBit::Locks.repr, Source::Locks as u32);

@@ -67,8 +67,8 @@ impl Recorder {
     }
 
     pub fn inlining(&mut self, compilation: u32, decision: &ffi::Decision) {
-        let &ffi::Decision { ref caller, bci, ref callee, inlined, reason } = decision;
-        let decision = Decision { caller: caller.into(), bci, callee: callee.into(), inlined, reason };
+        let &ffi::Decision { ref caller, bci, line, ref callee, inlined, reason } = decision;
+        let decision = Decision { caller: caller.into(), bci, line, callee: callee.into(), inlined, reason };
         self.with(|recorder| recorder.inlining(compilation, decision));
     }
 

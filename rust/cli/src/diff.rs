@@ -10,7 +10,7 @@ use evtrace_report::diff::{Comparison, Limit, Objection, Side};
 use evtrace_report::{Format, default_aspects};
 
 use crate::args::{self, Filters};
-use crate::failure::Failure;
+use crate::failure::{Failure, tell};
 use crate::reading::Reader;
 use crate::terminal::screen;
 
@@ -80,6 +80,7 @@ pub fn run(args: &DiffArgs, out: &mut dyn Write) -> Result<(), Failure> {
         Err(Failure::Input(format!("{}: no recorded {lack} to compare", names.join(", "))))
     };
     let comparison = Comparison::new(source, aspects, read(before)?, read(after)?);
+    comparison.warning().inspect(|warning| tell(&format!("warning: {warning}")));
     // The verdict comes last, and stands even if nobody reads the output.
     let written = comparison.write(args.format, args.top, limits, &mut screen(out)).and_then(|()| out.flush());
     match comparison.objection(limits) {

@@ -16,6 +16,7 @@ mod reading;
 #[cfg(target_os = "linux")]
 mod record;
 mod report;
+mod study;
 mod terminal;
 mod top;
 
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         Command::Predict(args) => predict::run(args, out),
         Command::Html(args) => html::run(&args, out),
         Command::Diff(args) => diff::run(&args, out),
+        Command::Study(args) => study::run(args, out),
         Command::Export(args) => export::run(&args, out),
         Command::Push(args) => push::run(&args),
         Command::Print(args) => report::print(&args, out),

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::{Args, ValueEnum};
-use evtrace_analysis::{Aspect, Source};
+use evtrace_analysis::{Aspect, Holds, Source};
 use evtrace_format::Catalog;
 use evtrace_report::{Format, Report, View};
 
@@ -28,6 +28,9 @@ pub struct ReportArgs {
     /// Give the findings of the default report, also as JSON or CSV
     #[arg(long, conflicts_with_all = ["by", "chains", "inlining"])]
     findings: bool,
+    /// List the holds that had waiters, with their number and lengths [default --by: lock-name,owner-line]
+    #[arg(long, conflicts_with_all = ["event", "chains", "findings", "inlining", "thread", "owner", "frame"])]
+    holds: bool,
     /// With --event compiler: list the decisions on calls from or to the methods whose names contain this
     #[arg(long, value_name = "METHOD", conflicts_with = "by")]
     inlining: Option<String>,
@@ -40,7 +43,7 @@ pub struct ReportArgs {
 }
 
 pub fn run(
-    ReportArgs { input, event, by, chains, findings, inlining, top, format }: ReportArgs,
+    ReportArgs { input, event, by, chains, findings, holds, inlining, top, format }: ReportArgs,
     out: &mut dyn Write,
 ) -> Result<(), Failure> {
     let reader = Reader::new(&input.filters, Some(event))?;
@@ -54,6 +57,12 @@ pub fn run(
             return Err(Failure::Usage("--findings needs --event locks or waits".into()));
         }
         None if findings => View::Findings,
+        None if holds && by.is_empty() => View::Holds(vec![Aspect::LockName, Aspect::OwnerLine]),
+        None if holds && by.iter().copied().all(Holds::has) => View::Holds(by),
+        None if holds => {
+            let known = Vec::from_iter(event.aspects().filter(|&aspect| Holds::has(aspect)).map(Aspect::name));
+            return Err(Failure::Usage(format!("--holds goes only by labels and by {}", known.join(", "))));
+        }
         None if by.is_empty() => View::Overview,
         None => View::By(by),
     };

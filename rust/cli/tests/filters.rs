@@ -74,7 +74,7 @@ fn a_filter_that_matches_nothing_gets_the_nearest_name() {
 fn profiles_are_filtered_and_know_what_was_collected_later() {
     let mut scene =
         Scene::lasting(1000).allocate(FRONT, "X", 8, 100).allocate(FRONT, "Y", 16, 200).allocate(BACK, "X", 32, 600);
-    scene.add(900, Body::Collected(Collected { object: 100 }));
+    scene.add(900, Body::Collected(Collected { object: 100, ..Default::default() }));
     let trace = scene.bytes();
     assert_eq!(rows(&report("--event alloc --by class --to 0.5s", &trace), "live_bytes"), ["Y 16", "X 0"]);
     assert_eq!(rows(&report("--event alloc --by class --thread back", &trace), "bytes"), ["X 32"]);

@@ -4,7 +4,7 @@ mod common;
 
 use common::scene::{FRONT, Scene};
 use common::{evtrace, report};
-use evtrace_format::{Body, Collected, Survived};
+use evtrace_format::{Body, Collected, Inlining, Nanos, Survived};
 use serde_json::{Value, json};
 
 const FIGURES: [&str; 4] = ["live_bytes", "survivor_bytes", "recent_bytes", "untracked_bytes"];
@@ -18,7 +18,7 @@ fn objects() -> Scene {
     let objects = [(1, 100), (20, 200), (300, 300), (4000, 500)];
     let mut scene =
         objects.iter().fold(Scene::lasting(1000), |scene, &(size, at)| scene.allocate(FRONT, "X", size, at));
-    scene.add(400, Body::Collected(Collected { object: 200 }));
+    scene.add(400, Body::Collected(Collected { object: 200, ..Default::default() }));
     scene
 }
 
@@ -39,7 +39,7 @@ fn only_a_collection_of_the_whole_heap_makes_an_object_live() {
     assert_eq!(figures(&report("--event alloc --by class --to 350ms --thread front", &trace)), json!([1, 300, 0, 0]));
     let csv = evtrace("report - --event alloc --by class --format csv", &trace).stdout;
     assert!(
-        csv.ends_with("live_bytes,untracked_bytes,survivor_bytes,recent_bytes\nX,4321,4,4,1,0,300,4000\n"),
+        csv.ends_with("age_max_ns\nX,4321,4,4,1,0,300,4000,1,200000000,200000000,200000000,700000000,900000000\n"),
         "{csv}"
     );
     let text = evtrace("report - --event alloc", &trace).stdout;
@@ -66,4 +66,28 @@ fn samples_that_miss_loops_are_called_biased() {
         assert_eq!(report("--event methods", &scene.bytes())["biased"], biased);
         assert_eq!(evtrace("report - --event methods", &scene.bytes()).stdout.contains("are biased"), biased);
     }
+}
+
+#[test]
+fn a_lifetime_ends_with_the_collection_and_not_when_that_is_noticed() {
+    let mut scene = [100, 200, 300].iter().fold(Scene::lasting(1000), |scene, &at| scene.allocate(FRONT, "X", 8, at));
+    scene.add(350, Body::Collected(Collected { object: 300, age: Nanos::ZERO }));
+    for object in [100, 200] {
+        scene.add(1000, Body::Collected(Collected { object, age: Nanos::millis(400) }));
+    }
+    let row = &report("--event alloc", &scene.bytes())["rows"][0];
+    let figures = ["collected_objects", "lifetime_p50_ns", "lifetime_max_ns", "age_max_ns"].map(|name| &row[name]);
+    assert_eq!(json!(figures), json!([3, 400_000_000, 500_000_000, 0]));
+}
+
+#[test]
+fn a_decision_has_its_line() {
+    let mut scene = Scene::lasting(1000);
+    let [caller, callee] = ["sum", "twice"].map(|name| scene.method("p.A", name));
+    scene.add(1, Body::Inlining(Inlining { caller, bci: 11, line: 42, callee, inlined: true, ..Default::default() }));
+    let trace = scene.bytes();
+    assert_eq!(report("--event compiler --inlining sum", &trace)["rows"][0]["key"][6], "42");
+    assert!(
+        evtrace("report - --event compiler --inlining sum", &trace).stdout.contains("p.A.sum  42    11   p.A.twice")
+    );
 }

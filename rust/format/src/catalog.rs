@@ -17,6 +17,8 @@ pub struct Process {
     pub pid: u32,
     /// The name of its trace, as given to [`Catalog::name_trace`].
     pub trace: String,
+    /// Those of its recording. Each set of labels makes a process of its own.
+    pub labels: Vec<(String, String)>,
 }
 
 #[derive(Debug)]
@@ -170,7 +172,8 @@ impl Catalog {
     }
 
     pub(crate) fn begin_recording(&mut self, info: &ChunkInfo) {
-        let process = Process { program: info.program.clone(), pid: info.pid, trace: self.trace_name.clone() };
+        let (program, labels) = (info.program.clone(), info.labels.clone());
+        let process = Process { program, pid: info.pid, trace: self.trace_name.clone(), labels };
         self.current_process = ProcessId(self.processes.add(process));
         self.clock.clear();
     }

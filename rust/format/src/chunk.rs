@@ -20,9 +20,11 @@ pub const ENVELOPE_BYTES: usize = 20;
 
 pub(crate) const CHUNK_MAGIC: [u8; 4] = *b"EVch";
 pub(crate) const INFO_TAG: u64 = 1;
+/// Each label has a record of its own, straight after that one.
+pub(crate) const LABEL_TAG: u64 = 55;
 
 /// Deflate can make incompressible data a little longer.
-const STORED_LIMIT: usize = limits::CHUNK_BYTES + limits::CHUNK_BYTES / 8;
+pub(crate) const STORED_LIMIT: usize = limits::CHUNK_BYTES + limits::CHUNK_BYTES / 8;
 /// The fastest level that fits its codes to the data.
 const COMPRESSION_LEVEL: i32 = 2;
 /// A window of 32 KiB, and no header or checksum of deflate's own.
@@ -75,10 +77,40 @@ pub struct ChunkInfo {
     pub unpolled_loops: bool,
     /// Whether it is the last only of its file, and the recording goes on in the next of a [series](crate::series).
     pub continued: bool,
+    /// The recording's `x-` keys, in lower case, with their values.
+    pub labels: Vec<(String, String)>,
 }
 
+/// The fields of that record and the words of an envelope, in their order, for the reader in Java.
+#[cfg(test)]
+pub(crate) const INFO_FIELDS: [(&str, &str); 16] = [
+    ("long", "sequence"),
+    ("long", "start"),
+    ("long", "end"),
+    ("long", "settled"),
+    ("boolean", "last"),
+    ("long", "wallOffset"),
+    ("long", "pid"),
+    ("String", "jvm"),
+    ("String", "program"),
+    ("String", "settings"),
+    ("boolean", "keepsPending"),
+    ("long", "shortfall"),
+    ("long", "droppedNames"),
+    ("long", "clockMoved"),
+    ("boolean", "unpolledLoops"),
+    ("boolean", "continued"),
+];
+#[cfg(test)]
+pub(crate) const ENVELOPE_WORDS: [&str; 5] = ["magic", "stored_bytes", "record_bytes", "checksum", "own_checksum"];
+
 impl ChunkInfo {
-    /// Appends this as a record, which must be the first of its chunk.
+    /// The value of a label.
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.labels.iter().find(|label| label.0 == key).map(|label| label.1.as_str())
+    }
+
+    /// Appends this as records, which must be the first of its chunk.
     pub fn write(&self, out: &mut Vec<u8>) {
         put_record(out, INFO_TAG, |body| {
             let numbers = [self.sequence, self.start.0, self.end.0, self.settled.0, self.last.into()];
@@ -95,6 +127,14 @@ impl ChunkInfo {
             body.put_varint(self.unpolled_loops.into());
             body.put_varint(self.continued.into());
         });
+        for (key, value) in &self.labels {
+            put_record(out, LABEL_TAG, |body| {
+                // To an older reader, this is an event of an unknown type.
+                body.put_varint(0);
+                put_string(body, key);
+                put_string(body, value);
+            });
+        }
     }
 
     pub(crate) fn read(body: &mut Cursor) -> Result<Self, Malformed> {
@@ -115,6 +155,7 @@ impl ChunkInfo {
             clock_moved: body.varint()? as i64,
             unpolled_loops: bool::read(body)?,
             continued: bool::read(body)?,
+            labels: Vec::new(),
         })
     }
 }

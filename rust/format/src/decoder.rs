@@ -1,6 +1,6 @@
 //! Turns one chunk's records into definitions and events.
 
-use crate::chunk::INFO_TAG;
+use crate::chunk::{INFO_TAG, LABEL_TAG};
 use crate::definition::{LOCK_TAG, METHOD_TAG, STACK_TAG, THREAD_TAG};
 use crate::schema::PENDING_TAG;
 use crate::{
@@ -37,6 +37,11 @@ impl Chunk {
         let first = records.next().transpose()?.filter(|record| record.tag == INFO_TAG);
         let info = ChunkInfo::read(&mut first.ok_or(Malformed("a chunk does not begin with its description"))?.body)?;
         let mut chunk = Self { info, ..Self::default() };
+        while let Some(Ok(Record { tag: LABEL_TAG, mut body, .. })) = records.clone().next() {
+            records.next();
+            body.varint()?;
+            chunk.info.labels.push((body.string()?, body.string()?));
+        }
         let mut block = Vec::with_capacity(BLOCK.min(bytes.len() / LEAST_EVENT_BYTES));
         let (mut time, mut partial) = (Nanos::ZERO, Stack::default());
         for record in records {

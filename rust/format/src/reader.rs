@@ -10,7 +10,7 @@ use crate::{Catalog, ChunkInfo, Event, Loss, Nanos, OpenError, Shortfall, Warnin
 
 /// A thread can be descheduled between reading the clock and writing its event, so events are
 /// held back for this long past the time that a chunk calls settled.
-const SLACK: Nanos = Nanos::millis(1000);
+pub(crate) const SLACK: Nanos = Nanos::millis(1000);
 
 /// Bounds the memory for held-back events.
 const MOST_HELD_BACK: usize = 4 << 20;

@@ -136,8 +136,8 @@ events! {
         length: Nanos,
     }
 
-    /// A run of short exclusive holds that were not recorded one by one. On a very hot lock, `held`
-    /// and `count` are estimated from a part of them.
+    /// A run of short exclusive holds that were not recorded one by one. On a very hot lock, `held` is
+    /// estimated from a part of them, and so is `count` where the front end does not count them.
     ShortHolds = 20 "short-holds" {
         /// The lock.
         lock: LockId,
@@ -233,6 +233,39 @@ events! {
         millicores: u32,
     }
 
+    /// With `consumer=java+file`, a flush has given the program the part so far of a wait that is open. It adds nothing
+    /// to that wait.
+    WaitPart = 53 "wait-part" {
+        /// The wait.
+        wait: WaitId,
+        /// The lock.
+        lock: LockId,
+        /// The blocked thread.
+        thread: ThreadId,
+        /// Its stack.
+        stack: StackId,
+        /// The length of the part.
+        duration: Nanos,
+        /// In a file, it is always unfinished.
+        outcome: Outcome,
+    }
+
+    /// The program says that it has done more operations.
+    Operations = 51 "operations" {
+        /// The time since the last of those that were told before, or since the start.
+        span: Nanos,
+        /// How many.
+        count: u64,
+    }
+
+    /// With `precision=exact`, owners have spent time on their stacks, which they would otherwise have had for the program.
+    Walked = 52 "walked" {
+        /// The time since the last of the walks that were told before, or since the start.
+        span: Nanos,
+        /// The time of the walks in that.
+        walking: Nanos,
+    }
+
     /// A safepoint ends, during which some lock was contended.
     Pause = 25 "pause" {
         /// What the JVM did in it.
@@ -267,6 +300,8 @@ events! {
     Collected = 27 "collected" {
         /// The number that its [`Allocation`] gave it.
         object: u32,
+        /// How long ago the collection ended, if that is known.
+        age: Nanos,
     }
 
     /// Says how far the collections have got. Sampled objects that they found dead are [`Collected`] at the same time.
@@ -335,6 +370,8 @@ events! {
         inlined: bool,
         /// The compiler's reason.
         reason: TextId,
+        /// The call's source line, or zero.
+        line: u32,
     }
 
     /// As the recording ends, a lock is held though its owner has left the code that took it. The [`Hold`] that

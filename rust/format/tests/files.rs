@@ -16,7 +16,7 @@ fn trace(run: u32) -> Vec<u8> {
     let mut records = Vec::new();
     ChunkInfo { last: true, end: Nanos(9), ..ChunkInfo::default() }.write(&mut records);
     if run > 0 {
-        Collected { object: run }.at(Nanos(1)).write(Nanos::ZERO, &mut records);
+        Collected { object: run, ..Default::default() }.at(Nanos(1)).write(Nanos::ZERO, &mut records);
     }
     [FILE_HEADER.to_vec(), seal(&records)].concat()
 }

@@ -75,7 +75,13 @@ methods! {
     "getConfiguration" "()Ljava/lang/String;"
     fn get_configuration(env, host) -> Local {
         let configuration = host.manager().configuration();
-        Ok(if configuration.is_empty() { Local::default() } else { env.new_string(configuration)? })
+        Ok(if configuration.is_empty() { Local::default() } else { env.new_string(&configuration)? })
+    }
+
+    "countOperations" "(JJ)V"
+    fn count_operations(_, host, thread: jlong, count: jlong) -> () {
+        host.manager().add_operations(thread as u64, count as u64);
+        Ok(())
     }
 
     "putNativeStatistics" "(Ljava/util/Map;)V"
@@ -195,7 +201,7 @@ methods! {
     ) -> () {
         let (caller, callee, reason) = (env.text(caller)?, env.text(callee)?, env.text(reason)?);
         let (caller, callee, bci) = (method_name(&caller), method_name(&callee), bci.max(0) as u32);
-        let decision = Decision { caller, bci, callee, inlined, reason: reason.as_bytes() };
+        let decision = Decision { caller, bci, line: 0, callee, inlined, reason: reason.as_bytes() };
         host.with_recorder(&mut |recorder| recorder.inlining(compilation as u32, decision));
         Ok(())
     }

@@ -49,6 +49,9 @@ fn describe(traces: &Traces, trace: &Trace, catalog: &mut Catalog, columns: &mut
         row("Program", format!("{} (pid {})", first.program, first.pid).trim_start().into());
         row("JVM", first.jvm.clone());
         row("Settings", first.settings.clone());
+        for start in starts.iter().filter(|start| !start.labels.is_empty()) {
+            row("Labels", Vec::from_iter(start.labels.iter().map(|(key, value)| format!("{key}={value}"))).join(","));
+        }
         let older = if first.sequence > 0 { " (older chunks were discarded)" } else { "" };
         row("Start", wall_time(first.start, first.wall_offset) + older);
     }

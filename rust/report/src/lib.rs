@@ -24,8 +24,11 @@ pub mod info;
 pub mod predict;
 pub mod print;
 mod profiles;
+mod runs;
 mod screen;
 mod sheet;
+mod statistics;
+pub mod study;
 mod waits;
 
 use evtrace_analysis::{Aspect, Error, Source, Traces};
@@ -51,6 +54,8 @@ pub enum View {
     Findings,
     /// A row for each combination of these aspects of the source.
     By(Vec<Aspect>),
+    /// The holds that had waiters, with a row for each combination of these aspects.
+    Holds(Vec<Aspect>),
     /// The waits whose owners were blocked themselves.
     Chains,
     /// The compilers' decisions on the calls from or to the methods whose names contain this.
@@ -75,6 +80,7 @@ impl Report {
     pub fn write(&self, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
         match (&self.view, self.source) {
             (View::Findings, _) if self.format != Format::Table => waits::findings::write(self, traces, out),
+            (View::Holds(by), _) => waits::holds::write(self, by, traces, out),
             (View::Chains, _) => waits::chains::write(self, traces, out),
             (View::Inlining(method), _) => profiles::compiler::write_decisions(self, method, traces, out),
             (_, Source::Locks | Source::Waits) if self.is_overview() => waits::overview::write(self, traces, out),
@@ -91,6 +97,17 @@ impl Report {
 
     fn aspects(&self) -> &[Aspect] {
         if let View::By(aspects) = &self.view { aspects } else { default_aspects(self.source) }
+    }
+}
+
+/// What a source's main figure is called.
+fn subject(source: Source) -> &'static str {
+    match source {
+        Source::Locks => "Blocked time",
+        Source::Waits => "Waiting time",
+        Source::Alloc => "Allocation",
+        Source::Methods => "Running time",
+        Source::Compiler => "Compilation time",
     }
 }
 

@@ -17,6 +17,8 @@ pub enum Unit {
     Count,
     Bytes,
     Time,
+    /// A time of which zero means that there is none.
+    Lasted,
 }
 
 impl Unit {
@@ -24,7 +26,8 @@ impl Unit {
         match self {
             Self::Count => number(value),
             Self::Bytes => bytes(value),
-            Self::Time => duration(Nanos(value)),
+            Self::Lasted if value == 0 => String::new(),
+            Self::Time | Self::Lasted => duration(Nanos(value)),
         }
     }
 }

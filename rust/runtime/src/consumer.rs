@@ -9,12 +9,15 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{error, fmt};
 
+use evtrace_format::{Body, Event};
 use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex, RwLock};
 
 use crate::buffers::{Buffer, Glossary};
 use crate::control::PATIENCE;
-use crate::{ControlError, TraceManager, writer};
+use crate::statistics::{Lost, Unreported};
+use crate::writer::{self, Told};
+use crate::{ControlError, TraceManager};
 
 /// The handle of the queue of buffers that await the consumer.
 pub const FLUSH_QUEUE: i64 = 0x4556_5155_0000_0001;
@@ -103,6 +106,10 @@ pub(crate) struct Consumer {
     /// For each thread whose events stay out of the trace, how many reasons there are for that.
     muted: RwLock<HashMap<u64, u32>>,
     metadata_reset: AtomicBool,
+    /// What flushes have given it of the waits and holds that were going on.
+    pub told: Mutex<Told>,
+    /// What it has missed, though a file has not.
+    pub lost: Unreported,
 }
 
 impl Consumer {
@@ -117,6 +124,19 @@ impl Consumer {
         }
         books.waiting.push_back(buffer);
         self.changed.notify_all();
+    }
+
+    /// How many buffers it has yet to finish with.
+    pub fn backlog(&self) -> usize {
+        self.books.lock().unconsumed.len()
+    }
+
+    /// Notes events that only it has missed.
+    pub fn lose(&self, events: &[Event]) {
+        for event in events {
+            let count = if let Body::Loss(loss) = event.body { loss.count.into() } else { 1 };
+            self.lost.add(Lost { since: event.time, count });
+        }
     }
 
     pub fn is_muted(&self, thread: u64) -> bool {
@@ -239,7 +259,11 @@ impl TraceManager {
     /// Counts the events of a buffer from the byte `start` on as dropped, since its reader could not pass them on.
     pub fn lose_events(&self, buffer: i64, start: usize) -> Result<(), BadHandle> {
         let events: Vec<_> = self.consumer.with_loan(buffer, |buffer| buffer.read_events(start).collect())?;
-        self.statistics.written.subtract(writer::account(self, &events, false));
+        if self.mode().to_java() && self.mode().to_file() {
+            self.consumer.lose(&events);
+        } else {
+            self.statistics.written.subtract(writer::account(self, &events, false));
+        }
         Ok(())
     }
 
@@ -316,6 +340,8 @@ impl TraceManager {
         let mut books = self.consumer.books.lock();
         books.open = open;
         if open {
+            *self.consumer.told.lock() = Told::default();
+            self.consumer.lost.take();
             books.first_delivery = books.last_delivery + 1;
             self.discard_unwanted(&mut books);
         } else {

@@ -9,7 +9,7 @@ use std::{error, fmt, io};
 use crate::config::{Config, ConfigError, Destination};
 use crate::mode::Mode;
 use crate::vm::World;
-use crate::writer::{self, Command, Snapshot, Store};
+use crate::writer::{self, Arrears, Command, Snapshot, Store};
 use crate::{TraceManager, clock};
 
 /// How long a caller waits for the writer thread or a consumer, which may have stalled for ever.
@@ -98,7 +98,7 @@ impl TraceManager {
         settings: &str,
         control: &mut Control,
     ) -> Result<Option<PathBuf>, ControlError> {
-        let to_file = config.consumer == Destination::File;
+        let to_file = config.consumer != Destination::Java;
         let store = to_file.then(|| self.open(&config, !Config::names_file(settings), control)).transpose()?;
         let path = store.as_ref().map(|store| store.path().to_owned());
 
@@ -108,6 +108,8 @@ impl TraceManager {
         self.discard_leftovers();
         self.pool.set_budget(budget.buffers);
         self.tables.set_budget(budget.definitions);
+        self.sources.tallies.reset();
+        *self.start_text.lock() = settings.into();
         self.set_started(clock::now());
         let engines = self.sources.engines();
         engines.iter().for_each(|engine| engine.reset(self, &config));
@@ -141,12 +143,12 @@ impl TraceManager {
     }
 
     /// Completes the recording. Returns its file, if there is one.
-    pub fn stop(&self) -> Result<Option<PathBuf>, ControlError> {
+    pub fn stop(&'static self) -> Result<Option<PathBuf>, ControlError> {
         self.finish(&mut self.control.lock())
     }
 
     /// Completes the recording, if there is one, as the JVM exits. None can start afterwards.
-    pub fn shut_down(&self) {
+    pub fn shut_down(&'static self) {
         let Some(mut control) = self.control.try_lock_for(PATIENCE) else { return };
         if control.recording.is_some()
             && let Err(error) = self.finish(&mut control)
@@ -157,7 +159,7 @@ impl TraceManager {
     }
 
     /// Writes the recording so far to `path`, as a complete trace. The recording goes on.
-    pub fn dump(&self, path: &Path) -> Result<(), ControlError> {
+    pub fn dump(&'static self, path: &Path) -> Result<(), ControlError> {
         let control = self.control.lock();
         if control.recording.as_ref().ok_or(NOT_RECORDING)?.path.is_none() {
             return Err(ControlError::State("there is nothing to dump, since the events go to a Java consumer"));
@@ -165,6 +167,7 @@ impl TraceManager {
         let failed = |error: io::Error| ControlError::File(path.into(), error);
         let target = writer::claim_for_dump(path).map_err(failed)?;
         let mut snapshot = Snapshot::default();
+        self.tell_tallies();
         self.vm.at_safepoint(&mut |world| snapshot = self.snapshot(world, self.mode()));
         let copy = self.mailbox.ask(|reply| Command::Dump(snapshot, reply), PATIENCE).ok_or(STALLED);
         drop(control);
@@ -175,12 +178,22 @@ impl TraceManager {
     }
 
     /// In a safepoint, queues every thread's part-filled buffer. Returns once they are in the file,
-    /// or in the Java consumer's queue.
+    /// or in the Java consumer's queue. That also gets the waits and holds that are going on.
     pub fn flush(&self) -> Result<(), ControlError> {
         let control = self.control.lock();
         control.recording.as_ref().ok_or(NOT_RECORDING)?;
-        self.vm.at_safepoint(&mut |_| _ = self.threads.reclaim(&self.pool));
-        self.mailbox.ask(Command::Flush, PATIENCE).ok_or(STALLED)
+        let (mode, mut arrears) = (self.mode(), Arrears::default());
+        let mut look = |world: &dyn World| {
+            arrears.overdue = self.sources.engines().iter().flat_map(|engine| engine.overdue(self, mode)).collect();
+            if mode.to_java() {
+                let Snapshot { time, events } = self.snapshot(world, mode);
+                arrears.parts = self.consumer.told.lock().tell(time, events);
+            }
+            self.threads.reclaim(&self.pool);
+        };
+        // The end of a wait must not reach the consumer before it is known that a part of it has been told.
+        self.mailbox.hold_writer(|| self.vm.at_safepoint(&mut look));
+        self.mailbox.ask(|reply| Command::Flush(arrears, reply), PATIENCE).ok_or(STALLED)
     }
 
     /// The state of the tracer and its statistics, for a person to read.
@@ -197,9 +210,10 @@ impl TraceManager {
         status
     }
 
-    fn finish(&self, control: &mut Control) -> Result<Option<PathBuf>, ControlError> {
+    fn finish(&'static self, control: &mut Control) -> Result<Option<PathBuf>, ControlError> {
         let recording = control.recording.take().ok_or(NOT_RECORDING)?;
         let mut snapshot = Snapshot::default();
+        self.tell_tallies();
         self.vm.at_safepoint(&mut |world| {
             // Hooks check the mode after reading the clock, so no event is later than the snapshot.
             self.set_mode(Mode::default());

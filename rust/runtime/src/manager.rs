@@ -34,6 +34,8 @@ pub struct TraceManager {
     pub(crate) vm: Box<dyn Vm>,
     /// The configuration as the JVM was given it.
     pub(crate) launch_text: String,
+    /// What was given to the latest start.
+    pub(crate) start_text: Mutex<String>,
     pub(crate) launch: Config,
     mode: AtomicU32,
     started: AtomicU64,
@@ -58,6 +60,7 @@ impl TraceManager {
         let manager = Box::leak(Box::new(Self {
             vm,
             launch_text: configuration.into(),
+            start_text: Mutex::default(),
             launch,
             mode: 0.into(),
             started: 0.into(),
@@ -76,9 +79,9 @@ impl TraceManager {
         Ok(manager)
     }
 
-    /// The settings exactly as they were given to [`Self::new`].
-    pub fn configuration(&self) -> &str {
-        &self.launch_text
+    /// The settings as they were given to [`Self::new`], with the labels that were given to the latest start.
+    pub fn configuration(&self) -> String {
+        crate::config::with_labels_of(&self.launch_text, &self.start_text.lock())
     }
 
     /// Whether a recording is under way.

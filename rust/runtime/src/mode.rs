@@ -10,11 +10,16 @@ pub(crate) struct Mode(pub u32);
 impl Mode {
     const EXACT: u32 = 4;
     const JAVA: u32 = 8;
+    const NO_FILE: u32 = 1 << 15;
     const DEPTH_SHIFT: u32 = 16;
 
     pub fn of(config: &Config) -> Self {
         let exact = if config.exact { Self::EXACT } else { 0 };
-        let java = if config.consumer == Destination::Java { Self::JAVA } else { 0 };
+        let java = match config.consumer {
+            Destination::File => 0,
+            Destination::Java => Self::JAVA | Self::NO_FILE,
+            Destination::Both => Self::JAVA,
+        };
         Self(config.events.0 | exact | java | (config.stack_depth as u32) << Self::DEPTH_SHIFT)
     }
 
@@ -51,6 +56,10 @@ impl Mode {
     /// A Java consumer gets each thread's events apart, so it is given whole waits, not their ends.
     pub fn to_java(self) -> bool {
         self.0 & Self::JAVA != 0
+    }
+
+    pub fn to_file(self) -> bool {
+        self.0 & Self::NO_FILE == 0
     }
 
     pub fn stack_depth(self) -> usize {

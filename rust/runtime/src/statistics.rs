@@ -32,6 +32,22 @@ pub(crate) struct Lost {
     pub count: u64,
 }
 
+/// The sum of such losses.
+#[derive(Default)]
+pub(crate) struct Unreported(Mutex<Option<Lost>>);
+
+impl Unreported {
+    pub fn add(&self, lost: Lost) {
+        let mut sum = self.0.lock();
+        let merge = |earlier: Lost| Lost { since: earlier.since.min(lost.since), count: earlier.count + lost.count };
+        *sum = Some(sum.map_or(lost, merge));
+    }
+
+    pub fn take(&self) -> Option<Lost> {
+        self.0.lock().take()
+    }
+}
+
 const COUNTERS: usize = 10;
 
 #[derive(Default)]
@@ -47,7 +63,7 @@ pub(crate) struct Statistics {
     pub waits_untracked: Counter,
     pub objects_untracked: Counter,
     pub loans_untracked: Counter,
-    unreported: Mutex<Option<Lost>>,
+    unreported: Unreported,
     /// Events were lost for want of memory, as opposed to a failed write, which has its own warning.
     shortage: AtomicBool,
     /// The counters' values at the last reset.
@@ -62,9 +78,7 @@ impl Statistics {
     }
 
     pub fn report_later(&self, lost: Lost) {
-        let mut unreported = self.unreported.lock();
-        let merge = |earlier: Lost| Lost { since: earlier.since.min(lost.since), count: earlier.count + lost.count };
-        *unreported = Some(unreported.map_or(lost, merge));
+        self.unreported.add(lost);
     }
 
     pub fn note_shortage(&self) {
@@ -76,7 +90,7 @@ impl Statistics {
     }
 
     pub fn take_unreported(&self) -> Option<Lost> {
-        self.unreported.lock().take()
+        self.unreported.take()
     }
 }
 

@@ -57,9 +57,12 @@ pub fn spell(label: &Label, catalog: &Catalog) -> String {
         }
         // The trace tells a process from one with the same id on another host.
         Label::Process(id) => {
-            let Some(Process { program, pid, trace, .. }) = catalog.process(*id) else { return unknown(catalog) };
+            let Some(Process { program, pid, trace, labels, .. }) = catalog.process(*id) else {
+                return unknown(catalog);
+            };
+            let labels: String = labels.iter().map(|(key, value)| format!(", {key}={value}")).collect();
             let comma = if trace.is_empty() { "" } else { ", " };
-            format!("{program} (pid {pid}{comma}{trace})").trim_start().into()
+            format!("{program} (pid {pid}{comma}{trace}{labels})").trim_start().into()
         }
     }
 }

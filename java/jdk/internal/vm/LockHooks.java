@@ -38,6 +38,9 @@ public final class LockHooks {
     private static final int TIMED_OUT = 3;
     private static final int INTERRUPTED = 4;
 
+    /** Is added to the handle of a lock whose release was only counted. */
+    private static final int COUNTED = 1 << 30;
+
     // The state of a StampedLock.
     private static final long READERS = 127;
     private static final long WRITER = 128;
@@ -55,6 +58,8 @@ public final class LockHooks {
     private static final long ABSENT_OWNERS = ENABLED ? absentOwnersAddress() : 0;
     private static final long WORDS = ENABLED ? wordsAddress() : 0;
     private static final long ACQUISITIONS = ENABLED ? acquisitionsAddress() : 0;
+    private static final long UNSEEN = ENABLED ? unseenAddress() : 0;
+    private static final int RESTING = ENABLED ? restingBit() : 0;
     private static final long STATE_BYTES = ENABLED ? stateBytes() : 0;
     private static final int ARMED = ENABLED ? armedBit() : 0;
     private static final int IN_USE = ENABLED ? inUseBits() : 0;
@@ -187,13 +192,24 @@ public final class LockHooks {
     }
 
     /**
-     * The exclusive owner is about to release. Returns a value for {@link #released}: zero if the
-     * lock is not armed, and otherwise its handle, negated if no stack is wanted.
+     * The exclusive owner is about to release. Returns a value for {@link #released}: zero if the lock is
+     * neither armed nor resting, and otherwise its handle, negated if no stack is wanted.
      */
     @Hidden @ForceInline
     public static int releasing(Object lock) {
         int handle = LockFields.handle(lock);
-        return !isArmed(handle) ? 0 : release(Thread.currentThread(), currentId(), handle) ? handle : -handle;
+        return !isArmed(handle) ? countUnseen(handle) : release(Thread.currentThread(), currentId(), handle) ? handle : -handle;
+    }
+
+    /** Counts a release that is not reported, if the lock rests. Only its owner writes that count. */
+    @ForceInline
+    static int countUnseen(int handle) {
+        if (handle == 0 || (U.getInt(null, WORDS + handle * STATE_BYTES) & RESTING) == 0) {
+            return 0;
+        }
+        long count = UNSEEN + handle * STATE_BYTES;
+        U.putInt(null, count, U.getInt(null, count) + 1);
+        return -(handle + COUNTED);
     }
 
     /** The current thread is about to release a synchronizer in shared mode. Returns a value for {@link #released}. */
@@ -219,6 +235,11 @@ public final class LockHooks {
     public static void released(int release, boolean happened) {
         if (release > 0 && happened) {
             finishRelease(Thread.currentThread(), currentId());
+        } else if (release < -COUNTED && !happened) {
+            long count = UNSEEN + (-release - COUNTED) * STATE_BYTES;
+            int before = U.getInt(null, count);
+            // A thread that is not the owner may find it taken by now. The top bit is the runtime's.
+            U.putInt(null, count, before << 1 == 0 ? before : before - 1);
         } else if (release != 0 && !happened) {
             retain(currentId(), Math.abs(release));
         }
@@ -320,6 +341,8 @@ public final class LockHooks {
     private static native long absentOwnersAddress();
     private static native long wordsAddress();
     private static native long acquisitionsAddress();
+    private static native long unseenAddress();
+    private static native int restingBit();
     private static native long stateBytes();
     private static native int armedBit();
     private static native int inUseBits();

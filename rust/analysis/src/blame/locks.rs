@@ -15,6 +15,7 @@ use super::hangs::Hangs;
 use super::machine::Machine;
 use super::open_waits::OpenWaits;
 use super::recent::Recent;
+use super::skipped::Skipped;
 use super::states::{States, Witnesses};
 use super::timeline::{EndedWait, Span};
 use super::timelines::Timelines;
@@ -40,6 +41,7 @@ pub(super) struct Locks {
     states: States,
     /// By lock: the latest sample of its exclusive holds, and of its shared ones.
     samples: Vec<[Option<(StackId, CulpritId)>; 2]>,
+    skipped: Skipped,
     hangs: Hangs,
     /// The start and end of a loss that the events have not yet passed.
     loss: Option<(Nanos, Nanos)>,
@@ -96,6 +98,7 @@ impl Locks {
     /// Ends the recording at `time`.
     pub fn finish(mut self, time: Nanos, out: &mut Output) {
         self.pass_loss(Nanos(u64::MAX));
+        std::mem::take(&mut self.skipped).finish(out);
         self.hangs.report(self.open.iter().map(|(_, open)| open).collect(), out);
         for wait in self.open.iter().map(|(wait, _)| wait).collect::<Vec<_>>() {
             self.end(wait, time, Outcome::Unfinished);
@@ -204,6 +207,9 @@ impl Locks {
             if duration == Nanos::ZERO {
                 return;
             }
+            if !shared {
+                self.skipped.sample(lock, duration);
+            }
         }
         let sampled = hold.sampling == Sampling::Stackless;
         let owner = self.owner(thread, if sampled { self.sample(lock, shared).0 } else { hold.stack });
@@ -212,21 +218,11 @@ impl Locks {
         // A borrowed stack is of another call, and would not meet this one's.
         let acquisition = if sampled { StackId::UNKNOWN } else { acquisition };
         let at_least = hold.at_least || unfinished;
-        let (count, creates) =
-            (pools::stands_for(duration, hold.length), shared && pools::is_creation(out.catalog, owner));
-        out.held(
-            &Held {
-                lock,
-                duration: Nanos(duration.0 / count),
-                count,
-                at_least,
-                owner: owner.ids(),
-                unfinished,
-                acquisition,
-                blocked,
-            },
-            time,
-        );
+        let count = pools::stands_for(duration, hold.length);
+        let creates = shared && pools::is_creation(out.catalog, owner);
+        let held = Held { lock, count, at_least, unfinished, acquisition, blocked, ..Held::default() };
+        let (each, is_estimate) = (Nanos(duration.0 / count), sampled || hold.length != Nanos::ZERO);
+        out.held(&Held { duration: each, time: duration, owner: owner.ids(), is_estimate, ..held }, time);
         let hold = if unfinished { self.hangs.note_hold(hold) } else { hold };
         let is_unusually_long = self.sample(lock, shared).0 == hold.stack;
         let Some(timeline) = self.timelines.get_mut(lock) else { return };
@@ -243,11 +239,12 @@ impl Locks {
     }
 
     #[inline]
-    fn short_holds(&mut self, ShortHolds { lock, age, span, held, count }: ShortHolds, time: Nanos, out: &mut Output) {
-        let count = u64::from(count.max(1));
+    fn short_holds(&mut self, run: ShortHolds, time: Nanos, out: &mut Output) {
+        let ShortHolds { lock, age, span, held, .. } = run;
         let (start, culprit) = (time - age, self.sample(lock, false).1);
-        let owner = self.culprits.get(culprit).owner.ids();
-        out.held(&Held { lock, duration: Nanos(held.0 / count), count, owner, ..Held::default() }, time);
+        if out.admits_holds(lock, time) {
+            self.skipped.add(run, self.culprits.get(culprit).owner.ids(), out);
+        }
         if let Some(timeline) = self.timelines.get_mut(lock) {
             timeline.add_span(Span { start, end: start + span, culprit, held: Some(held), creates: false });
         }

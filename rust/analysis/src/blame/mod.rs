@@ -20,6 +20,7 @@ mod portion;
 mod recent;
 mod roots;
 mod series;
+mod skipped;
 mod states;
 mod timeline;
 mod timelines;

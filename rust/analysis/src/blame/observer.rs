@@ -124,8 +124,12 @@ pub struct Link {
 pub struct Held {
     /// The lock.
     pub lock: LockId,
-    /// The length of the hold, or the mean length of a run of short ones.
+    /// The length of the hold, or of the sample that stands for skipped ones.
     pub duration: Nanos,
+    /// The time of them all.
+    pub time: Nanos,
+    /// Whether their number, length or owner is estimated from a sample.
+    pub is_estimate: bool,
     /// How many holds. It is zero for an unfinished one beyond the filter's time range.
     pub count: u64,
     /// Whether the hold began, unseen, before anyone waited.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use evtrace_format::{Catalog, Nanos, ThreadId};
+use evtrace_format::{Catalog, Cause, LockId, Nanos, ThreadId};
 
 use super::division::{Division, Explained};
 use super::roots::Roots;
@@ -29,9 +29,9 @@ impl Sieve {
         Self { matcher, kept: Division::default() }
     }
 
-    fn pick(&mut self, Link { thread, stack, lock }: Link, all: &Division, catalog: &Catalog) -> Option<&Division> {
-        let matcher = &mut self.matcher;
-        if !matcher.thread(thread, catalog) || !matcher.lock(lock, catalog) {
+    fn pick(&mut self, wait: &Explained, all: &Division, catalog: &Catalog) -> Option<&Division> {
+        let (matcher, Link { thread, stack, lock }) = (&mut self.matcher, wait.waiter);
+        if !matcher.thread(thread, catalog) || !matcher.lock(lock, wait.cause, catalog) {
             return None;
         }
         let waiter_has_frame = matcher.stack(stack, catalog);
@@ -63,16 +63,24 @@ impl Output<'_> {
             return true;
         };
         matcher.thread(thread, catalog)
-            && matcher.lock(lock, catalog)
+            && matcher.lock(lock, Cause::Lock, catalog)
             && matcher.stack(stack, catalog)
             && matcher.owner(ThreadId::UNKNOWN, catalog)
+    }
+
+    /// Whether the holds count that a lock has at this time.
+    pub fn admits_holds(&mut self, lock: LockId, time: Nanos) -> bool {
+        let passes = |sieve: &mut Sieve| sieve.matcher.lock(lock, Cause::Lock, self.catalog);
+        self.stages.window.contains(&time) && self.stages.sieve.as_deref_mut().is_none_or(passes)
     }
 
     #[inline]
     pub fn held(&mut self, hold: &Held, time: Nanos) {
         let is_in_range = self.stages.window.contains(&time);
         let sieve = self.stages.sieve.as_mut();
-        if (is_in_range || hold.unfinished) && sieve.is_none_or(|sieve| sieve.matcher.lock(hold.lock, self.catalog)) {
+        if (is_in_range || hold.unfinished)
+            && sieve.is_none_or(|sieve| sieve.matcher.lock(hold.lock, Cause::Lock, self.catalog))
+        {
             let hold = Held { count: if is_in_range { hold.count } else { 0 }, ..*hold };
             self.observer.observed(Observation::Held(&hold), self.catalog);
         }
@@ -102,7 +110,7 @@ impl Output<'_> {
     #[inline]
     fn deliver(&mut self, wait: &Explained, division: &Division) {
         let kept = match &mut self.stages.sieve {
-            Some(sieve) => sieve.pick(wait.waiter, division, self.catalog),
+            Some(sieve) => sieve.pick(wait, division, self.catalog),
             None => Some(division),
         };
         if let Some(division) = kept {

@@ -1,6 +1,6 @@
 //! Applies a filter's tests to ids, and remembers the answers.
 
-use evtrace_format::{Catalog, Frame, LockId, MethodId, StackId, ThreadId};
+use evtrace_format::{Catalog, Cause, Frame, LockId, MethodId, StackId, ThreadId};
 
 use super::{Filter, Test};
 use crate::Label;
@@ -26,18 +26,23 @@ pub(crate) struct Matcher {
     threads: Answers,
     owners: Answers,
     locks: Answers,
-    /// A lock has two answers here, for before and after it is named.
+    /// A lock has two answers in each of these, for before and after it is named.
     names: Answers,
+    single_locks: Answers,
+    kinds: Answers,
+    causes: Answers,
     stacks: Answers,
     methods: Answers,
 }
 
 impl Matcher {
     pub fn new(filter: &Filter) -> Self {
+        let answers = |test: &Option<Test>| Answers { test: test.clone(), known: Vec::new() };
         let [threads, owners, locks, names, stacks, methods] =
             [&filter.threads, &filter.owners, &filter.lock_classes, &filter.lock_names, &filter.frames, &filter.frames]
-                .map(|test| Answers { test: test.clone(), known: Vec::new() });
-        Self { threads, owners, locks, names, stacks, methods }
+                .map(answers);
+        let [single_locks, kinds, causes] = [&filter.locks, &filter.kinds, &filter.kinds].map(answers);
+        Self { threads, owners, locks, names, single_locks, kinds, causes, stacks, methods }
     }
 
     pub fn thread(&mut self, id: ThreadId, catalog: &Catalog) -> bool {
@@ -48,10 +53,17 @@ impl Matcher {
         self.owners.get(id.0, catalog, || [Label::thread(id, catalog)])
     }
 
-    pub fn lock(&mut self, id: LockId, catalog: &Catalog) -> bool {
-        let is_named = self.names.test.is_some() && catalog.lock(id).is_some_and(|lock| !lock.name.is_empty());
+    /// A wait for work has the kind of its `cause`.
+    pub fn lock(&mut self, id: LockId, cause: Cause, catalog: &Catalog) -> bool {
+        let by_name = self.names.test.is_some() || self.single_locks.test.is_some();
+        let named = 2 * id.0 + u32::from(by_name && catalog.lock(id).is_some_and(|lock| !lock.name.is_empty()));
         self.locks.get(id.0, catalog, || [Label::lock_class(id, catalog)])
-            && self.names.get(2 * id.0 + u32::from(is_named), catalog, || [Label::lock_name(id, catalog)])
+            && self.names.get(named, catalog, || [Label::lock_name(id, catalog)])
+            && self.single_locks.get(named, catalog, || [Label::lock(id, catalog), Label::lock_name(id, catalog)])
+            && match cause {
+                Cause::Lock => self.kinds.get(id.0, catalog, || [Label::kind(id, catalog)]),
+                _ => self.causes.get(cause as u32, catalog, || [Label::Cause(cause)]),
+            }
     }
 
     pub fn stack(&mut self, id: StackId, catalog: &Catalog) -> bool {

@@ -41,8 +41,14 @@ pub struct Filter {
     pub lock_classes: Option<Test>,
     /// The name of the lock.
     pub lock_names: Option<Test>,
+    /// The lock itself, or its name.
+    pub locks: Option<Test>,
+    /// The sort of lock, or of wait for work.
+    pub kinds: Option<Test>,
     /// Any line, in the waiter's stack or in the owner's.
     pub frames: Option<Test>,
+    /// For each key here, a recording must have one of its values.
+    pub labels: Vec<(String, String)>,
     /// The packages of the program's own code, if the user gave any. They leave nothing out.
     pub own_packages: Vec<String>,
     /// How the user put all this, for outputs to quote.
@@ -55,7 +61,14 @@ pub(crate) const ALL_TIME: Range<Nanos> = Nanos::ZERO..Nanos(u64::MAX);
 impl Filter {
     /// The time range, on the clock of the recording that begins with this chunk.
     pub fn window(&self, recording: &ChunkInfo) -> Window {
-        Window::new([self.from, self.to], recording)
+        let ends = if self.admits(recording) { [self.from, self.to] } else { [Some(Moment::Offset(Nanos::ZERO)); 2] };
+        Window::new(ends, recording)
+    }
+
+    /// Whether a recording has the labels.
+    pub(crate) fn admits(&self, recording: &ChunkInfo) -> bool {
+        let has = |key: &str| self.labels.iter().any(|label| label.0 == key && recording.labels.contains(label));
+        self.labels.iter().all(|(key, _)| has(key))
     }
 
     /// An aspect that it tests, but that the source lacks. None of that source's events could pass.
@@ -65,7 +78,7 @@ impl Filter {
 
     /// Whether it lets all pass.
     pub fn is_empty(&self) -> bool {
-        self.from.or(self.to).is_none() && !self.has_tests()
+        self.from.or(self.to).is_none() && !self.has_tests() && self.labels.is_empty()
     }
 
     pub(crate) fn has_tests(&self) -> bool {
@@ -75,6 +88,7 @@ impl Filter {
     fn tested(&self) -> impl Iterator<Item = Aspect> {
         let tests = [&self.threads, &self.owners, &self.lock_classes, &self.lock_names, &self.frames];
         let aspects = [Aspect::Thread, Aspect::Owner, Aspect::LockClass, Aspect::LockName, Aspect::Method];
-        tests.into_iter().zip(aspects).filter_map(|(test, aspect)| test.as_ref().map(|_| aspect))
+        let further = [(&self.locks, Aspect::Lock), (&self.kinds, Aspect::Kind)];
+        tests.into_iter().zip(aspects).chain(further).filter_map(|(test, aspect)| test.as_ref().map(|_| aspect))
     }
 }

@@ -1,7 +1,8 @@
 //! Applies a filter to single events.
 
 use evtrace_format::{
-    Body, Catalog, CompilerPhase, Event, Inlining, Item, LockId, StackId, ThreadId, Value, WaitBegin, WaitEnd, WaitId,
+    Body, Catalog, Cause, CompilerPhase, Event, Inlining, Item, LockId, StackId, ThreadId, Value, WaitBegin, WaitEnd,
+    WaitId,
 };
 use foldhash::HashMap;
 
@@ -120,6 +121,6 @@ impl Selection {
         has_frame
             && matcher.thread(thread.unwrap_or(ThreadId::UNKNOWN), catalog)
             && matcher.owner(owner, catalog)
-            && matcher.lock(lock, catalog)
+            && matcher.lock(lock, if let Body::Wait(wait) = body { wait.cause } else { Cause::Lock }, catalog)
     }
 }

@@ -75,7 +75,8 @@ impl Traces<'_> {
         self.read_all(catalog, visit)
     }
 
-    fn read_all(
+    /// Passes over the recordings that lack the filter's labels.
+    pub(crate) fn read_all(
         &self,
         catalog: &mut Catalog,
         mut visit: impl FnMut(&Item, &[Event], &Catalog) -> io::Result<()>,
@@ -85,11 +86,21 @@ impl Traces<'_> {
         catalog.set_own_packages(&self.filter.own_packages);
         let (list, mut is_any_read) = (self.list()?, false);
         for trace in &list {
+            let (mut is_admitted, mut counts) = (true, self.filter.labels.is_empty());
             let summary = self.read_in_batches(trace, catalog, |item, events, catalog| {
+                if let Item::Start(info) = item {
+                    is_admitted = self.filter.admits(info);
+                    counts |= is_admitted;
+                }
+                if !is_admitted {
+                    return Ok(());
+                }
                 coverage.feed(item, events, self.filter, catalog);
                 visit(item, events, catalog)
             })?;
-            coverage.add(&summary);
+            if counts {
+                coverage.add(trace, &summary);
+            }
             is_any_read |= summary.bytes > 0 || summary.is_ongoing;
         }
         if let Some(trace) = list.first().filter(|_| !is_any_read) {

@@ -1,12 +1,14 @@
 //! The arguments that every command which reads traces has.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use clap::Args;
-use evtrace_analysis::{Filter, Moment};
-use evtrace_format::units;
-use evtrace_text::Pattern;
+use evtrace_analysis::{Filter, Label, Moment, Test};
+use evtrace_format::{Catalog, Cause, LockKind, units};
+use evtrace_text::{Pattern, spell};
 
+use super::{choice, labels};
 use crate::failure::Failure;
 
 #[derive(Args)]
@@ -41,6 +43,15 @@ pub struct Filters {
     /// Only locks with these names, as Shop.ORDERS
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
     lock_name: Vec<Pattern>,
+    /// Only this lock, by its whole name as a report prints it: Cache#3, or Shop.ORDERS. The package may be left out
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    pub(super) lock: Vec<String>,
+    /// Only locks, or waits for work, of these kinds
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = choice(kinds()), help_heading = HEADING)]
+    kind: Vec<&'static str>,
+    /// Only the recordings with this label. Different keys must all match
+    #[arg(long, value_name = "x-KEY=VALUE", value_parser = labels::label, help_heading = HEADING)]
+    pub(super) label: Vec<(String, String)>,
     /// Only the time with such a frame, as Cache.get or Cache.java:42, in the waiter's stack or the owner's
     #[arg(long, value_name = "PATTERN", help_heading = HEADING)]
     frame: Vec<Pattern>,
@@ -72,13 +83,44 @@ fn package(given: &str) -> Result<String, &'static str> {
     if is_name { Ok(name.into()) } else { Err("give the name of a package or a class, as com.shop") }
 }
 
+fn kinds() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    let locks = LockKind::ALL.iter().filter(|&&kind| kind != LockKind::Blocker).map(|kind| kind.name());
+    let waits = Cause::ALL.iter().filter(|&&cause| cause != Cause::Lock).map(|cause| cause.name());
+    locks.chain(["vm"]).chain(waits).map(|name| (name, name, ""))
+}
+
+/// Whether `given` is all of a name, or all but its package.
+pub(super) fn is_name(given: &str, label: &Label, catalog: &Catalog) -> bool {
+    let name = spell(label, catalog);
+    name.strip_suffix(given.trim()).is_some_and(|rest| rest.is_empty() || rest.ends_with('.') && !rest.contains('#'))
+}
+
+fn any_name(names: &[impl ToString]) -> Option<Test> {
+    let all = Vec::from_iter(names.iter().map(ToString::to_string));
+    let test = move |label: &Label, catalog: &Catalog| all.iter().any(|given| is_name(given, label, catalog));
+    (!names.is_empty()).then(|| Rc::new(test) as Test)
+}
+
 impl Filters {
     pub fn filter(&self) -> Result<Filter, Failure> {
         let [from, to] = [&self.from, &self.to].map(|time| time.as_ref().map(|time| time.moment));
         let [threads, owners, lock_classes, lock_names, frames] =
             self.patterns().map(|(_, patterns)| Pattern::any(patterns));
         let (own_packages, description) = (self.app.clone(), self.describe());
-        let filter = Filter { from, to, threads, owners, lock_classes, lock_names, frames, own_packages, description };
+        let filter = Filter {
+            from,
+            to,
+            threads,
+            owners,
+            lock_classes,
+            lock_names,
+            locks: any_name(&self.lock),
+            kinds: any_name(&self.kind),
+            frames,
+            labels: self.label.clone(),
+            own_packages,
+            description,
+        };
         let is_empty = match filter.from.zip(filter.to) {
             Some((Moment::Offset(from), Moment::Offset(to))) => from >= to,
             Some((Moment::Wall(from), Moment::Wall(to))) => from >= to,
@@ -93,7 +135,11 @@ impl Filters {
         let times = times.filter_map(|(flag, time)| Some(format!("{flag} {}", time.as_ref()?.given)));
         let patterns =
             self.patterns().into_iter().flat_map(|(flag, all)| all.iter().map(move |each| format!("{flag} {each}")));
-        Some(Vec::from_iter(times.chain(patterns)).join(" ")).filter(|all| !all.is_empty())
+        let locks = self.lock.iter().map(|lock| format!("--lock {lock}"));
+        let kinds = self.kind.iter().map(|kind| format!("--kind {kind}"));
+        let labels = self.label.iter().map(|(key, value)| format!("--label {key}={value}"));
+        let all = times.chain(patterns).chain(locks).chain(kinds).chain(labels);
+        Some(Vec::from_iter(all).join(" ")).filter(|all| !all.is_empty())
     }
 
     pub(super) fn patterns(&self) -> [(&'static str, &[Pattern]); 5] {

@@ -1,6 +1,7 @@
 //! The command line, and the values that several commands take. Each command's module has its own arguments.
 
 mod input;
+mod labels;
 mod record;
 mod unmatched;
 
@@ -10,6 +11,7 @@ use clap_complete::Shell;
 use evtrace_analysis::{Aspect, Source};
 use evtrace_report::Format;
 pub use input::{Filters, Input};
+pub use labels::label_key;
 pub use record::{RecordArgs, duration};
 
 use crate::diff::DiffArgs;
@@ -19,6 +21,7 @@ use crate::html::HtmlArgs;
 use crate::predict::PredictArgs;
 use crate::push::PushArgs;
 use crate::report::{PrintArgs, ReportArgs};
+use crate::study::StudyArgs;
 use crate::top::TopArgs;
 
 /// Records lock contention in the JVM, and names the code that caused it.
@@ -54,6 +57,8 @@ pub enum Command {
     Html(HtmlArgs),
     /// Show what grew and what shrank between two runs
     Diff(DiffArgs),
+    /// Take means over repeated runs, for each value of a label
+    Study(StudyArgs),
     /// Convert traces for other tools
     Export(ExportArgs),
     /// Follow a folder, and send each finished trace to an OpenTelemetry collector
@@ -92,7 +97,7 @@ pub fn choice<T: Copy + Send + Sync + 'static>(
 }
 
 pub fn aspect() -> impl TypedValueParser<Value = Aspect> {
-    choice(Aspect::ALL.iter().map(|&aspect| (aspect, aspect.name(), "")))
+    labels::OrLabel(choice(Aspect::ALL.iter().map(|&aspect| (aspect, aspect.name(), ""))))
 }
 
 pub fn format() -> impl TypedValueParser<Value = Format> {

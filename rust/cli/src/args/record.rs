@@ -25,6 +25,9 @@ pub struct RecordArgs {
     /// HttpClient need no naming
     #[arg(long, value_name = "LIST")]
     pub pools: Option<String>,
+    /// Store this label in the trace, for evtrace study. Repeat it for several
+    #[arg(long, value_name = "x-KEY=VALUE", value_parser = super::labels::label)]
+    pub label: Vec<(String, String)>,
     /// Keep only the newest events within this size, such as 500m, or none [default: none; 1g with -o DIR/]
     #[arg(long, value_name = "SIZE")]
     pub maxsize: Option<String>,

@@ -1,10 +1,11 @@
 //! Warns of a filter that matches no name, which is most likely a typo.
 
 use evtrace_analysis::{Label, entry};
-use evtrace_format::{Catalog, LockId, MethodId, StackId, ThreadId};
+use evtrace_format::{Catalog, LockId, MethodId, ProcessId, StackId, ThreadId};
 use evtrace_text::{Pattern, spell};
 
 use super::Filters;
+use super::input::is_name;
 use crate::failure::tell;
 
 /// A name is suggested if at least this much of the pattern is right.
@@ -25,6 +26,14 @@ impl Filters {
         let is_in = |package: &str, it: Label| matches!(it, Label::Method(class, _) if entry::is_in(&class, package));
         for package in catalog.own_packages().iter().filter(|package| !methods.clone().any(|it| is_in(package, it))) {
             tell(&format!("warning: --app {package} matches no frame in the trace"));
+        }
+        let locks = all(|id, catalog| Label::lock(LockId(id), catalog)).chain(names.clone());
+        for lock in self.lock.iter().filter(|given| !locks.clone().any(|label| is_name(given, &label, catalog))) {
+            tell(&format!("warning: --lock {lock} is no lock in the trace; --by lock,lock-name lists them"));
+        }
+        let labels = (1..).map_while(|id| catalog.process(ProcessId(id))).flat_map(|process| &process.labels);
+        for (key, value) in self.label.iter().filter(|&given| !labels.clone().any(|label| label == given)) {
+            tell(&format!("warning: --label {key}={value} matches no recording; evtrace info shows their labels"));
         }
 
         let things =

@@ -16,7 +16,12 @@ pub fn of(args: &RecordArgs) -> String {
         ("maxage", &args.maxage),
         ("period", &args.period),
     ];
-    joined(given.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?))))
+    let labels = args.label.iter().map(|(key, value)| match value.contains([',', '"', '\'']) {
+        true if value.contains('"') => format!("{key}='{value}'"),
+        true => format!("{key}=\"{value}\""),
+        false => format!("{key}={value}"),
+    });
+    joined(given.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?))).chain(labels))
 }
 
 /// Makes one list of several.

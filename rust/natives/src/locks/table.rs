@@ -107,6 +107,12 @@ natives! {
     c"acquisitionsAddress" c"()J"
     fn acquisitions_address(manager) -> usize { manager.lock_states_address() + layout::ACQUIRED_AT }
 
+    c"unseenAddress" c"()J"
+    fn unseen_address(manager) -> usize { manager.lock_states_address() + layout::UNSEEN }
+
+    c"restingBit" c"()I"
+    fn resting_bit(_) -> u32 { layout::RESTING }
+
     c"stateBytes" c"()J"
     fn state_bytes(_) -> usize { layout::STATE_BYTES }
 

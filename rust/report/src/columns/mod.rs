@@ -1,6 +1,6 @@
 //! Lays out tables, to fit a terminal if they go to one.
 
-mod shorten;
+pub mod shorten;
 
 use std::io::{self, Write};
 

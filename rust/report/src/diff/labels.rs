@@ -23,9 +23,23 @@ pub fn comparable(label: &Label, catalog: &Catalog) -> String {
     }
 }
 
+/// The same for runs of one and the same code, whose lines and lambdas keep their numbers.
+pub fn repeatable(label: &Label, catalog: &Catalog) -> String {
+    match label {
+        Label::Method(..) | Label::Line(_) | Label::Call(..) | Label::Stack(_) => {
+            without_addresses(&spell(label, catalog))
+        }
+        _ => comparable(label, catalog),
+    }
+}
+
+fn without_addresses(name: &str) -> String {
+    without(&without(name, "/0x", |c| c.is_ascii_hexdigit()), "+0x", |c| c.is_ascii_hexdigit())
+}
+
 /// Takes out the numbers that the JVM and javac put into names.
 fn without_generated(name: &str) -> String {
-    let name = without(&without(name, "/0x", |c| c.is_ascii_hexdigit()), "+0x", |c| c.is_ascii_hexdigit());
+    let name = without_addresses(name);
     // javac calls a lambda's body `lambda$method$7`, and counts through the class.
     match name.split_once(".lambda$") {
         Some((class, rest)) => format!("{class}.lambda${}", without(rest, "$", |c| c.is_ascii_digit())),

@@ -2,7 +2,7 @@
 
 mod data;
 mod gate;
-mod labels;
+pub(crate) mod labels;
 mod side;
 mod table;
 
@@ -13,7 +13,9 @@ use evtrace_analysis::{Aspect, Source};
 pub use gate::{Limit, Objection};
 pub use side::Side;
 
+use crate::runs::odd_ones;
 use crate::sheet::Unit;
+use crate::statistics::Mean;
 use crate::{Format, Screen};
 
 /// Nanoseconds or bytes, per second.
@@ -67,6 +69,23 @@ impl<'a> Comparison<'a> {
             Format::Json => data::write_json(self, self.objection(limits).is_some(), top, out),
             Format::Csv => data::write_csv(self, top, out),
         }
+    }
+
+    /// Names the traces whose settings make their figures unlike the others'.
+    pub fn warning(&self) -> Option<String> {
+        let odd = odd_ones(self.before.runs.iter().chain(&self.after.runs), false)?;
+        Some(format!("the traces were recorded differently: {odd}"))
+    }
+
+    /// Whether a side has several runs, and so has intervals.
+    fn has_repeats(&self) -> bool {
+        self.before.runs.len() > 1 || self.after.runs.len() > 1
+    }
+
+    /// The rates before and after, and the change: of a row, or else of the total.
+    fn means(&self, key: Option<&[String]>) -> [Mean; 3] {
+        let [before, after] = [&self.before, &self.after].map(|side| side.mean(key));
+        [before, after, after.minus(before)]
     }
 
     fn total(&self) -> Rates {

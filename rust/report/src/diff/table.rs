@@ -2,18 +2,21 @@
 
 use std::io::{self, Write};
 
-use evtrace_analysis::Source;
 use evtrace_text::{count, duration};
 
 use super::{Comparison, Rates, Row};
 use crate::columns::Columns;
 use crate::screen::{BAD, GOOD, Screen};
+use crate::statistics::Mean;
 
 pub fn write(comparison: &Comparison, top: usize, out: &mut Screen) -> io::Result<()> {
     let (before, after) = (&comparison.before.coverage, &comparison.after.coverage);
     writeln!(out, "{}.", describe_total(comparison))?;
     let (earlier, later) = (duration(before.duration), duration(after.duration));
     writeln!(out, "All figures are per second of tracing: {earlier} before, and {later} after.")?;
+    if comparison.has_repeats() {
+        writeln!(out, "{}", describe_runs(comparison))?;
+    }
     out.write_filters(before)?;
     for (name, coverage) in [("Before", before), ("After", after)] {
         if coverage.dropped_events > 0 {
@@ -30,6 +33,19 @@ pub fn write(comparison: &Comparison, top: usize, out: &mut Screen) -> io::Resul
     write_rows(comparison, &out.paint(GOOD, "Shrank"), &shrank.collect::<Vec<_>>(), top, out)
 }
 
+/// What the runs say of the total's change.
+fn describe_runs(comparison: &Comparison) -> String {
+    let [before, after] = [&comparison.before, &comparison.after].map(|side| side.runs.len() as u64);
+    let runs = format!("They are means of {} before and {after} after; ± gives a 95% interval.", count(before, "run"));
+    let Some([low, high]) = comparison.means(None)[2].interval() else {
+        return format!("{runs}\nOne run has no interval, so the change has none.");
+    };
+    let signed =
+        |end: f64| format!("{}{}", if end < 0.0 { '-' } else { '+' }, comparison.unit().show(end.abs() as u64));
+    let verdict = if low <= 0.0 && high >= 0.0 { ", so it may be chance" } else { "" };
+    format!("{runs}\nThe total's change lies between {} and {}{verdict}.", signed(low), signed(high))
+}
+
 /// As in `Blocked time went from 1.00 s to 1.50 s per second (+50.0%)`.
 pub fn describe_total(comparison: &Comparison) -> String {
     describe(comparison, "", comparison.total())
@@ -37,13 +53,7 @@ pub fn describe_total(comparison: &Comparison) -> String {
 
 /// The same for a part, with the words that say which.
 pub(super) fn describe(comparison: &Comparison, part: &str, rates: Rates) -> String {
-    let subject = match comparison.source {
-        Source::Locks => "Blocked time",
-        Source::Waits => "Waiting time",
-        Source::Alloc => "Allocation",
-        Source::Methods => "Running time",
-        Source::Compiler => "Compilation time",
-    };
+    let subject = crate::subject(comparison.source);
     let [before, after] = [rates.before, rates.after].map(|rate| comparison.unit().show(rate));
     match rates.change() {
         0 => format!("{subject}{part} stayed at {before} per second"),
@@ -68,8 +78,13 @@ fn write_rows(comparison: &Comparison, title: &str, rows: &[&Row], top: usize, o
     lines.heading(["Change", "", "Before", "After"].into_iter().chain(aspects));
     for (key, rates) in rows.iter().take(top) {
         let sign = if rates.change() > 0 { '+' } else { '-' };
-        let change = format!("{sign}{}", unit.show(rates.after.abs_diff(rates.before)));
-        lines.row([change, relative(*rates), unit.show(rates.before), unit.show(rates.after)].iter().chain(key));
+        let show = |rate: u64, mean: Mean| match mean.margin() {
+            Some(margin) => format!("{} ± {}", unit.show(rate), unit.show(margin.round() as u64)),
+            None => unit.show(rate),
+        };
+        let [before, after, change] = comparison.means(Some(key));
+        let change = format!("{sign}{}", show(rates.after.abs_diff(rates.before), change));
+        lines.row([change, relative(*rates), show(rates.before, before), show(rates.after, after)].iter().chain(key));
     }
     writeln!(out, "\n{title}")?;
     lines.write(out)?;

@@ -2,7 +2,7 @@
 
 use evtrace_analysis::{Blocked, Owner, Share};
 use evtrace_format::{Catalog, Cause, Nanos, Outcome};
-use evtrace_text::{count, percent};
+use evtrace_text::{count, duration, percent};
 
 use super::Summary;
 
@@ -61,6 +61,14 @@ impl Summary {
             let share = percent(unknown, *total);
             warnings
                 .push(format!("For {share} of all blocked time, the owner's code is [unknown]: {cause}. {remedy}."));
+        }
+        if let Some((walking, span)) = coverage.disturbance {
+            warnings.push(format!(
+                "precision=exact disturbed the program: owners spent {} of {} on taking their stacks. That slows them, \
+                 and adds to [handoff]. Record without it for the true shares.",
+                duration(walking),
+                duration(span)
+            ));
         }
         if doubts.untracked_waits > 0 {
             let waits = count(doubts.untracked_waits, "wait");

@@ -11,7 +11,7 @@ use super::callers::Callers;
 use super::places::Places;
 use super::survey::{Ends, Holds, Waiting};
 use super::times::Times;
-use super::{Contention, Culprit, Line, Members, Note, Rest, Side, Waiters, Why, idle};
+use super::{Contention, Culprit, HoldCounts, Line, Members, Note, Rest, Side, Waiters, Why, idle};
 
 const LINES_PER_SIDE: usize = 4;
 const NOTES_PER_LINE: usize = 2;
@@ -42,6 +42,7 @@ pub struct Group<'a> {
 struct Sums {
     time: Nanos,
     lengths: Distribution,
+    is_estimate: bool,
     notes: [Times; NOTES.len()],
 }
 
@@ -87,7 +88,8 @@ impl<'a> Group<'a> {
         for (_, holds) in &self.holds {
             lengths.merge(&holds.lengths);
             (all.time, all.blocked) = (all.time + holds.time, all.blocked + holds.blocked);
-            all.begun_unseen += holds.begun_unseen;
+            (all.begun_unseen, all.estimated) =
+                (all.begun_unseen + holds.begun_unseen, all.estimated + holds.estimated);
         }
         let mut owners = Times::default();
         self.shares().for_each(|(lock, owner, time)| owners.add(self.method(places, lock, owner), time));
@@ -109,7 +111,12 @@ impl<'a> Group<'a> {
             time: self.time,
             waking: Some(self.idle).filter(|&time| is_notable(time, self.time)),
             waits: waits.spread(),
-            holds: Some((lengths.spread(), all.begun_unseen)).filter(|(lengths, _)| lengths.count > 0),
+            holds: Some(HoldCounts {
+                lengths: lengths.spread(),
+                begun_unseen: all.begun_unseen,
+                estimated: all.estimated,
+            })
+            .filter(|holds| holds.lengths.count > 0),
             unowned: owners.into_iter().next().filter(|(name, _)| self.is_lock() && name.label.is_placeholder()),
             is_fair: self.waits.iter().any(|waiting| idle::is_fair(waiting.place.lock, catalog)),
             is_limit: self.waits.iter().all(|waiting| idle::is_limit(waiting.place.lock, catalog)),
@@ -198,7 +205,10 @@ impl<'a> Group<'a> {
         for (Ends { lock, release: (thread, stack), .. }, holds) in &self.holds {
             let owner = Owner::Thread(*thread, *stack);
             let line = self.line(places.of_owner(*lock, owner), owner);
-            lines.entry(line).and_modify(|sums| sums.lengths.merge(&holds.lengths));
+            lines.entry(line).and_modify(|sums| {
+                sums.lengths.merge(&holds.lengths);
+                sums.is_estimate |= holds.estimated > 0;
+            });
         }
         match (self.is_vm(), self.is_lock()) {
             (true, _) => self.side(["Holding thread", "Holds"], [Aspect::Owner, Aspect::OwnerCaller], lines),
@@ -231,13 +241,13 @@ impl<'a> Group<'a> {
         let mut rows = ranked(rows, &[aspect], self.catalog, |sums| sums.time);
         let others = rows.split_off(LINES_PER_SIDE.min(rows.len()));
         let time = others.iter().fold(Nanos::ZERO, |time, row| time + row.sums.time);
-        let line = |Row { mut key, sums: Sums { time, lengths, notes } }: Row<Sums, Name>| {
+        let line = |Row { mut key, sums: Sums { time, lengths, is_estimate, notes } }: Row<Sums, Name>| {
             let notes = notes.into_iter().zip(NOTES).zip([caller, caller, caller, Aspect::OwnerActivityLine]);
             let notes = notes.flat_map(|((times, word), aspect)| {
                 let main = times.ranked(aspect, self.catalog).take(NOTES_PER_LINE);
                 main.filter(|note| note.1.0 >= time.0 / NEGLIGIBLE).map(move |(name, time)| Note { word, name, time })
             });
-            Line { name: key.remove(0), time, lengths: lengths.spread(), notes: notes.collect() }
+            Line { name: key.remove(0), time, lengths: lengths.spread(), is_estimate, notes: notes.collect() }
         };
         let rest = Rest { count: others.len() as u64, time };
         Side { title, things, aspect, lines: rows.into_iter().map(line).collect(), rest }

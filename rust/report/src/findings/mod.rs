@@ -73,8 +73,8 @@ pub struct Contention {
     pub waking: Option<Nanos>,
     /// The lengths of the waits.
     pub waits: Spread,
-    /// The lengths of the holds that had waiters, and how many of those began unseen.
-    pub holds: Option<(Spread, u64)>,
+    /// The holds that had waiters.
+    pub holds: Option<HoldCounts>,
     /// Who is to blame for the most time.
     pub culprit: Option<Culprit>,
     /// What shorter holds of the culprit would bring, if the group is notable and the trace allows a prediction.
@@ -97,6 +97,17 @@ pub struct Contention {
     pub chained: Option<Nanos>,
     /// The owners and the waiters.
     pub sides: [Side; 2],
+}
+
+/// The holds of a group.
+#[derive(Clone, Copy, Debug)]
+pub struct HoldCounts {
+    /// Their number and lengths.
+    pub lengths: Spread,
+    /// How many were timed only from the first waiter on.
+    pub begun_unseen: u64,
+    /// How many are estimated from samples.
+    pub estimated: u64,
 }
 
 /// The locks of a group.
@@ -164,6 +175,8 @@ pub struct Line {
     pub time: Nanos,
     /// Those of its holds, or of its waits.
     pub lengths: Spread,
+    /// Whether some of those are estimated from samples.
+    pub is_estimate: bool,
     /// Its main callers, and what it was doing.
     pub notes: Vec<Note>,
 }

@@ -53,6 +53,11 @@ impl Summary {
         Self { source, coverage, waits, total, idle, doubts, sampled, in_gc_pauses, in_other_pauses, hangs }
     }
 
+    /// The nanoseconds for each operation, if all recordings have counted theirs.
+    pub fn per_operation(&self) -> Option<f64> {
+        self.coverage.has_operations().then(|| self.total.0 as f64 / self.coverage.operations)
+    }
+
     /// Only a whole trace can show that there was little contention, or none.
     pub fn grade(&self) -> Grade {
         let (coverage, is_zero) = (&self.coverage, self.total == Nanos::ZERO);

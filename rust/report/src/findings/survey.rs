@@ -71,6 +71,7 @@ pub(super) struct Holds {
     pub count: u64,
     pub lengths: Distribution,
     pub begun_unseen: u64,
+    pub estimated: u64,
     pub time: Nanos,
     /// The part of that in which the owner was blocked.
     pub blocked: Nanos,
@@ -133,7 +134,8 @@ impl Observer for Survey {
             holds.count += count;
             holds.lengths.add(duration, count);
             holds.begun_unseen += u64::from(hold.at_least);
-            holds.time += Nanos(duration.0.saturating_mul(count));
+            holds.estimated += if hold.is_estimate { count } else { 0 };
+            holds.time += hold.time;
             holds.blocked += hold.blocked;
         }
     }

@@ -25,6 +25,12 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
         Column::new("untracked_bytes", if_any(untracked_bytes, "Untracked"), Unit::Bytes, |row| row.untracked_bytes),
         Column::new("survivor_bytes", if_any(survivor_bytes, "Survivors"), Unit::Bytes, |row| row.survivor_bytes),
         Column::new("recent_bytes", if_any(recent_bytes, "Recent"), Unit::Bytes, |row| row.recent_bytes),
+        Column::new("collected_objects", "", Unit::Count, |row| row.lifetimes.count),
+        Column::new("lifetime_p50_ns", "Lived p50", Unit::Lasted, |row: &Allocated| row.lifetimes.p50.0).optional(),
+        Column::new("lifetime_p99_ns", "Lived p99", Unit::Lasted, |row: &Allocated| row.lifetimes.p99.0).optional(),
+        Column::new("lifetime_max_ns", "", Unit::Lasted, |row| row.lifetimes.max.0),
+        Column::new("age_p50_ns", "Age p50", Unit::Lasted, |row: &Allocated| row.ages.p50.0).optional(),
+        Column::new("age_max_ns", "", Unit::Lasted, |row| row.ages.max.0),
     ];
     let mut sheet = Sheet::new(aspects, columns, profile.rows(), catalog);
     if !report.is_overview() {
@@ -53,6 +59,9 @@ fn write_headline(profile: &Allocations, coverage: &Coverage, out: &mut Screen) 
     } else {
         writeln!(out, "About {} were allocated during {traced} of tracing, by {samples}.", bytes(total.bytes))?;
         writeln!(out, "Of that, {} had been found live by a collection.", bytes(total.live_bytes))?;
+    }
+    if total.samples > 0 {
+        writeln!(out, "Lived is the time until an object was collected, and Age that so far of one that was not.")?;
     }
     if profile.has_unsure_live() {
         writeln!(out, "The trace does not tell young collections from the others, so that may include old garbage.")?;

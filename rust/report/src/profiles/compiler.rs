@@ -9,12 +9,12 @@ use evtrace_text::{count, duration, number, printable, spell};
 use serde_json::json;
 
 use crate::sheet::{Column, Sheet, Unit};
-use crate::{Report, Screen};
+use crate::{Format, Report, Screen};
 
 const BY_PHASE: &[Aspect] = &[Aspect::Compiler, Aspect::Phase];
 
 /// What [`spell_decision`] gives.
-pub const DECISION: [&str; 6] = ["compiler", "caller", "bci", "callee", "decision", "reason"];
+pub const DECISION: [&str; 7] = ["compiler", "caller", "bci", "callee", "decision", "reason", "line"];
 
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
     let (aspects, catalog) = (report.aspects(), &mut Catalog::default());
@@ -60,12 +60,13 @@ fn times(profile: &Compilations, aspects: &[Aspect], catalog: &Catalog) -> Sheet
 }
 
 pub fn spell_decision(
-    Decision { compiler, caller, bci, callee, inlined, reason, .. }: Decision,
+    Decision { compiler, caller, bci, line, callee, inlined, reason, .. }: Decision,
     catalog: &Catalog,
-) -> [String; 6] {
+) -> [String; 7] {
+    let line = if line == 0 { spell(&Label::Unknown, catalog) } else { line.to_string() };
     let [compiler, reason] = [compiler, reason].map(|text| spell(&Label::name(text, catalog), catalog));
     let [caller, callee] = [caller, callee].map(|method| spell(&Label::method(method, catalog), catalog));
-    [compiler, caller, bci.to_string(), callee, if inlined { "inlined" } else { "not inlined" }.into(), reason]
+    [compiler, caller, bci.to_string(), callee, if inlined { "inlined" } else { "not inlined" }.into(), reason, line]
 }
 
 /// The calls that were not inlined come first.
@@ -74,8 +75,8 @@ pub fn write_decisions(report: &Report, method: &str, traces: &Traces, out: &mut
     let coverage = traces.items(catalog, |item, catalog| profile.feed(item, catalog))?;
     let mut rows: Vec<_> = profile.decisions().map(|sums| (spell_decision(sums.0, catalog), sums)).collect();
     rows.retain(|([_, caller, _, callee, ..], _)| caller.contains(method) || callee.contains(method));
-    fn place(([compiler, caller, _, callee, _, reason], (it, count)): &([String; 6], (Decision, u64))) -> impl Ord {
-        (it.inlined, Reverse(count), caller, it.bci, callee, compiler, reason)
+    fn place(([compiler, caller, _, callee, _, reason, _], (it, count)): &([String; 7], (Decision, u64))) -> impl Ord {
+        (it.inlined, Reverse(count), caller, it.bci, callee, compiler, reason, it.line)
     }
     rows.sort_unstable_by(|a, b| place(a).cmp(&place(b)));
     let rows: Vec<_> = rows.into_iter().map(|(key, (_, sums))| Row { key: key.into(), sums }).collect();
@@ -88,7 +89,12 @@ pub fn write_decisions(report: &Report, method: &str, traces: &Traces, out: &mut
         }?;
         out.write_caveats(&coverage, "decisions are missing")
     };
-    let sheet =
+    let mut sheet =
         Sheet { by: DECISION.into(), columns: vec![Column::new("count", "Times", Unit::Count, |&count| count)], rows };
+    // People want the line beside the caller. Programs find the other columns where they have always been.
+    if report.format == Format::Table {
+        sheet.by[2..].rotate_right(1);
+        sheet.rows.iter_mut().for_each(|row: &mut Row<u64, String>| row.key[2..].rotate_right(1));
+    }
     Ok(sheet.write(report, (json!({ "count": total }), &coverage), headline, out)?)
 }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::overview::write_contention;
-use super::{CONSEQUENCE, write_hang};
+use super::{CONSEQUENCE, figures, write_hang};
 use crate::data::write_csv;
 use crate::findings::{Findings, Hang};
 use crate::screen::caveats;
@@ -25,6 +25,8 @@ struct Entry<'a> {
     /// What only contention has.
     #[serde(flatten)]
     why: Option<Value>,
+    #[serde(flatten)]
+    figures: Option<Value>,
     text: String,
 }
 
@@ -39,7 +41,7 @@ fn hang<'a>(hang: &'a Hang, findings: &Findings) -> io::Result<Entry<'a>> {
     let time = hang.locks.iter().fold(Nanos::ZERO, |time, lock| time + findings.time_on(lock));
     let (lock, locks, culprit) = (hang.name.as_ref(), hang.locks.len() as u64, hang.culprit.as_ref().map(Name::as_ref));
     let text = printed(|out| write_hang(hang, out))?;
-    Ok(Entry { r#type: hang.sort, lock, locks, blocked_ns: time.0, culprit, why: None, text })
+    Ok(Entry { r#type: hang.sort, lock, locks, blocked_ns: time.0, culprit, why: None, figures: None, text })
 }
 
 pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), Error> {
@@ -57,22 +59,30 @@ pub fn write(report: &Report, traces: &Traces, out: &mut Screen) -> Result<(), E
                 "advice": group.advice().map(|advice| advice.to_string()),
                 "owner_state_ns": times(&group.why.states), "handoff_cause_ns": times(&group.why.handoffs),
             })),
+            figures: Some(figures::of(group)),
             text: printed(|out| write_contention(rank, group, summary, out))?,
         })
     });
     let entries: Vec<_> =
         summary.hangs.iter().map(|it| hang(it, findings)).chain(contention).collect::<Result<_, _>>()?;
     if report.format == Format::Csv {
-        let rows = entries
-            .iter()
-            .map(|it| ([it.r#type, it.lock, it.culprit.unwrap_or(""), &it.text], [it.locks, it.blocked_ns]));
-        return Ok(write_csv(["type", "lock", "culprit", "text", "locks", "blocked_ns"].into_iter(), rows, out)?);
+        let rows = entries.iter().map(|it| {
+            let further = figures::COLUMNS.map(|(_, place)| it.figures.as_ref()?.pointer(place)?.as_u64());
+            let figures = [Some(it.locks), Some(it.blocked_ns)].into_iter().chain(further);
+            let names = [it.r#type, it.lock, it.culprit.unwrap_or(""), &it.text];
+            (names, figures.map(|figure| figure.map(|figure| figure.to_string()).unwrap_or_default()))
+        });
+        let heading = ["type", "lock", "culprit", "text", "locks", "blocked_ns"].into_iter();
+        return Ok(write_csv(heading.chain(figures::COLUMNS.map(|(name, _)| name)), rows, out)?);
     }
     let warnings = [summary.warnings(), caveats(&summary.coverage, CONSEQUENCE)].concat();
     let mut all = json!({
         "total_ns": summary.total.0, "idle_ns": summary.idle.0, "unlisted_ns": rest.time.0,
+        "waits": summary.waits, "sampled_ns": summary.sampled.0, "unlisted_locks": rest.count,
+        "gc_pause_ns": summary.in_gc_pauses.0, "other_pause_ns": summary.in_other_pauses.0,
         "duration_ns": summary.coverage.duration.0, "warnings": warnings, "findings": entries,
     });
     summary.coverage.filters.iter().for_each(|filters| all["filters"] = json!(filters));
+    super::add_operations(summary, &mut all);
     Ok(writeln!(out, "{all}")?)
 }

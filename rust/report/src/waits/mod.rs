@@ -1,7 +1,9 @@
 //! The reports on blocking on locks, and on waits for work.
 
 pub mod chains;
+mod figures;
 pub mod findings;
+pub mod holds;
 pub mod overview;
 pub mod table;
 
@@ -9,7 +11,7 @@ use std::io::{self, Write};
 
 use evtrace_analysis::{Source, Waited};
 use evtrace_format::Nanos;
-use evtrace_text::{count, duration, printable};
+use evtrace_text::{count, duration, number, printable};
 use serde_json::{Value, json};
 
 use crate::Screen;
@@ -52,6 +54,11 @@ fn write_headline(summary: &Summary, out: &mut Screen) -> io::Result<()> {
         Grade::Notable if summary.source == Source::Locks => writeln!(out, "Threads were blocked for {amount}."),
         Grade::Notable => writeln!(out, "Threads waited for {amount}."),
     }?;
+    if let Some(each) = summary.per_operation() {
+        let operations = number(summary.coverage.operations.round() as u64);
+        let each = if each < 100.0 { format!("{each:.2} ns") } else { duration(Nanos(each.round() as u64)) };
+        writeln!(out, "That is {each} for each of the program's {operations} operations.")?;
+    }
     for warning in summary.warnings() {
         writeln!(out, "{} {warning}", out.paint(BAD, "Warning:"))?;
     }
@@ -72,6 +79,14 @@ fn write_rest(rest: Rest, thing: &str, summary: &Summary, out: &mut Screen) -> i
     writeln!(out, "\nNot shown: {things}, with {time} ({share}). See --top.")
 }
 
+/// Adds the program's operations to a report in JSON, if it has counted any.
+fn add_operations(summary: &Summary, head: &mut Value) {
+    if let Some(each) = summary.per_operation() {
+        head["operations"] = json!(summary.coverage.operations.round() as u64);
+        head["per_operation_ns"] = json!(each);
+    }
+}
+
 /// What a report in JSON has before its rows, with one field of its own.
 fn json_head(summary: &Summary, field: &str, value: Value) -> Value {
     let Summary { coverage, hangs, .. } = summary;
@@ -85,11 +100,13 @@ fn json_head(summary: &Summary, field: &str, value: Value) -> Value {
         "other_pause_ns": summary.in_other_pauses.0,
     });
     coverage.filters.iter().for_each(|filters| head["filters"] = json!(filters));
+    add_operations(summary, &mut head);
     head[field] = value;
     let link = |Stuck { thread, lock, owner, line, stack }: &Stuck| {
         Value::from_iter([thread, lock, owner, line, stack].map(|name| (name.aspect.name(), name.as_ref())))
     };
     let cycles = hangs.iter().map(|hang| &hang.cycle).filter(|cycle| !cycle.is_empty());
+    Some(summary.warnings()).filter(|all| !all.is_empty()).into_iter().for_each(|all| head["warnings"] = json!(all));
     head["deadlocks"] = cycles.map(|cycle| Value::from_iter(cycle.iter().map(link))).collect();
     head
 }

@@ -7,7 +7,7 @@ use evtrace_text::{count, duration, number, percent, printable};
 
 use super::{write_headline, write_rest};
 use crate::columns::Columns;
-use crate::findings::{Contention, Findings, Line, Note, Side, Summary, spread};
+use crate::findings::{Contention, Findings, HoldCounts, Line, Note, Side, Summary, spread};
 use crate::screen::HEADING;
 use crate::{Report, Screen};
 
@@ -35,18 +35,20 @@ pub fn write_contention(rank: usize, group: &Contention, summary: &Summary, out:
         )?;
     }
     writeln!(out, "   {}: {}", count(waits.count, "wait"), spread(*waits))?;
-    if let Some((lengths, unseen)) = *holds {
+    if let Some(HoldCounts { lengths, begun_unseen: unseen, estimated }) = *holds {
         let late = format!(" ({} timed from the first waiter on)", number(unseen));
         let late = if unseen > 0 { late.as_str() } else { "" };
-        writeln!(out, "   {} with waiters: {}{late}", count(lengths.count, "hold"), spread(lengths))?;
+        let (about, how) = if estimated > 0 { ("About ", "; estimated from samples") } else { ("", "") };
+        writeln!(out, "   {about}{} with waiters: {}{late}{how}", count(lengths.count, "hold"), spread(lengths))?;
     }
     let mut table = Columns::new(6).with_optional(3).indented(3);
     for Side { title, things, lines, rest, .. } in sides {
         table.note("");
         let heading = if summary.source == Source::Locks { "Blocked" } else { "Waited" };
         table.heading([heading, "Of all", things, "p50", "p99", "Max", title]);
-        for Line { name, time, lengths: Spread { count, p50, p99, max }, notes } in lines {
-            let lengths = [number(*count), duration(*p50), duration(*p99), duration(*max)];
+        for Line { name, time, lengths: Spread { count, p50, p99, max }, is_estimate, notes } in lines {
+            let about = if *is_estimate { "~" } else { "" };
+            let lengths = [format!("{about}{}", number(*count)), duration(*p50), duration(*p99), duration(*max)];
             let lengths = if *count > 0 { lengths } else { Default::default() };
             let figures = [duration(*time), percent(*time, summary.total)].into_iter().chain(lengths);
             table.row(figures.chain([name.text.to_string()]));

@@ -1,6 +1,7 @@
 //! The settings of a recording.
 
 mod events;
+mod labels;
 mod pools;
 mod series;
 mod syntax;
@@ -11,6 +12,7 @@ use std::{error, fmt};
 
 pub use events::Events;
 use evtrace_format::{Nanos, limits, units};
+pub(crate) use labels::with_labels_of;
 pub use pools::NamedPool;
 pub use series::SeriesLimits;
 pub use syntax::{expand, words_to_list};
@@ -57,6 +59,8 @@ pub enum Destination {
     File,
     /// To the program, through `sun.evtracing`.
     Java,
+    /// To a file and to the program.
+    Both,
 }
 
 /// The settings of a recording. `docs/configuration.md` describes the keys.
@@ -74,6 +78,8 @@ pub struct Config {
     pub manual_start: bool,
     /// Whether a JVM in which the agent cannot record runs untraced, and is not stopped.
     pub optional: bool,
+    /// The `x-` keys, with their values.
+    pub labels: Vec<(String, String)>,
     /// Where events go.
     pub consumer: Destination,
     /// Whether to record every hold that has waiters, without sampling.
@@ -99,6 +105,7 @@ impl Default for Config {
             method_interval: Nanos::millis(10),
             manual_start: false,
             optional: false,
+            labels: Vec::new(),
             consumer: Destination::File,
             exact: false,
             stack_depth: 256,
@@ -116,11 +123,12 @@ impl Config {
         let (mut config, pairs) = (self.clone(), syntax::pairs(list)?);
         let names_file = pairs.iter().any(|(key, _)| key == "file");
         let for_series = ["maxage", "period"].into_iter().find(|name| pairs.iter().any(|(key, _)| key == name));
-        if names_file {
+        if names_file && config.consumer == Destination::Java {
             config.consumer = Destination::File;
         }
         for (key, value) in pairs {
-            if key.starts_with("x-") {
+            if labels::is_label(&key) {
+                labels::set(&mut config.labels, key, value.unwrap_or_default())?;
                 continue;
             }
             if !KEYS.contains(&key.as_str()) {
@@ -131,7 +139,7 @@ impl Config {
             config.set(&key, value).map_err(|why| ConfigError(format!("bad value {value:?} for {key}: {why}")))?;
         }
         if names_file && config.consumer == Destination::Java {
-            return Err(ConfigError("consumer=java writes no file: leave out one of consumer=java and file".into()));
+            return Err(ConfigError("consumer=java writes no file: for both, write consumer=java+file".into()));
         }
         // A recording that is started later may still name a folder.
         if let Some(key) = for_series.filter(|_| !config.is_series() && (names_file || !config.manual_start)) {
@@ -142,7 +150,7 @@ impl Config {
 
     /// Whether the recording is a series of files in a folder.
     pub fn is_series(&self) -> bool {
-        self.consumer == Destination::File && self.file.ends_with('/')
+        self.consumer != Destination::Java && self.file.ends_with('/')
     }
 
     /// Whether a list that [`Config::with`] accepts has the key `file`.
@@ -204,8 +212,12 @@ impl Config {
             "optional" => self.optional = one_of(&word, &["no", "yes"])? == "yes",
             "precision" => self.exact = one_of(&word, &["adaptive", "exact"])? == "exact",
             "consumer" => {
-                let java = one_of(&word, &["file", "java"])? == "java";
-                self.consumer = if java { Destination::Java } else { Destination::File };
+                let word = word.replace(' ', "").replace("file+java", "java+file");
+                self.consumer = match one_of(&word, &["file", "java", "java+file"])? {
+                    "file" => Destination::File,
+                    "java" => Destination::Java,
+                    _ => Destination::Both,
+                };
             }
             "stackdepth" => {
                 let depth = word.parse().ok().filter(|depth| (1..=limits::STACK_DEPTH).contains(depth));

@@ -3,11 +3,25 @@
 use super::ConfigError;
 use crate::clock;
 
+/// One item of a list.
+pub(super) struct Setting<'a> {
+    /// In lower case.
+    pub key: String,
+    value: Option<&'a str>,
+    /// All of it, as it stands in the list.
+    pub given: &'a str,
+}
+
 /// Splits `key=value,...` into lower-case keys and their values. A value may be in quotes.
 pub(super) fn pairs(list: &str) -> Result<Vec<(String, Option<&str>)>, ConfigError> {
-    let mut pairs = Vec::new();
+    Ok(settings(list)?.into_iter().map(|setting| (setting.key, setting.value)).collect())
+}
+
+pub(super) fn settings(list: &str) -> Result<Vec<Setting<'_>>, ConfigError> {
+    let mut settings = Vec::new();
     let mut rest = list;
     while !rest.is_empty() {
+        let start = rest;
         let (key, after_key) = rest.split_at(rest.find(['=', ',']).unwrap_or(rest.len()));
         let key = key.trim().to_lowercase();
         let value;
@@ -15,12 +29,13 @@ pub(super) fn pairs(list: &str) -> Result<Vec<(String, Option<&str>)>, ConfigErr
             Some(text) => split_value(&key, text.trim_start()).map(|(value, rest)| (Some(value), rest))?,
             None => (None, after_key),
         };
+        let given = &start[..start.len() - rest.len()];
         rest = rest.strip_prefix(',').unwrap_or(rest);
         if !key.is_empty() || value.is_some() {
-            pairs.push((key, value));
+            settings.push(Setting { key, value, given });
         }
     }
-    Ok(pairs)
+    Ok(settings)
 }
 
 /// The value at the start of `text`, and the rest from the comma that follows it.

@@ -49,7 +49,7 @@ impl Tracked {
         }
         for dead in self.objects.extract_if(.., |object| vm.weak_address(&object.weak).is_none()) {
             self.cohorts.note_death(dead.cohort);
-            events.push(Collected { object: dead.number }.at(now));
+            events.push(Collected { object: dead.number, age: self.cohorts.age_of_deaths(now) }.at(now));
             vm.release_weak(dead.weak);
         }
         events.extend(Some(self.cohorts.survived()).filter(|&after| after != before).map(|after| after.at(now)));
@@ -105,10 +105,17 @@ impl Engine for Allocations {
         cohorts.advance(&*manager.vm);
         for dead in tracked.objects.iter().filter(|object| manager.vm.weak_address(&object.weak).is_none()) {
             cohorts.note_death(dead.cohort);
-            events.push(Collected { object: dead.number }.at(time));
+            events.push(Collected { object: dead.number, age: cohorts.age_of_deaths(time) }.at(time));
         }
         events.extend(Some(cohorts.survived()).filter(|&it| it != Survived::default()).map(|it| it.at(time)));
         events
+    }
+
+    fn overdue(&self, manager: &TraceManager, mode: Mode) -> Vec<Event> {
+        let mut tracked = self.tracked.lock();
+        // Weak references can be cleared within an epoch.
+        tracked.epoch = u64::MAX;
+        if mode.has(Source::Alloc) { tracked.sweep(&*manager.vm, clock::now()) } else { Vec::new() }
     }
 
     fn bytes(&self, _: &TraceManager) -> usize {

@@ -20,6 +20,8 @@ pub(super) struct Cohorts {
     current: Cohort,
     previous: Cohort,
     survived: Survived,
+    /// When the latest collection of the whole heap ended.
+    whole_heap_end: Nanos,
 }
 
 impl Cohorts {
@@ -34,6 +36,7 @@ impl Cohorts {
 
     fn advance_to(&mut self, Collections { begun, whole_heap_age }: Collections, now: Nanos) {
         let earlier = self.previous;
+        self.whole_heap_end = now - whole_heap_age;
         if self.current.number <= begun {
             self.previous = self.current;
             self.current.number = begun.saturating_add(1);
@@ -49,6 +52,12 @@ impl Cohorts {
     /// A collection that has found one object of a cohort dead has met them all.
     pub fn note_death(&mut self, cohort: u32) {
         self.survived.cohort = self.survived.cohort.max(cohort.min(self.previous.number));
+    }
+
+    /// How long ago the objects died that are found dead `now`. A young collection comes amid allocations, and so is
+    /// noticed at once. One of the whole heap may come while the program is idle.
+    pub fn age_of_deaths(&self, now: Nanos) -> Nanos {
+        if self.whole_heap_end > self.current.last_sample { now - self.whole_heap_end } else { Nanos::ZERO }
     }
 
     /// Returns the cohort of an object that is sampled `now`.
@@ -78,6 +87,17 @@ mod tests {
         assert_eq!(sample(cohorts, 40, 2, 15), [3, 2, 1]);
         assert_eq!(sample(cohorts, 50, 5, 15), [6, 4, 1]);
         assert_eq!(sample(cohorts, 60, 6, 55), [7, 6, 6]);
+    }
+
+    #[test]
+    fn a_death_in_an_idle_program_is_dated_back_to_its_collection() {
+        let cohorts = &mut Cohorts::default();
+        sample(cohorts, 10, 0, 0);
+        cohorts.advance_to(Collections { begun: 1, whole_heap_age: Nanos(70) }, Nanos(100));
+        assert_eq!(cohorts.age_of_deaths(Nanos(100)), Nanos(70));
+        sample(cohorts, 100, 1, 30);
+        cohorts.advance_to(Collections { begun: 2, whole_heap_age: Nanos(90) }, Nanos(120));
+        assert_eq!(cohorts.age_of_deaths(Nanos(120)), Nanos::ZERO);
     }
 
     #[test]

@@ -46,6 +46,8 @@ pub struct Decision<'a> {
     pub caller: MethodName<'a>,
     /// The call's bytecode index.
     pub bci: u32,
+    /// Its source line, or zero.
+    pub line: u32,
     /// The method called.
     pub callee: MethodName<'a>,
     /// The decision.
@@ -102,11 +104,11 @@ impl Recorder {
     }
 
     /// A compiler has decided on a call.
-    pub fn inlining(&mut self, compilation: u32, Decision { caller, bci, callee, inlined, reason }: Decision) {
+    pub fn inlining(&mut self, compilation: u32, Decision { caller, bci, line, callee, inlined, reason }: Decision) {
         let (manager, now) = (self.manager, clock::now());
         if self.mode().has(Source::Compiler) {
             let (caller, callee, reason) = (manager.method_id(caller), manager.method_id(callee), manager.text(reason));
-            self.emit([Inlining { compilation, caller, bci, callee, inlined, reason }.at(now)]);
+            self.emit([Inlining { compilation, caller, bci, callee, inlined, reason, line }.at(now)]);
         }
     }
 }

@@ -9,6 +9,7 @@ pub(crate) mod locks;
 mod methods;
 mod parks;
 pub(crate) mod steps;
+mod tallies;
 
 use std::fmt;
 
@@ -70,6 +71,7 @@ pub(crate) struct Sources {
     steps: steps::Steps,
     allocations: allocations::Allocations,
     phase_names: compiler::PhaseNames,
+    pub tallies: tallies::Tallies,
 }
 
 impl Sources {
@@ -86,6 +88,7 @@ impl Sources {
             steps: Default::default(),
             allocations: Default::default(),
             phase_names: Default::default(),
+            tallies: Default::default(),
         }
     }
 
@@ -112,6 +115,11 @@ pub(crate) trait Engine {
 
     /// The events that would complete the recording at `time`. It can go on afterwards.
     fn unfinished(&self, _: &TraceManager, _: &dyn World, _: Mode, _time: Nanos) -> Vec<Event> {
+        Vec::new()
+    }
+
+    /// What has happened, but would be noticed only later. The world is stopped, and these are not told again.
+    fn overdue(&self, _: &TraceManager, _: Mode) -> Vec<Event> {
         Vec::new()
     }
 

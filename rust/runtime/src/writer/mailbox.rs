@@ -19,9 +19,18 @@ pub(crate) struct Snapshot {
     pub events: Vec<Event>,
 }
 
+/// What a flush has found beside the buffers.
+#[derive(Default)]
+pub(crate) struct Arrears {
+    /// Events like any other.
+    pub overdue: Vec<Event>,
+    /// For a Java consumer: the parts so far of what is going on.
+    pub parts: Vec<Event>,
+}
+
 /// A request, with the way back for its answer. The writer collects the buffers before each.
 pub(crate) enum Command {
-    Flush(SyncSender<()>),
+    Flush(Arrears, SyncSender<()>),
     Dump(Snapshot, SyncSender<io::Result<FileCopy>>),
     Finish(Snapshot, SyncSender<()>),
 }
@@ -51,6 +60,12 @@ impl Mailbox {
         self.commands.lock().push_back(command(reply));
         self.changed.notify_all();
         answer.recv_timeout(patience).ok()
+    }
+
+    /// Keeps the writer from taking any buffer during `work`.
+    pub fn hold_writer(&self, work: impl FnOnce()) {
+        let _turn = self.turn.lock();
+        work();
     }
 
     /// Ends the turn of the last recording's writer, which a stalled disk may still hold.

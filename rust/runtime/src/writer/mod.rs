@@ -2,10 +2,12 @@
 
 mod file;
 mod mailbox;
+mod parts;
 mod pipe;
 mod retention;
 mod series;
 mod store;
+mod to_both;
 mod to_file;
 mod to_java;
 
@@ -14,8 +16,10 @@ use std::time::{Duration, Instant};
 
 use evtrace_format::{Body, Event, Loss, Nanos};
 use mailbox::Turn;
-pub(crate) use mailbox::{Command, Mailbox, Snapshot};
+pub(crate) use mailbox::{Arrears, Command, Mailbox, Snapshot};
+pub(crate) use parts::Told;
 pub(crate) use store::{FileCopy, Store, claim_for_dump, open};
+use to_both::ToBoth;
 use to_file::ToFile;
 use to_java::ToJava;
 
@@ -43,6 +47,9 @@ trait Sink: Send {
 
     /// Takes the events of the thread with the Java id `owner`, or the tracer's own if that is zero.
     fn take(&mut self, owner: u64, events: &mut dyn Iterator<Item = Event>);
+
+    /// Takes the parts so far of the waits and holds that are going on. Only a flush for a Java consumer has any.
+    fn take_parts(&mut self, _parts: Vec<Event>) {}
 
     /// Says when the current file of a series ends, if that is now. The collection is then followed by a `cut`.
     fn plan_cut(&mut self) -> Option<Nanos> {
@@ -88,6 +95,9 @@ struct Writer {
 pub(crate) fn spawn(manager: &'static TraceManager, config: &Config, store: Option<Box<dyn Store>>) -> io::Result<()> {
     let (turn, mode, collected) = (Turn::current(manager), Mode::of(config), manager.started());
     let sink: Box<dyn Sink> = match store {
+        Some(store) if mode.to_java() => {
+            Box::new(ToBoth { manager, file: ToFile::new(turn, config, store), java: ToJava::new(turn, config) })
+        }
         Some(store) => Box::new(ToFile::new(turn, config, store)),
         None => Box::new(ToJava::new(turn, config)),
     };
@@ -117,15 +127,21 @@ impl Writer {
         self.sink.flush(manager.started(), &mut |_| Vec::new());
         let (mut began, mut next_upkeep) = (Instant::now(), Instant::now());
         loop {
-            let command = self.turn.receive(Instant::now() + SHORTEST_PERIOD, began + PERIOD);
+            let mut command = self.turn.receive(Instant::now() + SHORTEST_PERIOD, began + PERIOD);
             began = Instant::now();
             self.must_restate |= self.sink.begin();
-            let border = matches!(command, None | Some(Command::Flush(_))).then(|| self.border()).flatten();
+            let border = matches!(command, None | Some(Command::Flush(..))).then(|| self.border()).flatten();
             // After a panic no hook ends a wait any more, so a trace that went on would invent blocking.
             let (broken_at, settled) = (manager.broken_at(), self.collect());
             let (Some(settled), None) = (settled, broken_at) else {
                 return self.sink.finish(broken_at.unwrap_or(self.collected), false);
             };
+            if let Some(Command::Flush(arrears, _)) = &mut command {
+                let Arrears { overdue, parts } = std::mem::take(arrears);
+                self.add(overdue);
+                manager.statistics.produced.add(parts.len() as u64);
+                self.sink.take_parts(parts);
+            }
             if let Some(border) = border {
                 manager.statistics.produced.add(border.restated.len() as u64);
                 self.sink.cut(border);
@@ -150,7 +166,7 @@ impl Writer {
             self.report_loss(clock::now());
             self.flush(settled);
             match command {
-                Some(Command::Flush(reply)) => _ = reply.send(()),
+                Some(Command::Flush(_, reply)) => _ = reply.send(()),
                 Some(Command::Dump(snapshot, reply)) => _ = reply.send(self.sink.copy(snapshot)),
                 _ => {}
             }
@@ -163,6 +179,7 @@ impl Writer {
     /// the buffers belong to a later recording by now.
     fn collect(&mut self) -> Option<Nanos> {
         let (manager, now) = (self.manager, clock::now());
+        self.turn.run(|| manager.tell_tallies())?;
         let settled = self.turn.run(|| manager.threads.reclaim(&manager.pool))?;
         for _ in 0..manager.pool.filled.len() {
             let Some(buffer) = self.turn.run(|| manager.pool.filled.pop())? else { break };
@@ -226,11 +243,15 @@ fn restated(manager: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {
 impl Turn {
     /// The notice of whatever has been lost since the last one, until `now`. It is not itself counted as an event.
     fn unreported_loss(self, now: Nanos) -> Vec<Event> {
-        let Some(lost) = self.run(|| self.manager.statistics.take_unreported()).flatten() else { return Vec::new() };
-        let (since, most) = (lost.since.min(now), u64::from(u32::MAX));
-        let counts = (0..lost.count).step_by(most as usize).map(|done| (lost.count - done).min(most) as u32);
-        counts.map(|count| Loss { span: now - since, count }.at(since)).collect()
+        notice(self.run(|| self.manager.statistics.take_unreported()).flatten(), now)
     }
+}
+
+fn notice(lost: Option<Lost>, now: Nanos) -> Vec<Event> {
+    let Some(lost) = lost else { return Vec::new() };
+    let (since, most) = (lost.since.min(now), u64::from(u32::MAX));
+    let counts = (0..lost.count).step_by(most as usize).map(|done| (lost.count - done).min(most) as u32);
+    counts.map(|count| Loss { span: now - since, count }.at(since)).collect()
 }
 
 /// Books events as written or, if they could not be, as lost. Returns how many of them count.

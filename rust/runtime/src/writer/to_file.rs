@@ -45,6 +45,7 @@ impl ToFile {
             jvm: turn.manager.vm.description(),
             program: turn.manager.vm.program(),
             settings: config.to_string(),
+            labels: config.labels.clone(),
             unpolled_loops: config.events.has(Source::Methods) && !turn.manager.vm.polls_in_loops(),
             ..ChunkInfo::default()
         };

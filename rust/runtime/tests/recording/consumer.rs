@@ -1,3 +1,4 @@
+use evtrace_format::{Body, Event, Nanos, Outcome, Records, Wait};
 use evtrace_runtime::consumer::{BadHandle, FLUSH_QUEUE, FREE_QUEUE};
 
 use crate::mock::Jvm;
@@ -65,7 +66,9 @@ fn a_recording_s_buffers_go_to_its_own_reader_or_to_nobody() {
     record_and_restart(1);
     jvm.manager.set_reader(CONSUMER, true);
     record_and_restart(2);
-    jvm.thread(3, &[20]).time_out(jvm.lock(8));
+    let mut last = jvm.thread(3, &[20]);
+    last.time_out(jvm.lock(8));
+    last.release(jvm.lock(8));
     jvm.manager.flush().unwrap();
     assert_eq!(jvm.manager.queue_count(FLUSH_QUEUE), Ok(1));
     assert_eq!((drain(&jvm, 8, false), drain(&jvm, CONSUMER, true)), (vec![3], vec![2]));
@@ -97,4 +100,73 @@ fn events_that_a_reader_cannot_pass_on_are_dropped_and_told() {
     jvm.manager.flush().unwrap();
     assert_eq!((jvm.statistic("events_written"), jvm.statistic("events_dropped")), (0, 2));
     assert_eq!(drain(&jvm, CONSUMER, false), [0]);
+}
+
+/// Takes and gives back all buffers, and gives their events.
+fn events(jvm: &Jvm) -> Vec<Body> {
+    let mut events = Vec::new();
+    while let Some(loan) = jvm.manager.dequeue_buffer(FLUSH_QUEUE, false, CONSUMER).unwrap() {
+        // SAFETY: the buffer is on loan until the line after the next.
+        let records = Records::new(unsafe { &*loan.bytes });
+        events.extend(
+            records.filter_map(|record| Event::read(record.unwrap(), &mut Nanos(0)).unwrap()).map(|it| it.body),
+        );
+        jvm.manager.enqueue_buffer(FREE_QUEUE, loan.handle, true).unwrap();
+    }
+    events
+}
+
+fn waits(jvm: &Jvm) -> Vec<Wait> {
+    events(jvm).into_iter().filter_map(|body| if let Body::Wait(wait) = body { Some(wait) } else { None }).collect()
+}
+
+#[test]
+fn each_flush_gives_a_part_of_an_open_wait_and_the_parts_add_up_to_the_file_s_wait() {
+    let jvm = Jvm::launch("consumer=java+file");
+    let mut waiter = jvm.thread(2, &[20]);
+    let wait = waiter.block(jvm.lock(8));
+    (0..3).for_each(|_| jvm.manager.flush().unwrap());
+    waiter.unblock(wait, Outcome::TimedOut);
+    let (trace, parts) = (jvm.stop(), waits(&jvm));
+    let outcomes = [Outcome::Unfinished, Outcome::Unfinished, Outcome::Unfinished, Outcome::TimedOut];
+    assert_eq!(Vec::from_iter(parts.iter().map(|part| part.outcome)), outcomes);
+    assert_eq!(trace.kinds(), ["wait-begin", "wait-part", "wait-part", "wait-part", "wait-end", "hold"]);
+    assert_eq!(parts.iter().map(|part| part.duration.0).sum::<u64>(), (trace.events[4].time - trace.events[0].time).0);
+    assert_eq!(jvm.statistic("events_written"), jvm.statistic("events_produced"));
+}
+
+#[test]
+fn a_stalled_consumer_costs_the_file_nothing_and_is_told_what_it_has_missed() {
+    let jvm = Jvm::launch("consumer=java+file,memory=1m");
+    let (lock, mut waiter) = (jvm.lock(8), jvm.thread(2, &[20]));
+    for _ in 0..100 {
+        (0..200).for_each(|_| waiter.time_out(lock));
+        jvm.manager.flush().unwrap();
+    }
+    let trace = jvm.stop();
+    assert_eq!(
+        (trace.kinds().iter().filter(|&&kind| kind == "wait-end").count(), trace.summary.dropped_events),
+        (20_000, 0)
+    );
+    let (mut got, mut lost) = (0, 0);
+    events(&jvm).iter().for_each(|body| if let Body::Loss(loss) = body { lost += loss.count } else { got += 1 });
+    assert!(
+        lost > 0 && (got + lost) as usize == trace.events.len() + trace.of_the_kernel.len() - 20_000,
+        "{got} and {lost}"
+    );
+    assert_eq!(jvm.warnings().len(), 1);
+}
+
+#[test]
+fn labels_and_operations_are_in_the_trace_and_the_configuration() {
+    let jvm = Jvm::launch("start=manual,X-Lib=a,x-threads=1");
+    jvm.manager.add_operations(1, 1000);
+    jvm.manager.start("x-Threads='2, or so',stackdepth=9").unwrap();
+    (1..=40).for_each(|thread| jvm.manager.add_operations(thread, 3));
+    assert!(jvm.manager.configuration().ends_with("start=manual,X-Lib=a,x-Threads='2, or so'"));
+    let trace = jvm.stop();
+    let counts = trace.events.iter().map(|it| if let Body::Operations(done) = it.body { done.count } else { 0 });
+    assert_eq!(counts.sum::<u64>(), 120);
+    let labels = &trace.catalog.process(trace.catalog.current_process()).unwrap().labels;
+    assert_eq!(labels, &[("x-lib".into(), "a".into()), ("x-threads".into(), "2, or so".into())]);
 }

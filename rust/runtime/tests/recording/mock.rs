@@ -212,7 +212,8 @@ impl Jvm {
     pub fn launch(settings: &str) -> Self {
         let (folder, heap) = (tempfile::tempdir().unwrap(), Arc::<Heap>::default());
         let file = folder.path().join("trace.evt");
-        let named = if settings.contains("consumer=java") { String::new() } else { format!("file={}", file.display()) };
+        let is_fileless = settings.contains("consumer=java") && !settings.contains("+file");
+        let named = if is_fileless { String::new() } else { format!("file={}", file.display()) };
         let manager = TraceManager::new(Box::new(MockVm(heap.clone())), &format!("{named},{settings}")).unwrap();
         manager.launch().unwrap();
         Self { manager, heap, file, _folder: folder }

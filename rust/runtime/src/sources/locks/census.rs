@@ -83,14 +83,12 @@ impl Census {
     /// What the trace lacks at `time` of the open waits that began by `latest`.
     pub fn waits(&self, manager: &TraceManager, mode: Mode, latest: Nanos, time: Nanos) -> impl Iterator<Item = Event> {
         let open = manager.sources.waits.traced(mode).filter(move |(_, open)| open.since <= latest);
-        open.filter_map(move |(wait, mut open)| {
+        open.flat_map(move |(wait, mut open)| {
             let is_undescribed = open.site == Site::default() && open.since <= self.time;
             let found = self.sites.get(&open.java_id).copied().filter(|_| is_undescribed);
-            if open.is_split(mode.to_java()) {
-                return found.map(|site| open.waiter_event(manager, wait, site, time));
-            }
+            let waiter = found.filter(|_| open.is_split(mode)).map(|site| open.waiter_event(manager, wait, site, time));
             open.site = found.unwrap_or(open.site);
-            Some(open.whole_event(manager, Outcome::Unfinished, time))
+            waiter.into_iter().chain(open.whole_event(manager, (mode, wait), Outcome::Unfinished, time))
         })
     }
 

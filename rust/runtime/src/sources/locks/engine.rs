@@ -1,6 +1,6 @@
 //! The part of lock contention in the life of a recording.
 
-use evtrace_format::{Event, Nanos};
+use evtrace_format::{Body, Event, Nanos};
 use parking_lot::Mutex;
 
 use super::LockState;
@@ -39,7 +39,7 @@ impl LockState {
 impl TraceManager {
     /// Whether the ticker should take a [census](Self::count_stuck_locks) for the sake of this lock.
     pub(crate) fn is_newly_stuck(&self, state: &LockState, now: Nanos) -> bool {
-        state.is_stuck(now) && !self.mode().to_java() && {
+        state.is_stuck(now) && self.mode().to_file() && {
             let ((census, earned_at), start) = (&*self.sources.contention.stuck.lock(), state.hold_start().0);
             let age_then = census.time - start;
             let gap = if state.is_held_exclusively() { age_then.min(LONGEST_GAP) } else { age_then };
@@ -94,12 +94,14 @@ impl Engine for Contention {
     fn pending(&self, manager: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {
         let census = &mut self.stuck.lock().0;
         census.forget_ended(manager);
-        census.waits(manager, mode, time - LASTING, time).chain(census.events(manager, time)).collect()
+        let waits =
+            census.waits(manager, mode, time - LASTING, time).filter(|it| !matches!(it.body, Body::WaitPart(_)));
+        waits.chain(census.events(manager, time)).collect()
     }
 
     fn restate(&self, manager: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {
         let open = manager.sources.waits.traced(mode);
-        let open = open.filter(|(_, open)| open.is_split(mode.to_java()) && open.since <= time);
+        let open = open.filter(|(_, open)| open.is_split(mode) && open.since <= time);
         open.map(|(wait, open)| open.begin_event(manager, wait, time)).collect()
     }
 

@@ -231,7 +231,10 @@ impl Recorder {
                 if hold.sampling == Sampling::Stackless {
                     hold.thread = manager.or_unknown(self.capture.thread(&manager.tables, thread));
                 } else {
-                    let site = self.site(thread, mode);
+                    let (began, site) = (mode.exact().then(clock::now), self.site(thread, mode));
+                    if let Some((began, now)) = began.map(|began| (began, clock::now())) {
+                        manager.sources.tallies.walking.add(self.owner, (now - began).0, now);
+                    }
                     (hold.thread, hold.stack) = (site.thread, site.stack);
                 }
             }

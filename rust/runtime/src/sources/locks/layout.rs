@@ -17,6 +17,10 @@ pub const HANDLE: usize = offset_of!(LockState, gate.handle);
 /// The offset of a `u64` that is zero if the next acquisition is to be reported.
 pub const ACQUIRED_AT: usize = offset_of!(LockState, gate.acquired_at);
 
+/// The offset of a `u32` to which the owner adds one as it releases a lock that is [`RESTING`] and not [`ARMED`].
+/// A front end does so for all such releases of a lock, or for none.
+pub const UNSEEN: usize = offset_of!(LockState, unseen);
+
 /// Acquisitions and releases are to be reported.
 pub const ARMED: u32 = gate::ARMED;
 

@@ -139,7 +139,7 @@ impl TraceManager {
         still_waits: impl FnOnce() -> bool,
     ) {
         // A Java consumer is not told names.
-        let Some(role) = state.unnamed_role().filter(|_| !mode.to_java()) else { return };
+        let Some(role) = state.unnamed_role().filter(|_| mode.to_file()) else { return };
         if let Some(name) = self.sources.locks.names.find(capture, true, thread, role, mode)
             && still_waits()
         {

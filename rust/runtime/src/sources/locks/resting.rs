@@ -25,13 +25,18 @@ impl LockState {
         if due && !long && owned.acquired_at != probed {
             self.pacer.visit(releasing && owned.acquired_at == Nanos::ZERO);
         }
-        self.estimate_until(owned, if long || due { probed } else { now });
+        let (end, includes_own) = if long || due { (probed, false) } else { (now, releasing) };
+        self.estimate_until(owned, end, includes_own);
     }
 
-    /// Extends the run of skipped holds over the unwatched time up to `end`.
-    pub(super) fn estimate_until(&self, owned: &mut Owned, end: Nanos) {
+    /// Extends the run of skipped holds over the unwatched time up to `end`, and perhaps over a hold that ends there.
+    ///
+    /// Their number is estimated only for a front end that does not count them. That comes out too low, since watched
+    /// holds are slower.
+    pub(super) fn estimate_until(&self, owned: &mut Owned, end: Nanos, includes_own: bool) {
         if end > owned.released_at {
-            let (held, count) = self.pacer.estimate(end - owned.released_at);
+            let (held, guess) = self.pacer.estimate(end - owned.released_at);
+            let count = owned.take_unseen().map_or(guess, |count| count + u32::from(includes_own));
             owned.skip(owned.released_at, end, held, count);
         }
     }

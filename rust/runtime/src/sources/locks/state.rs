@@ -20,15 +20,19 @@ use crate::{LockHandle, LockRole, TraceManager, clock};
 ///
 /// Front ends read the start of a state directly: a `u32` whose lowest bit says that the lock is
 /// armed and whose next says that it rests, the handle as a `u32`, and a `u64` that is zero if the
-/// next acquisition is to be reported.
+/// next acquisition is to be reported. They count the releases that they do not report in the `u32` at 24.
 pub const LOCK_STATE_BYTES: usize = 128;
 
 const_assert_eq!(size_of::<LockState>(), LOCK_STATE_BYTES);
 const_assert_eq!(offset_of!(LockState, gate.word), 0);
 const_assert_eq!(offset_of!(LockState, gate.handle), 4);
 const_assert_eq!(offset_of!(LockState, gate.acquired_at), 8);
+const_assert_eq!(offset_of!(LockState, unseen), 24);
 
-/// The skipped holds since the last record. The latest ended at the lock's last release.
+/// Stays in the count of unseen releases, once the front end has shown that it keeps one.
+const COUNTING: u32 = 1 << 31;
+
+/// The skipped holds since the last record, unless it has no start. The latest ended at the lock's last release.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Run {
     pub start: Nanos,
@@ -44,6 +48,7 @@ pub(super) struct Owned {
     pub sampler: Sampler,
     pub run: Run,
     pub owner: u32,
+    unseen: u32,
 }
 
 impl Owned {
@@ -56,17 +61,28 @@ impl Owned {
     /// Adds `count` holds from `start` to `end` to the run of skipped ones.
     #[inline]
     pub fn skip(&mut self, start: Nanos, end: Nanos, held: Nanos, count: u32) {
-        self.run.start = if self.run.count == 0 { start } else { self.run.start };
+        self.run.start = if self.run.start == Nanos::ZERO { start } else { self.run.start };
         self.run.held += held;
         self.run.count = self.run.count.saturating_add(count);
         self.released_at = end;
+    }
+
+    /// How many releases the front end has counted since the last call, if it counts.
+    pub fn take_unseen(&mut self) -> Option<u32> {
+        (self.unseen != 0).then(|| std::mem::replace(&mut self.unseen, COUNTING) & !COUNTING)
     }
 
     /// Ends the run of skipped holds, if there is one, and gives its record.
     pub fn take_run(&mut self, now: Nanos) -> Option<ShortHolds> {
         let Run { start, held, count } = std::mem::take(&mut self.run);
         let lock = LockId::UNKNOWN;
-        (count > 0).then_some(ShortHolds { lock, age: now - start, span: self.released_at - start, held, count })
+        (start != Nanos::ZERO).then_some(ShortHolds {
+            lock,
+            age: now - start,
+            span: self.released_at - start,
+            held,
+            count,
+        })
     }
 }
 
@@ -92,10 +108,13 @@ impl Details {
 #[repr(C, align(64))]
 pub(crate) struct LockState {
     pub(crate) gate: Gate,
+    /// The front end adds one for each release while the lock rests and is not armed. It does so as the owner.
+    pub(super) unseen: AtomicU32,
+    /// A run ends with the ticker's next visit, long before this is full.
+    run_held: AtomicU32,
     pub(super) released_at: Time,
     sampler: AtomicU64,
     run_start: Time,
-    run_held: Time,
     run_count: AtomicU32,
     /// The low half of the exclusive owner's id, or zero. It only tells the ticker whom to ask.
     owner: AtomicU32,
@@ -177,8 +196,8 @@ impl LockState {
 
     pub(super) fn force_disarm(&self) {
         self.close(false);
-        let (acquired_at, sampler, run, owner) = Default::default();
-        self.set_owned(Owned { acquired_at, released_at: self.released_at.get(), sampler, run, owner });
+        let (acquired_at, sampler, run, owner, unseen) = Default::default();
+        self.set_owned(Owned { acquired_at, released_at: self.released_at.get(), sampler, run, owner, unseen });
         self.pacer.reset();
     }
 
@@ -218,7 +237,7 @@ impl LockState {
     pub(crate) fn peek_run(&self, lock: LockId, now: Nanos) -> Option<Event> {
         let mut owned = self.owned();
         if self.is_resting() {
-            self.estimate_until(&mut owned, self.armed_at.get().min(now));
+            self.estimate_until(&mut owned, self.armed_at.get().min(now), false);
         }
         owned.take_run(now).map(|run| ShortHolds { lock, ..run }.at(now))
     }
@@ -229,7 +248,12 @@ impl LockState {
             acquired_at: self.acquired_at.get(),
             released_at: self.released_at.get(),
             sampler: Sampler::from_bits(self.sampler.load(Relaxed)),
-            run: Run { start: self.run_start.get(), held: self.run_held.get(), count: self.run_count.load(Relaxed) },
+            run: Run {
+                start: self.run_start.get(),
+                held: Nanos(self.run_held.load(Relaxed).into()),
+                count: self.run_count.load(Relaxed),
+            },
+            unseen: self.unseen.load(Relaxed),
             owner: self.owner(),
         }
     }
@@ -240,7 +264,8 @@ impl LockState {
         self.released_at.set(owned.released_at);
         self.sampler.store(owned.sampler.to_bits(), Relaxed);
         self.run_start.set(owned.run.start);
-        self.run_held.set(owned.run.held);
+        self.run_held.store(owned.run.held.0.try_into().unwrap_or(u32::MAX), Relaxed);
+        self.unseen.store(owned.unseen, Relaxed);
         self.run_count.store(owned.run.count, Relaxed);
         self.owner.store(owned.owner, Relaxed);
     }

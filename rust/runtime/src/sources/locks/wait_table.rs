@@ -3,7 +3,7 @@
 //! The table is kept between recordings too. That is how a wait from before a recording's start gets
 //! into it, and how the open waits are restated after a loss.
 
-use evtrace_format::{Cause, Event, LockId, Nanos, Outcome, Wait, WaitBegin, WaitId, Waiter};
+use evtrace_format::{Cause, Event, LockId, Nanos, Outcome, Wait, WaitBegin, WaitId, WaitPart, Waiter};
 use parking_lot::Mutex;
 
 use super::{LockHandle, LockState};
@@ -65,8 +65,8 @@ impl OpenWait {
     }
 
     /// Whether the trace gets the two ends of this wait, rather than the whole of it at its end.
-    pub fn is_split(&self, to_java: bool) -> bool {
-        !to_java && matches!(self.lock, Awaited::Tracked(_))
+    pub fn is_split(&self, mode: Mode) -> bool {
+        mode.to_file() && matches!(self.lock, Awaited::Tracked(_))
     }
 
     /// Says that the wait is open at `time`.
@@ -81,11 +81,23 @@ impl OpenWait {
         Waiter { wait, thread: site.thread, stack: site.stack, lock: self.lock_id(manager) }.at(time)
     }
 
-    /// The part of the wait that lies in the recording, up to `time`.
-    pub fn whole_event(&self, manager: &TraceManager, outcome: Outcome, time: Nanos) -> Event {
+    /// The part of the wait that lies in the recording, up to `time`, unless its two ends are all that is wanted.
+    pub fn whole_event(
+        &self,
+        manager: &TraceManager,
+        (mode, wait): (Mode, WaitId),
+        outcome: Outcome,
+        time: Nanos,
+    ) -> Option<Event> {
+        if self.is_split(mode) && !mode.to_java() {
+            return None;
+        }
         let (lock, Site { thread, stack }) = (self.lock_id(manager), self.site);
         let (duration, (waker, waker_stack)) = (time - self.since.max(manager.started()), Default::default());
-        Wait { lock, thread, stack, duration, cause: Cause::Lock, outcome, waker, waker_stack }.at(time)
+        Some(match self.is_split(mode) {
+            true => WaitPart { wait, lock, thread, stack, duration, outcome }.at(time),
+            false => Wait { lock, thread, stack, duration, cause: Cause::Lock, outcome, waker, waker_stack }.at(time),
+        })
     }
 
     /// The interned ids that must outlive the wait.

@@ -94,7 +94,7 @@ impl Recorder {
         let mode = self.mode();
         if mode.locks() {
             open.arm(manager);
-            if open.is_split(mode.to_java()) {
+            if open.is_split(mode) {
                 self.emit([open.begin_event(manager, wait, open.since.max(manager.started()))]);
             }
         }
@@ -125,7 +125,7 @@ impl Recorder {
             return false;
         }
         self.locate(thread, open, mode);
-        if open.is_split(mode.to_java()) {
+        if open.is_split(mode) {
             self.emit([open.waiter_event(self.manager, wait, open.site, clock::now())]);
         }
         true
@@ -162,12 +162,8 @@ impl Recorder {
             if let Some(state) = open.state(manager) {
                 self.read_after_wait(thread, state.handle(), open.since, now);
             }
-            let end = if open.is_split(mode.to_java()) {
-                WaitEnd { wait, outcome }.at(now)
-            } else {
-                open.whole_event(manager, outcome, now)
-            };
-            self.emit(run.into_iter().chain([end]));
+            let end = open.is_split(mode).then(|| WaitEnd { wait, outcome }.at(now));
+            self.emit(run.into_iter().chain(end).chain(open.whole_event(manager, (mode, wait), outcome, now)));
         }
         manager.sources.waits.give_back(std::mem::replace(&mut self.spare_wait, wait));
     }

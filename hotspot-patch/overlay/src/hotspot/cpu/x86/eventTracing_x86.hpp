@@ -11,17 +11,29 @@
 
 // C2 takes and releases an inflated monitor inline, even while threads are blocked on it. With
 // tracing on, this sends it to slow_path, with ZF clear, for as long as the lock is armed.
-inline void jump_if_traced(MacroAssembler* masm, Register monitor, ByteSize monitor_tag, Register tmp, Label& slow_path) {
+// While it rests instead, a release is only counted.
+inline void jump_if_traced(MacroAssembler* masm, Register monitor, ByteSize monitor_tag, Register tmp, Label& slow_path,
+                           bool releasing = false) {
   if (!EnableEventTracing) {
     return;
   }
-  Label never_contended;
+  Label done;
   masm->movptr(tmp, Address(monitor, EventTracingMonitors::lock_offset() - monitor_tag));
   masm->testptr(tmp, tmp);
-  masm->jccb(Assembler::zero, never_contended);
+  masm->jccb(Assembler::zero, done);
   masm->testb(Address(tmp, 0), EventTracingLock::armed_bit);
   masm->jcc(Assembler::notZero, slow_path);
-  masm->bind(never_contended);
+  if (releasing) {
+    masm->testb(Address(tmp, 0), EventTracingLock::resting_bit);
+    masm->jccb(Assembler::zero, done);
+    masm->cmpptr(Address(monitor, ObjectMonitor::recursions_offset() - monitor_tag), 0);
+    masm->jccb(Assembler::notZero, done);
+    // Without a successor, the release goes on to the runtime to wake one, and is counted there.
+    masm->cmpptr(Address(monitor, ObjectMonitor::succ_offset() - monitor_tag), NULL_WORD);
+    masm->jccb(Assembler::zero, done);
+    masm->incrementl(Address(tmp, EventTracingLock::unseen_offset()));
+  }
+  masm->bind(done);
 }
 
 #endif // CPU_X86_EVENTTRACING_X86_HPP

@@ -33,6 +33,11 @@ static MethodName name_of(ciMethod* method) {
   return MethodName{bytes_of(method->holder()->name()->as_utf8()), bytes_of(method->name()->as_utf8())};
 }
 
+// Zero if the method has no line numbers.
+static uint32_t line_of(const Method* method, int bci) {
+  return uint32_t(MAX2(method->line_number_from_bci(bci), 0));
+}
+
 EventTracingCompilation* EventTracingCompilation::current() {
   const EventTracingThread* const state = EnableEventTracing ? EventTracingThread::of_or_null(Thread::current()) : nullptr;
   return state == nullptr ? nullptr : state->_compilation;
@@ -81,7 +86,8 @@ void EventTracingCompilation::end_phase() {
 
 void EventTracingCompilation::inlining(ciMethod* caller, int bci, ciMethod* callee, bool inlined, const char* reason) {
   if (const EventTracingCompilation* const compilation = current()) {
-    const evtrace::Decision decision{name_of(caller), uint32_t(MAX2(bci, 0)), name_of(callee), inlined, bytes_of(reason)};
+    const uint32_t line = caller->is_loaded() ? line_of(caller->get_Method(), bci) : 0;
+    const evtrace::Decision decision{name_of(caller), uint32_t(MAX2(bci, 0)), line, name_of(callee), inlined, bytes_of(reason)};
     EventTracingThread::recorder(compilation->_current).inlining(compilation->_task->compile_id(), decision);
   }
 }
@@ -116,7 +122,8 @@ void EventTracingCompilation::jvmci_phase(JavaThread* current, int compile_id, i
 void EventTracingCompilation::jvmci_inlining(JavaThread* current, int compile_id, const Method* caller, int bci,
                                              const Method* callee, bool inlined, const char* reason) {
   if (caller != nullptr && callee != nullptr) {
-    const evtrace::Decision decision{name_of(caller), uint32_t(MAX2(bci, 0)), name_of(callee), inlined, bytes_of(reason)};
+    const uint32_t line = line_of(caller, bci);
+    const evtrace::Decision decision{name_of(caller), uint32_t(MAX2(bci, 0)), line, name_of(callee), inlined, bytes_of(reason)};
     EventTracingThread::recorder(current).inlining(compile_id, decision);
   }
 }

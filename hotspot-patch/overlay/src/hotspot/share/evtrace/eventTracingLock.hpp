@@ -14,6 +14,9 @@ class EventTracingLock {
   volatile uint32_t _word;
   uint32_t          _handle;
   volatile uint64_t _acquired_at;
+  volatile uint64_t _armed_at;
+  // The releases that were not reported, since the lock rests. Only the lock's owner writes it.
+  volatile uint32_t _unseen;
 
  public:
   static const size_t stride = 128;
@@ -24,6 +27,15 @@ class EventTracingLock {
 
   // Null for the handle zero.
   static EventTracingLock* from_handle(uint32_t handle);
+
+  static int unseen_offset() { return int(offsetof(EventTracingLock, _unseen)); }
+
+  // For the owner, as it releases a lock that is not armed.
+  void count_if_resting() {
+    if (wants_probe()) {
+      Atomic::store(&_unseen, Atomic::load(&_unseen) + 1);
+    }
+  }
 
   uint32_t handle() const { return _handle; }
   bool is_armed() const { return (Atomic::load(&_word) & armed_bit) != 0; }

@@ -86,9 +86,14 @@ class EventTracingMonitorExit : public StackObj {
  public:
   // A suspended thread gives back a monitor that it never used: that is no hold.
   EventTracingMonitorExit(JavaThread* current, const ObjectMonitor* monitor, bool not_suspended) {
-    const EventTracingLock* const lock = EventTracingMonitors::lock_of(monitor);
-    if (lock != nullptr && lock->is_armed() && not_suspended) {
+    EventTracingLock* const lock = EventTracingMonitors::lock_of(monitor);
+    if (lock == nullptr || !not_suspended) {
+      return;
+    }
+    if (lock->is_armed()) {
       begin(current, lock);
+    } else {
+      lock->count_if_resting();
     }
   }
 

@@ -18,6 +18,7 @@ EventTracingLock* EventTracingLock::from_handle(uint32_t handle) {
   STATIC_ASSERT(armed_bit == int(LockLayout::Armed) && resting_bit == int(LockLayout::Resting));
   STATIC_ASSERT(offsetof(EventTracingLock, _handle) == size_t(LockLayout::HandleOffset));
   STATIC_ASSERT(offsetof(EventTracingLock, _acquired_at) == size_t(LockLayout::AcquiredAtOffset));
+  STATIC_ASSERT(offsetof(EventTracingLock, _unseen) == size_t(LockLayout::UnseenOffset));
   return handle == 0 ? nullptr : reinterpret_cast<EventTracingLock*>(evtrace::lock_states_address() + handle * stride);
 }
 

@@ -79,6 +79,9 @@ public final class EvtraceMonitors extends EvtracePools {
             owner = 0;
             inDoubt = false;
             announced = EvtraceHooks.isArmed(handle);
+            if (!announced) {
+                EvtraceHooks.countUnseen(handle);
+            }
             return announced && EvtraceHooks.release(Thread.currentThread(), currentId(), handle);
         }
 
