@@ -10,9 +10,11 @@ import java.util.concurrent.CyclicBarrier;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -73,8 +75,8 @@ public final class Shapes {
             Bench.workers(3, () -> hold(lock, 1500));
         });
         ALL.put("stripes", () -> {
-            List<Object> stripes = Stream.generate(Object::new).limit(12).toList();
-            Bench.workers(24, () -> {
+            List<Object> stripes = Stream.generate(Object::new).limit(48).toList();
+            Bench.workers(64, () -> {
                 slow(stripes.get(ThreadLocalRandom.current().nextInt(stripes.size())), 6000);
                 Bench.sleep(6000);
             });
@@ -207,6 +209,17 @@ public final class Shapes {
                 slow(MONITOR, 4000);
             });
         });
+        ALL.put("wait-and-notify", () -> {
+            int[] items = {0};
+            Bench.others("producer", 3, () -> {
+                call(3000, 3000).call();
+                change(items, 1);
+            });
+            Bench.workers(3, () -> {
+                change(items, -1);
+                Bench.sleep(6500);
+            });
+        });
         ALL.put("queue-as-pool", () -> {
             BlockingQueue<Integer> connections = new ArrayBlockingQueue<>(3, false, List.of(1, 2, 3));
             Bench.workers(10, () -> {
@@ -244,6 +257,26 @@ public final class Shapes {
             Bench.workers(8, () -> CompletableFuture.runAsync(() -> Bench.orDie(() -> slow(MONITOR, 4000)), first)
                     .thenRunAsync(() -> Bench.orDie(() -> Bench.sleep(5500)), second)
                     .join());
+        });
+        ALL.put("fork-and-join", () -> Bench.workers(2, () -> {
+            List<Thread> parts = Stream.generate(() -> new Thread(() -> Bench.orDie(call(2500, 0)::call), "part"))
+                    .limit(3)
+                    .toList();
+            parts.forEach(Thread::start);
+            for (Thread part : parts) {
+                part.join();
+            }
+            Bench.sleep(8000);
+        }));
+        ALL.put("scheduled", () -> {
+            ScheduledExecutorService timer =
+                    Executors.newScheduledThreadPool(4, Thread.ofPlatform().name("worker-", 1).factory());
+            for (int job = 0; job < 5; job++) {
+                timer.scheduleAtFixedRate(() -> Bench.orDie(() -> {
+                    slow(MONITOR, 4000);
+                    Bench.done();
+                }), job, 25, TimeUnit.MILLISECONDS);
+            }
         });
         ALL.put("owner-awaits", () -> {
             ExecutorService pool = Executors.newFixedThreadPool(2);
@@ -322,6 +355,17 @@ public final class Shapes {
             slow(30);
             Bench.compute(10);
         }));
+    }
+
+    /** Waits until the number of items can change so, and stay between 0 and 8. */
+    private static void change(int[] items, int by) throws InterruptedException {
+        synchronized (items) {
+            while (items[0] + by < 0 || items[0] + by > 8) {
+                items.wait();
+            }
+            items[0] += by;
+            items.notifyAll();
+        }
     }
 
     private static Callable<Void> call(int inside, int outside) {

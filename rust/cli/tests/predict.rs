@@ -295,6 +295,14 @@ fn what_cannot_carry_a_prediction_gets_no_number() {
     program.refuses(HALF, 1, "events are missing");
     program.check("--shorten p.App.store=50% --from 2s", 1.6, "own work");
 
+    let mut program = plain();
+    for event in &mut program.0.events {
+        if let Body::Section(section) = &mut event.body {
+            section.begun_unseen = true;
+        }
+    }
+    program.refuses(HALF, 1, "began unseen");
+
     // The workers cannot have computed for twice the time that one core has.
     let mut program = Program::new(1, 0).with_workers(4, 20, |it, thread, end| it.compute(thread, end..end + 20));
     program.refuses(HALF, 1, "% of its recorded pace");

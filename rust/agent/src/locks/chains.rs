@@ -122,9 +122,10 @@ impl<T> Chains<T> {
         self.chains.get(&Chain::List).map_or(0, Vec::len)
     }
 
-    /// Whether a new watch goes into the crowd. While there is one, the list is left to run dry.
-    pub fn is_crowded(&self) -> bool {
-        self.listed() >= MOST_LISTED || self.has_crowd()
+    /// Whether a new watch goes into the crowd. While there is one, the list is left to run dry. The list has `room`
+    /// for more, since the crowd cannot find a monitor that lingers without waiters.
+    pub fn is_crowded(&self, room: usize) -> bool {
+        self.listed() >= MOST_LISTED + room || self.has_crowd()
     }
 
     fn has_crowd(&self) -> bool {

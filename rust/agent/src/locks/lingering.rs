@@ -15,9 +15,9 @@ use crate::tracer::guarded;
 
 const TIME: Duration = Duration::from_millis(250);
 
-/// A monitor stays watched only while there are no more than this. Only the short list finds one without waiters.
+/// A monitor stays watched only while there are no more than this. Each entry of any monitor goes through them.
 const MOST_FOR_SPINS: usize = 8;
-const MOST_FOR_STEPS: usize = 28;
+const MOST_FOR_STEPS: usize = 96;
 
 static HAS_THREAD: OnceLock<bool> = OnceLock::new();
 static HAS_WORK: Mutex<bool> = Mutex::new(false);

@@ -88,7 +88,9 @@ fn watch<'a>(
     owner: Option<u64>,
 ) -> (Monitor<'a>, Option<LockHandle>) {
     let object = Monitor { instance: Instance::new(thread.jni, monitor), user: thread };
-    let lock = manager.track_lock(&object, ROLE).filter(|&lock| watches::add_waiter(thread.jni, lock, monitor, owner));
+    let is_watched =
+        |&lock: &LockHandle| watches::add_waiter(thread.jni, lock, monitor, owner, lingering::room(manager));
+    let lock = manager.track_lock(&object, ROLE).filter(is_watched);
     (object, lock)
 }
 

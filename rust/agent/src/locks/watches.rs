@@ -94,9 +94,9 @@ fn set_owner(jni: Jni, watch: Ref, owner: i64, has_entries: bool) {
 }
 
 /// Counts a waiter, and says whether the monitor is watched. `owner` is the id of its owner, if that is known.
-pub(super) fn add_waiter(jni: Jni, lock: LockHandle, monitor: Ref, owner: Option<u64>) -> bool {
+pub(super) fn add_waiter(jni: Jni, lock: LockHandle, monitor: Ref, owner: Option<u64>, room: usize) -> bool {
     let mut watches = WATCHES.lock();
-    let chain = match watches.is_crowded() && watches.get(lock).is_none() {
+    let chain = match watches.is_crowded(room) && watches.get(lock).is_none() {
         true => MutexGuard::unlocked(&mut watches, || Chain::of(jni, monitor)),
         false => Some(Chain::List),
     };

@@ -20,6 +20,7 @@ pub struct Hold {
     pub permits: u32,
     /// The time of the skipped holds for which it stands.
     pub merged: Nanos,
+    pub begun_unseen: bool,
 }
 
 /// A wait for a lock or for work, cut to the time range. One that another thread ends lasts until that acts.
@@ -136,7 +137,7 @@ impl Log {
     }
 
     fn add_section(&mut self, section: Section, end: Nanos, catalog: &Catalog) {
-        let Section { lock, stack, duration, held, count, handoff, permits, .. } = section;
+        let Section { lock, stack, duration, held, count, handoff, permits, begun_unseen, .. } = section;
         let usage = self.locks.entry(lock).or_default();
         usage.is_ever_exclusive |= permits == 0;
         usage.most_taken = usage.most_taken.max(section.taken);
@@ -148,13 +149,13 @@ impl Log {
         }
         usage.count[0] += if self.range.contains(&end) { count.into() } else { 0 };
         // Of a hold whose beginning was not seen, only the part that had waiters is certain.
-        let start = match (count, section.begun_unseen, usage.waiters) {
+        let start = match (count, begun_unseen, usage.waiters) {
             (0, ..) | (_, true, (0, _)) => end,
             (_, true, (_, since)) => since.clamp(end - duration, end),
             _ => end - duration,
         };
         if let Some((time, life)) = self.cut(start..end).zip(self.place(section.thread, catalog)) {
-            self.lives[life].holds.push(Hold { time, lock, stack, permits, merged: held - duration });
+            self.lives[life].holds.push(Hold { time, lock, stack, permits, merged: held - duration, begun_unseen });
         }
     }
 

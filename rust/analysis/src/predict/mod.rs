@@ -100,6 +100,8 @@ pub enum Refusal {
     FewHolds(Label, u64),
     /// The method's holds are so short and many that the tracer distorts them.
     TooHot(Label),
+    /// Many of the method's holds were seen only from a waiter on, so that those without one are missing.
+    Unseen(Label),
 }
 
 /// A method with holds.
@@ -243,14 +245,16 @@ impl Model<'_> {
     }
 
     fn check(&self, methods: &[Label]) -> Result<(), Refusal> {
-        let (mut count, mut time, mut blurred) = (0, Nanos::ZERO, Nanos::ZERO);
+        let (mut count, mut unseen, mut time, mut blurred) = (0, 0, Nanos::ZERO, Nanos::ZERO);
         for (_, held) in self.holds().filter(|&(&(_, stack), _)| self.has(stack, methods)) {
-            (count, time, blurred) = (count + held.count, time + held.time, blurred + held.blurred);
+            (count, unseen) = (count + held.count, unseen + held.begun_unseen);
+            (time, blurred) = (time + held.time, blurred + held.blurred);
         }
         let method = methods.first().cloned().unwrap_or(Label::Unknown);
         match count {
             ..FEWEST_HOLDS => Err(Refusal::FewHolds(method, count)),
             _ if blurred.0 > time.0 / 4 => Err(Refusal::TooHot(method)),
+            _ if unseen > count / 3 => Err(Refusal::Unseen(method)),
             _ => Ok(()),
         }
     }

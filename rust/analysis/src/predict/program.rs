@@ -51,6 +51,8 @@ pub struct Lock {
 #[derive(Clone, Copy, Default)]
 pub struct Held {
     pub count: u64,
+    /// How many of them were seen only from a waiter on.
+    pub begun_unseen: u64,
     pub time: Nanos,
     /// The part of that which is known only from samples, on a very hot lock.
     pub blurred: Nanos,
@@ -131,6 +133,7 @@ fn held(log: &Log) -> HashMap<(LockId, StackId), Held> {
     for hold in log.lives.values().flat_map(|life| &life.holds).filter(|hold| hold.stack.is_known()) {
         let (held, time) = (all.entry((hold.lock, hold.stack)).or_default(), hold.time.end - hold.time.start);
         (held.count, held.time) = (held.count + 1, held.time + time + hold.merged);
+        held.begun_unseen += u64::from(hold.begun_unseen && !log.locks[&hold.lock].is_passed_on);
         if is_very_hot(&log.locks[&hold.lock], log.range.end - log.range.start) {
             held.blurred += hold.merged;
         }

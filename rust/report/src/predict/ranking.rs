@@ -18,7 +18,7 @@ const SPARE: usize = 7;
 pub struct Ranking {
     /// The best first.
     places: Vec<(Place, Gain)>,
-    /// Those that are too hot to tell.
+    /// For those that have holds enough, and still no prediction.
     refused: Vec<Refusal>,
     others: usize,
 }
@@ -41,7 +41,7 @@ impl Ranking {
         let steps = |gain: &Gain| gain.half_and_all().map(|point| (point.speedup.max(1.0).ln() * 50.0) as u64);
         places.sort_by_key(|(_, gain)| std::cmp::Reverse(steps(gain)));
         places.truncate(top);
-        refusals.retain(|refusal| matches!(refusal, Refusal::TooHot(_)));
+        refusals.retain(|refusal| matches!(refusal, Refusal::TooHot(_) | Refusal::Unseen(_)));
         Ok(Self { others: count - places.len() - refusals.len(), places, refused: refusals })
     }
 

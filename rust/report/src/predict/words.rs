@@ -51,6 +51,11 @@ pub fn refusal(refusal: &Refusal, catalog: &Catalog) -> String {
         Refusal::FewHolds(method, holds) => {
             format!("{} has only {}; record for longer", spell(method, catalog), count(*holds, "hold"))
         }
+        Refusal::Unseen(method) => format!(
+            "over a third of the holds of {} began unseen, since a lock is followed only from its first waiter on, and \
+             the agent follows 96 monitors; record for longer, or on the patched JDK",
+            spell(method, catalog)
+        ),
         Refusal::TooHot(method) => format!(
             "the locks of {} are taken over 200,000 times a second, so that tracing distorts its holds; make the change, \
              and compare the two runs",
