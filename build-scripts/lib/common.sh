@@ -92,6 +92,16 @@ build_agent_and_command() {
   env -C "$ROOT" JAVA_HOME="$jdk" EVTRACE_AGENT="$CARGO_TARGET_DIR/release/libevtrace_agent.so" "${build[@]}"
 }
 
+# Writes the jar $1, which programs compile against. The agent brings the same classes with it.
+build_api_jar() {
+  local jdk classes=$1.classes
+  jdk=$(own_jdk)
+  rm -rf "$classes"
+  "$jdk/bin/javac" --release 17 -encoding UTF-8 -d "$classes" "$ROOT"/java/sun/evtracing/*.java
+  "$jdk/bin/jar" --create --file "$1" -C "$classes" .
+  rm -r "$classes"
+}
+
 # Where the patched copy of the OpenJDK tree $1 is, and its builds.
 work_folder() { echo "$CACHE/work/$(sha256sum <<<"$1" | cut -c 1-12)"; }
 
