@@ -22,15 +22,16 @@ lint_page() (
   cd "$ROOT" || exit
   local tools=test-tools/page/node_modules/.bin page=rust/report/src/html/page
   say "prettier, eslint and tsc"
-  "$tools/prettier" --log-level warn --print-width 120 --check "$page/**/*.js" test-tools/page/*.js &&
+  "$tools/prettier" --log-level warn --print-width 120 --check "$page/**/*.js" test-tools/page/{,cases/}*.js &&
     "$tools/eslint" --max-warnings 0 --config test-tools/page/eslint.config.js "$page" test-tools/page &&
     "$tools/tsc" --project test-tools/page
 )
 
-# Tests the pages of the evtrace command $1 in headless Chromium, or in the browser that CHROMIUM names.
+# Tests the pages of the evtrace command $1 in headless Chromium and Firefox, or those that CHROMIUM and FIREFOX name.
 test_page() {
   install_page_tools
   [[ -n ${CHROMIUM:-} ]] || have chromium || install_packages chromium
-  say "The page in Chromium"
-  EVTRACE=$(realpath "$1") node --test --test-reporter=spec "$ROOT/test-tools/page/page.test.js"
+  [[ -n ${FIREFOX:-} ]] || have firefox-esr || have firefox || install_packages firefox-esr
+  say "The page in Chromium and Firefox"
+  EVTRACE=$(realpath "$1") JAVA_HOME=$(own_jdk) node --test --test-reporter=spec "$ROOT/test-tools/page/page.test.js"
 }

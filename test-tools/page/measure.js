@@ -4,7 +4,7 @@
 
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { evtrace, html, launch, save, visit } from "./browser.js";
+import { evtrace, html, launch, save, tabOf } from "./browser.js";
 import { crowd } from "./scenes.js";
 
 const RUNS = 5;
@@ -30,14 +30,18 @@ async function times(page) {
   return [clock, opening, Math.max(...views)];
 }
 
-const browser = await launch();
+const browser = await launch("chromium");
 console.log("| Trace | Events | Page | Interactive after | CPU until then | CPU for the slowest view |");
 console.log("|---|--:|--:|--:|--:|--:|");
 for (const name of process.argv.slice(2)) {
   const trace =
     name === "crowd" ? save(crowd({ waits: 3_333_334, threads: 100_000, stacks: 50_000, locks: 1000 })) : name;
   const [events, path, runs] = [evtrace("info", trace).match(/^Events +(\S+)/m)[1], html(trace), []];
-  while (runs.length < RUNS) runs.push(await visit(browser, path, times));
+  while (runs.length < RUNS) {
+    const visit = await tabOf(browser);
+    runs.push(await visit(path, times));
+    await browser.contexts()[0].close();
+  }
   const median = (index) => runs.map((run) => run[index]).sort((a, b) => a - b)[RUNS >> 1];
   const medians = [0, 1, 2].map((index) => `${median(index).toFixed(1)} s`);
   console.log(

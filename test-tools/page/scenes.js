@@ -1,6 +1,13 @@
 // The traces that the tests share.
 
+import { fileURLToPath } from "node:url";
+import { html, save } from "./browser.js";
 import { MS, Trace, method, monitor, stack, stackOf, text, thread } from "./trace.js";
+
+/** Of a patched JDK, with all sources. */
+export const RECORDED = fileURLToPath(new URL("../../rust/cli/tests/fixtures/version-1.1.evt", import.meta.url));
+export const SHOP = save(shop());
+export const SHOP_PAGE = () => html(SHOP);
 
 /**
  * One second, in slices of 2 ms, with 1,050 ms of blocking.

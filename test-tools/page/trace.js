@@ -4,7 +4,6 @@ import { gzipSync } from "node:zlib";
 
 const EVENTS_PER_CHUNK = 100_000;
 const HEADER = Buffer.from("EVTRACE\0\x01\0\x01\0", "latin1");
-const WALL_OFFSET = 2 ** 60;
 
 export const MS = 1e6;
 
@@ -15,8 +14,9 @@ function put(out, value) {
     out.push(...bytes);
     return;
   }
-  for (; value >= 128; value = Math.floor(value / 128)) out.push(128 + (value % 128));
-  out.push(Number(value));
+  for (; value > Number.MAX_SAFE_INTEGER; value >>= 7n) out.push(128 + Number(value & 127n));
+  for (value = Number(value); value >= 128; value = Math.floor(value / 128)) out.push(128 + (value % 128));
+  out.push(value);
 }
 
 function putRecord(out, tag, fields) {
@@ -68,12 +68,19 @@ export function stackOf(...names) {
 export class Trace {
   #chunks = [];
   #events = [];
-  #start = 0;
+  #sequence;
+  #start;
   #waits = 0;
   eventCount = 0;
 
-  constructor(program = "Shop", settings = "events=locks") {
-    this.info = [WALL_OFFSET, 4711, "Test VM", program, settings];
+  /** `date` is that of time zero. One that lacks older chunks has a `sequence`, and a `start` of its first. */
+  constructor(
+    program = "Shop",
+    settings = "events=locks",
+    { pid = 4711, date = "2026-01-31T09:30:00Z", sequence = 0, start = 0 } = {},
+  ) {
+    this.info = [BigInt(Date.parse(date)) * 1_000_000n, pid, "Test VM", program, settings];
+    [this.#sequence, this.#start] = [sequence, start];
   }
 
   event(time, tag, ...fields) {
@@ -115,7 +122,7 @@ export class Trace {
       }
       return ids.get(field);
     };
-    putRecord(records, 1, [this.#chunks.length, this.#start, end, end, last, ...this.info]);
+    putRecord(records, 1, [this.#sequence++, this.#start, end, end, last, ...this.info]);
     // At one instant, a release comes before the end of the wait for it.
     this.#events.sort((a, b) => a.time - b.time || b.tag - a.tag);
     let previous = 0;

@@ -21,13 +21,13 @@ macro_rules! aspects {
             /// Every aspect but the labels.
             pub const ALL: &[Self] = &[$(Self::$aspect),*];
 
-            /// Its line in the table. A label is a fact of the process.
+            /// Its row in the table. A label is a fact of the process.
             #[inline(always)]
             fn index(self) -> usize {
-                enum Line { $($aspect,)* }
+                enum Row { $($aspect,)* }
                 match self {
-                    $(Self::$aspect => Line::$aspect as usize,)*
-                    Self::RunLabel(_) => Line::Process as usize,
+                    $(Self::$aspect => Row::$aspect as usize,)*
+                    Self::RunLabel(_) => Row::Process as usize,
                 }
             }
         }

@@ -41,6 +41,14 @@ impl Counted {
         Self { own, cause: Some(Cause::Lock), owner, ..Self::sample(own.thread, own.stack, nothing) }
     }
 
+    /// What it has in common with all that differ only in their threads.
+    #[inline]
+    pub fn without_threads(self) -> Self {
+        let place = |owner| if let Owner::Thread(_, at) = owner { Owner::Thread(ThreadId::UNKNOWN, at) } else { owner };
+        let own = Subject { thread: ThreadId::UNKNOWN, ..self.own };
+        Self { own, owner: place(self.owner), root: (place(self.root.0), self.root.1), ..self }
+    }
+
     /// A sample. For one of a method, `class` is unknown.
     pub fn sample(thread: ThreadId, stack: StackId, class: TextId) -> Self {
         let (owner, doing, root) = (Owner::UNKNOWN, Doing::default(), (Owner::UNKNOWN, LockId::UNKNOWN));

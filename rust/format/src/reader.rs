@@ -216,13 +216,17 @@ impl<R: Read> TraceReader<R> {
             self.postponed = Some(chunk);
             return;
         }
-        let Chunk { info, definitions, events, mut pending, skipped, dropped } = chunk;
+        let Chunk { mut info, definitions, events, mut pending, skipped, dropped } = chunk;
         self.summary.chunks += 1;
         self.summary.unknown_events += skipped;
         self.summary.dropped_events += dropped;
         self.summary.dropped_names = self.summary.dropped_names.saturating_add(info.dropped_names);
         if info.shortfall != Shortfall::None {
             self.warn(Warning::StartMissing(info.shortfall));
+        }
+        // What is written at once can take several chunks, of which the first has all the time. That may be gone.
+        if self.recording.is_none() && info.sequence > 0 && info.start == info.end {
+            info.start = events.iter().flatten().next().map_or(info.start, |first| first.time.min(info.start));
         }
         let recording = self.recording.get_or_insert_with(|| {
             self.start = Some(Box::new(info.clone()));

@@ -58,6 +58,7 @@ impl Hangs {
     /// Shows the observer each hang, given the waits that are still open.
     pub fn report(&mut self, mut waits: Vec<&OpenWait>, out: &mut Output) {
         waits.sort_by_key(|wait| wait.since);
+        waits.iter().for_each(|wait| out.observer.observed(Observation::Stuck(wait.waiter(), wait.since), out.catalog));
         for cycle in deadlock::cycles(&waits, &self.holders, out.catalog) {
             out.observer.observed(Observation::Deadlock(&cycle), out.catalog);
         }

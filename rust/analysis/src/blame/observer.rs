@@ -177,6 +177,8 @@ pub enum Observation<'a> {
     Held(&'a Held),
     /// The JVM paused. The blocked time that fell in that is charged to the locks' owners all the same.
     Paused(&'a Pause, Nanos),
+    /// A recording ended with this thread blocked, since this time. Whatever the filter, each comes before the hangs.
+    Stuck(Link, Nanos),
     /// A recording ended with these threads in a deadlock.
     Deadlock(&'a [Link]),
     /// A recording ended with these locks leaked.

@@ -70,7 +70,8 @@ impl Window {
             Moment::Wall(time) => Nanos(time.saturating_sub(offset.into()).clamp(0, u64::MAX.into()) as u64),
         };
         let [from, to] = self.ends.map(|end| end.map(place));
-        let (from, to) = (from.unwrap_or(ALL_TIME.start).max(since), to.unwrap_or(ALL_TIME.end));
+        // A flight recorder may still have some of the events from before its start.
+        let (from, to) = (from.unwrap_or_default().max(since).max(self.recording_start), to.unwrap_or(ALL_TIME.end));
         self.offsets += 1;
         self.stretches.truncate(self.stretches.partition_point(|stretch| stretch.start < since));
         match self.stretches.last_mut() {

@@ -66,6 +66,9 @@ impl Traces<'_> {
         let mut selection = (!self.filter.is_empty()).then(|| Selection::new(self.filter));
         let visit = one_by_one(|item, catalog| {
             observer.read(item, &[], self.filter, catalog);
+            if matches!(item, Item::Start(info) if info.sequence > 0) {
+                selection.get_or_insert_with(|| Selection::new(self.filter));
+            }
             blames.iter_mut().for_each(|blame| blame.feed(item, catalog, observer));
             match &mut selection {
                 Some(selection) => selection.select(item, catalog, |item| visit(observer, item, catalog)),

@@ -94,13 +94,16 @@ impl<'a> Group<'a> {
         let mut owners = Times::default();
         self.shares().for_each(|(lock, owner, time)| owners.add(self.method(places, lock, owner), time));
         let aspect = if self.is_vm() { Aspect::Owner } else { Aspect::OwnerMethod };
+        let free = owners.0.get(&Label::Handoff).copied().unwrap_or_default();
         owners.0.entry(Label::Handoff).and_modify(|time| *time = *time - self.idle);
         let owners = Vec::from_iter(owners.ranked(aspect, catalog));
         // What is seen of a few holds says nothing of all the others.
         let unknown = owners.iter().find(|(name, _)| name.label == Label::Unknown).map_or(0, |(_, time)| time.0);
         let culprit = owners.iter().find(|(name, time)| !name.label.is_placeholder() && time.0 >= unknown / GLIMPSE);
         let culprit = culprit.map(|(name, time)| self.culprit(places, name, *time));
-        let behind = culprit.as_ref().map(|culprit| &culprit.name.label).filter(|_| self.is_lock());
+        // The time in which threads woke ranks no lock, but it can still be the largest cause.
+        let behind = owners.first().map(|(name, time)| if free > *time { Label::Handoff } else { name.label.clone() });
+        let behind = behind.as_ref().filter(|_| self.is_lock());
         let chained = self.waits.iter().fold(Nanos::ZERO, |time, waiting| time + waiting.chained);
         let is_notable = |part: Nanos, whole: Nanos| part.0 >= (whole.0 / NEGLIGIBLE).max(1);
         Contention {
@@ -186,6 +189,7 @@ impl<'a> Group<'a> {
             has_untracked: self.is_lock() && locks.iter().any(is_untracked),
             hottest: (Name::new(Aspect::Lock, Label::lock(locks[0].0, self.catalog), self.catalog), locks[0].1),
             hot: Some(hot).filter(|&(count, _)| count > 0),
+            all: locks,
         }
     }
 
@@ -270,6 +274,7 @@ impl<'a> Group<'a> {
         let only = [(threads, Aspect::Thread), (groups, Aspect::ThreadGroup)].into_iter().find(|it| it.0.0.len() == 1);
         let name = only.and_then(|(times, aspect)| times.ranked(aspect, self.catalog).next()).map(|(name, _)| name);
         let place = methods.ranked(Aspect::Method, self.catalog).next().filter(|it| !it.0.label.is_placeholder());
-        Waiters { time: all, count, name, place: place.map(|(method, _)| (method, has_others)) }
+        let place = place.map(|(method, _)| (method, has_others));
+        Waiters { behind: behind.cloned(), time: all, count, name, place }
     }
 }

@@ -16,7 +16,7 @@ mod why;
 mod words;
 
 use evtrace_analysis::{Aspect, Detail, Error, Label, Row, Source, Spread, Traces, Waited};
-use evtrace_format::{Catalog, Nanos};
+use evtrace_format::{Catalog, LockId, Nanos};
 use evtrace_text::Name;
 use foldhash::HashMap;
 pub use hangs::{Hang, Stuck};
@@ -91,7 +91,7 @@ pub struct Contention {
     pub owners_blocked: Option<(Nanos, Nanos)>,
     /// What stands in place of an owner, with its time, if that is more than the culprit's.
     pub unowned: Option<(Name, Nanos)>,
-    /// Whom the culprit kept waiting. Only the page pays for telling threads apart.
+    /// Whom the largest cause kept waiting. Only the page pays for telling threads apart.
     pub waiters: Option<Waiters>,
     /// The time in which the owner was blocked itself, if chains were followed and that is notable.
     pub chained: Option<Nanos>,
@@ -121,6 +121,8 @@ pub struct Members {
     pub hottest: (Name, Nanos),
     /// If a few have far more time than the others: how many, and their time.
     pub hot: Option<(u64, Nanos)>,
+    /// Each with its time, the largest first.
+    pub all: Vec<(LockId, Nanos)>,
 }
 
 /// The method whose critical sections have the most time; for a mutex of the JVM, the thread.
@@ -141,6 +143,8 @@ pub struct Culprit {
 /// Some threads that waited.
 #[derive(Clone, Debug)]
 pub struct Waiters {
+    /// What they waited behind: the culprit, or what stands in place of an owner. Without it, they are all.
+    pub behind: Option<Label>,
     /// For how long.
     pub time: Nanos,
     /// How many they are.

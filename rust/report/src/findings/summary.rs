@@ -92,7 +92,7 @@ impl Observer for Summary {
             Observation::Deadlock(cycle) => self.hangs.push(Teller(catalog).deadlock(cycle)),
             Observation::Leaks(leaks) => self.hangs.extend(Teller(catalog).leaks(leaks)),
             Observation::Starvation(starvation) => self.hangs.push(Teller(catalog).starvation(starvation)),
-            Observation::Held(_) => {}
+            Observation::Held(_) | Observation::Stuck(..) => {}
         }
     }
 }

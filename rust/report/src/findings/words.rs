@@ -79,9 +79,17 @@ impl Summary {
 }
 
 impl Contention {
-    /// Who made whom wait, if the [waiters](Self::waiters) are known.
+    /// The largest cause and whom it made wait, if the [waiters](Self::waiters) are known.
     pub fn verdict(&self, source: Source) -> Option<Sentence> {
         let (waiters, start) = (self.waiters.as_ref()?, Sentence::default());
+        let unowned = waiters.behind.as_ref().filter(|label| label.is_placeholder()).map(|label| match label {
+            Label::Handoff => "It was free, and the next thread not yet running, while ",
+            Label::Leaked => "It was leaked while ",
+            _ => "The trace does not tell who held it while ",
+        });
+        if let Some(cause) = unowned {
+            return Some(waiters.waited(start.text(cause)).text("."));
+        }
         let sentence = match self.culprit.as_ref().map(|culprit| &culprit.name) {
             Some(culprit) if source == Source::Locks => waiters.waited(start.name(culprit).text(" held it while ")),
             Some(waker) => waiters.waited(start).text(". The main waker is ").name(waker),

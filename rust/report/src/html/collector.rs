@@ -3,14 +3,17 @@
 use std::io;
 use std::ops::Range;
 
-use evtrace_analysis::{Blocked, Coverage, Filter, Label, Observation, Observer, Source, Window};
-use evtrace_format::{Body, Catalog, Cause, ChunkInfo, Event, Item, Nanos};
+use evtrace_analysis::{Blocked, Coverage, Filter, Label, Observation, Observer, Source};
+use evtrace_format::{Body, Catalog, Cause, ChunkInfo, Event, Item, LockId, Nanos, ProcessId};
 use evtrace_text::{UNPOLLED_LOOPS, printable, spell, wall_time};
+use foldhash::HashMap;
 
+use super::clock::Clock;
 use super::compilations::Compiling;
-use super::cube::{Cube, width_for};
+use super::cube::{Cube, DAY, NO_TIME, hull, slices_of, width_for};
 use super::document::{Document, Facts};
 use super::findings::{self, MOST_LOCKS};
+use super::hangs::Hangs;
 use super::labels::Labels;
 use super::samples::Samples;
 use super::waits::Waits;
@@ -18,18 +21,15 @@ use super::waits::Waits;
 /// The page lists this many recordings, and counts the others.
 const MOST_RECORDINGS: usize = 100;
 
-/// On the page, all recordings begin together, as they do for `--from`.
 pub struct Collector {
-    filter: Filter,
-    /// The part of the current recording that passes the filter. It begins with the first slice.
-    window: Range<Nanos>,
-    /// The recording's start, and what `window` is made from.
-    recording: (Nanos, Window),
-    /// Where the longest recording ends on the page.
-    end: Nanos,
+    clock: Clock,
+    /// The times on the page that the recordings cover, and those from which events are missing.
+    recorded: Vec<Range<Nanos>>,
     losses: Vec<Range<Nanos>>,
+    processes: HashMap<LockId, ProcessId>,
     facts: Facts,
     labels: Labels,
+    hangs: Hangs,
     locks: Waits,
     waits: Waits,
     samples: Samples,
@@ -37,25 +37,17 @@ pub struct Collector {
 }
 
 impl Collector {
-    pub fn new(filter: &Filter) -> Self {
-        let (window, recording, end, losses, facts, labels, samples, compiling) = Default::default();
+    pub fn new(clock: Clock) -> Self {
+        let (recorded, losses, processes, facts, labels, hangs, samples, compiling) = Default::default();
         let (locks, waits) = (Waits::new(Source::Locks), Waits::new(Source::Waits));
-        Self { filter: filter.clone(), window, recording, end, losses, facts, labels, locks, waits, samples, compiling }
-    }
-
-    /// A date's place in the recording moves when the clock is set, but not once anything has passed the filter.
-    fn follow_clock(&mut self, catalog: &Catalog) {
-        let (start, window) = &mut self.recording;
-        let range = window.hull(catalog);
-        self.window = range.start.max(*start)..range.end;
+        Self { clock, recorded, losses, processes, facts, labels, hangs, locks, waits, samples, compiling }
     }
 
     fn start_recording(&mut self, info: &ChunkInfo, catalog: &Catalog) {
-        self.recording = (info.start, self.filter.window(info));
-        self.follow_clock(catalog);
+        self.clock.start_recording(info);
         let facts = &mut self.facts;
         facts.recording_count += 1;
-        facts.older_discarded |= info.sequence > 0;
+        facts.older_discarded |= info.sequence > 0 && self.clock.passes_from(info.start, catalog) == info.start;
         if facts.recordings.len() < MOST_RECORDINGS {
             let process = spell(&Label::Process(catalog.current_process()), catalog);
             let texts =
@@ -68,72 +60,88 @@ impl Collector {
     }
 
     fn event(&mut self, event: &Event, catalog: &Catalog) {
-        let (time, labels) = (event.time - self.window.start, &mut self.labels);
+        let (clock, labels) = (&mut self.clock, &mut self.labels);
         match event.body {
             Body::Allocation(_) | Body::Collected(_) | Body::Survived(_) | Body::MethodSample(_) => {
-                self.samples.feed(&event.body, time, labels, catalog);
+                self.samples.feed(&event.body, clock.place(event.time, catalog), labels, catalog);
             }
-            Body::Loss(loss) if event.time + loss.span >= self.window.start => {
-                self.losses.push(time..event.time + loss.span + Nanos(1) - self.window.start);
+            Body::Loss(loss) => {
+                self.losses.extend(clock.stretches(event.time..event.time + loss.span + Nanos(1), catalog));
             }
-            _ => self.compiling.feed(event, time, labels, catalog),
+            _ => self.compiling.feed(event, clock, labels, catalog),
         }
+    }
+
+    fn end_recording(&mut self, end: Nanos, catalog: &Catalog) {
+        let (clock, labels) = (&mut self.clock, &mut self.labels);
+        let stretches = clock.stretches(clock.start..end, catalog);
+        let last = stretches.last().cloned().unwrap_or_default();
+        self.locks.flush(labels, catalog);
+        self.waits.flush(labels, catalog);
+        self.samples.end_recording(labels, catalog);
+        self.compiling.end_recording(&Item::End(end), last, labels, catalog);
+        self.hangs.end_recording(end, clock, catalog);
+        self.recorded.extend(stretches);
+    }
+
+    pub fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
+        match item {
+            Item::Start(info) => self.start_recording(info, catalog),
+            Item::Event(event) => self.event(event, catalog),
+            Item::End(time) => self.end_recording(*time, catalog),
+        }
+        Ok(())
     }
 
     /// It has the sources that were recorded, and to which the filters apply.
     pub fn finish(self, coverage: &Coverage, catalog: &Catalog) -> Document {
         let surveys = [self.locks.survey, self.waits.survey];
         let findings = surveys.map(|survey| survey.finish(coverage.clone(), Some(MOST_LOCKS), catalog));
+        let [times, decisions] = self.compiling.finish();
         let cubes = [
             (self.locks.cube, Source::Locks),
             (self.waits.cube, Source::Waits),
             (self.samples.allocations.cube, Source::Alloc),
             (self.samples.methods.cube, Source::Methods),
-            (self.compiling.times, Source::Compiler),
-            (self.compiling.decisions, Source::Compiler),
+            (times, Source::Compiler),
+            (decisions, Source::Compiler),
         ];
         let is_shown = |(cube, source): &(Cube, _)| {
-            !cube.cells.is_empty() || coverage.has(*source) && self.filter.misfit(*source).is_none()
+            !cube.cells.is_empty() || coverage.has(*source) && self.clock.filter.misfit(*source).is_none()
         };
         let mut cubes: Vec<_> = cubes.into_iter().filter(is_shown).map(|(cube, _)| cube).collect();
 
-        let end = cubes.iter().map(Cube::reach).fold(self.end.max(Nanos(1)), Nanos::max);
-        cubes.iter_mut().for_each(|cube| cube.cover(end));
-        let (width, slices) = (width_for(end), end.0.div_ceil(width_for(end)));
-        let is_lossy = |&slice: &u64| {
-            self.losses.iter().any(|loss| (loss.start.0 / width..loss.end.0.div_ceil(width)).contains(&slice))
+        let spans = cubes.iter().map(|cube| &cube.span).chain(&self.recorded);
+        let span = Some(spans.fold(NO_TIME, |all, span| hull(&all, span))).filter(|span| !span.is_empty());
+        let (is_wall, span) = (self.clock.is_wall && span.is_some(), span.unwrap_or(Nanos::ZERO..Nanos(1)));
+        cubes.iter_mut().for_each(|cube| cube.cover(span.clone()));
+        let width = width_for(&span);
+        let slices = slices_of(&span, width);
+        let touched = |times: &[Range<Nanos>], wanted: bool| {
+            let is_touched = |slice: &u64| times.iter().any(|time| slices_of(time, width).contains(slice));
+            slices.clone().filter(|slice| is_touched(slice) == wanted).map(|slice| slice - slices.start).collect()
         };
+        // The script's numbers are too coarse to count nanoseconds from 1970.
+        let zero = if is_wall { slices.start * width / DAY * DAY } else { 0 };
+        let of_source = |each| findings::to_json(each, &self.processes, catalog);
         let facts = Facts {
             filters: coverage.filters.as_deref().map(printable),
             duration_ns: coverage.duration.0,
             dropped_events: coverage.dropped_events,
             truncated: coverage.truncated,
             method_bias: coverage.unpolled_loops.then_some(UNPOLLED_LOOPS),
+            midnight_ms: is_wall.then_some(zero / 1_000_000),
+            origin_ns: slices.start * width - zero,
             slice_ns: width,
-            slices,
-            lossy_slices: (0..slices).filter(is_lossy).collect(),
-            findings: findings.iter().map(|each| (each.summary.source.name(), findings::to_json(each))).collect(),
+            slices: slices.end - slices.start,
+            lossy_slices: touched(&self.losses, true),
+            unrecorded_slices: touched(&self.recorded, false),
+            hangs: findings::hangs_to_json(&self.hangs.placed, Nanos(zero)),
+            hang_count: self.hangs.placed.len(),
+            findings: findings.iter().map(|each| (each.summary.source.name(), of_source(each))).collect(),
             ..self.facts
         };
         Document { facts, cubes, labels: self.labels }
-    }
-
-    pub fn item(&mut self, item: &Item, catalog: &Catalog) -> io::Result<()> {
-        self.follow_clock(catalog);
-        match item {
-            Item::Start(info) => self.start_recording(info, catalog),
-            Item::Event(event) => self.event(event, catalog),
-            Item::End(time) => {
-                // A time of day lies at another offset in each recording. The axis then counts from that time.
-                let (origin, facts) = ((self.window.start - self.recording.0).0, &mut self.facts);
-                facts.origin_ns = if facts.recording_count == 1 || facts.origin_ns == origin { origin } else { 0 };
-                let end = self.window.end.min(*time) - self.window.start;
-                self.samples.end_recording(&mut self.labels, catalog);
-                self.compiling.end_recording(item, end, &mut self.labels, catalog);
-                self.end = self.end.max(end);
-            }
-        }
-        Ok(())
     }
 }
 
@@ -143,12 +151,14 @@ impl Observer for Collector {
     }
 
     fn blocked(&mut self, wait: &Blocked, catalog: &Catalog) {
-        self.follow_clock(catalog);
+        self.processes.insert(wait.lock, catalog.current_process());
+        self.hangs.blocked(wait, catalog);
         let waits = if wait.cause == Cause::Lock { &mut self.locks } else { &mut self.waits };
-        waits.add(wait, self.window.start, &mut self.labels, catalog);
+        waits.add(wait, self.clock.place(wait.start, catalog), &self.hangs, &mut self.labels, catalog);
     }
 
     fn observed(&mut self, observation: Observation, catalog: &Catalog) {
+        self.hangs.observed(observation, catalog);
         self.locks.survey.observed(observation, catalog);
     }
 }

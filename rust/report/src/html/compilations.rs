@@ -7,13 +7,14 @@ use evtrace_format::{Body, Catalog, CompilerPhase, Event, Inlining, Item, Nanos}
 use evtrace_text::{ranked, spell};
 use foldhash::HashMap;
 
+use super::clock::Clock;
 use super::cube::{Column, Cube, Kind, aspects_of};
 use super::labels::Labels;
 use crate::profiles::compiler::{DECISION, spell_decision};
 
 pub struct Compiling {
-    pub times: Cube,
-    pub decisions: Cube,
+    times: Cube,
+    decisions: Cube,
     aspects: Vec<Aspect>,
     /// A profile of its own for each compilation that has not ended.
     unfinished: HashMap<u32, Compilations>,
@@ -33,8 +34,8 @@ impl Default for Compiling {
 }
 
 impl Compiling {
-    /// Takes any event, of which `time` is the time on the page.
-    pub fn feed(&mut self, event: &Event, time: Nanos, labels: &mut Labels, catalog: &Catalog) {
+    /// Takes any event.
+    pub fn feed(&mut self, event: &Event, clock: &mut Clock, labels: &mut Labels, catalog: &Catalog) {
         let (id, duration) = match event.body {
             Body::CompilerPhase(CompilerPhase { compilation, .. }) | Body::Inlining(Inlining { compilation, .. }) => {
                 (compilation, None)
@@ -46,23 +47,33 @@ impl Compiling {
         profile.feed(&Item::Event(*event), catalog);
         if let Some((duration, profile)) = duration.and_then(|duration| Some((duration, self.unfinished.remove(&id)?)))
         {
-            self.add(&profile, time - duration..time, labels, catalog);
+            let (end, since) = (clock.place(event.time, catalog), event.time - clock.passes_from(event.time, catalog));
+            self.add(&profile, end - duration.min(since)..end, labels, catalog);
         }
     }
 
-    /// The compilations that have not ended are put at `time`.
-    pub fn end_recording(&mut self, end: &Item, time: Nanos, labels: &mut Labels, catalog: &Catalog) {
+    /// The compilations that have not ended are put at the end of `time`, the recording's last stretch on the page.
+    pub fn end_recording(&mut self, end: &Item, time: Range<Nanos>, labels: &mut Labels, catalog: &Catalog) {
         for mut profile in std::mem::take(&mut self.unfinished).into_values() {
             profile.feed(end, catalog);
-            self.add(&profile, time - profile.total().time..time, labels, catalog);
+            self.add(&profile, time.start.max(time.end - profile.total().time)..time.end, labels, catalog);
         }
+    }
+
+    /// The compilations and the decisions. HotSpot tells the agent no times, so its compilations are only counted.
+    pub fn finish(mut self) -> [Cube; 2] {
+        if self.times.cells.values().all(|cell| cell.figures[0] == 0) {
+            self.times.measures = &["count"];
+            self.times.cells.values_mut().for_each(|cell| cell.figures = [cell.figures[1], 0, 0, 0]);
+        }
+        [self.times, self.decisions]
     }
 
     /// Spreads each phase of one compilation evenly over `during`.
     fn add(&mut self, profile: &Compilations, during: Range<Nanos>, labels: &mut Labels, catalog: &Catalog) {
-        let (total, end) = (profile.total(), during.end.max(Nanos(1)));
+        let (total, end) = (profile.total(), during.end.max(during.start + Nanos(1)));
         let (mut counts, last) = ([total.count, total.failed], end - Nanos(1));
-        let start = during.start.min(last);
+        let start = during.start;
         // The longest phase counts the compilation.
         for Row { key, sums: phase } in ranked(profile.rows(), &self.aspects, catalog, |it| it.time) {
             let row = self.times.row(&key.iter().map(|name| labels.text(&name.text)).collect::<Vec<_>>());

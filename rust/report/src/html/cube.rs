@@ -12,6 +12,12 @@ use super::labels::{LabelId, number};
 
 const MOST_SLICES: u64 = 500;
 
+/// In nanoseconds.
+pub const DAY: u64 = 86_400_000_000_000;
+
+/// Its [`hull`] with any range is that range.
+pub const NO_TIME: Range<Nanos> = Nanos(u64::MAX)..Nanos::ZERO;
+
 /// With more cells than this, half of them are merged away.
 const MOST_CELLS: usize = 1 << 20;
 
@@ -72,15 +78,23 @@ impl Cell {
         self.figures.iter_mut().zip(other.figures).for_each(|(sum, figure)| *sum = sum.saturating_add(figure));
         self.merged = self.merged.saturating_add(other.merged);
     }
+
+    /// Adds a cell that has other labels. Says whether the sum is to take those, by a draw in proportion to the sizes.
+    #[inline]
+    pub fn merge(&mut self, other: Self, random: u64) -> bool {
+        self.add(other);
+        self.merged = self.figures[0];
+        (u128::from(random) * u128::from(self.figures[0])) >> u64::BITS < other.figures[0].into()
+    }
 }
 
 /// What a row's labels follow from: those of its aspects, and those of the further columns that a source has.
 pub type Ids = (Counted, ProcessId, [LabelId; 2]);
 
-/// The number of a row, and that of a slice.
-pub type Place = (u32, u32);
+/// The number of a row, and that of a slice. Slice 0 would begin at time zero.
+pub type Place = (u32, u64);
 
-/// Times count from the start of the first slice.
+/// Its times are those of the page's [clock](super::clock::Clock).
 pub struct Cube {
     pub name: &'static str,
     pub columns: Vec<Column>,
@@ -88,8 +102,10 @@ pub struct Cube {
     /// Each has a label for each column.
     pub rows: Numbering<Rc<[LabelId]>>,
     pub cells: HashMap<Place, Cell>,
-    /// The length of a slice: 1 or 2 times a power of ten, so that each divides the next.
+    /// The length of a slice.
     pub width: u64,
+    /// From the start of the first slice to the end of the last.
+    pub span: Range<Nanos>,
     pub is_thinned: bool,
     row_of_ids: HashMap<Ids, u32>,
 }
@@ -101,7 +117,7 @@ impl Cube {
         measures: &'static [&'static str],
     ) -> Self {
         let (columns, (rows, cells, row_of_ids)) = (columns.into_iter().collect(), Default::default());
-        Self { name, columns, measures, rows, cells, width: 1, is_thinned: false, row_of_ids }
+        Self { name, columns, measures, rows, cells, width: 1, span: NO_TIME, is_thinned: false, row_of_ids }
     }
 
     /// The number of the row with these labels. It holds until the next row is asked for.
@@ -141,37 +157,48 @@ impl Cube {
         }
     }
 
-    /// A time within the last slice that has a cell.
-    pub fn reach(&self) -> Nanos {
-        Nanos(self.cells.keys().map(|&(_, slice)| u64::from(slice) * self.width + 1).max().unwrap_or(0))
+    /// Whether some time lies within the slices.
+    #[inline]
+    pub fn covers(&self, time: &Range<Nanos>) -> bool {
+        self.span.start <= time.start && time.end <= self.span.end
     }
 
-    /// Widens the slices until they reach to `end`.
+    /// The length that the slices need to cover some further time.
+    pub fn width_with(&self, time: &Range<Nanos>) -> u64 {
+        width_for(&hull(&self.span, time))
+    }
+
+    /// Adds slices, and widens them, until they cover some time.
     #[inline]
-    pub fn cover(&mut self, end: Nanos) {
-        if end.0 > self.width.saturating_mul(MOST_SLICES) {
-            self.widen(width_for(end));
+    pub fn cover(&mut self, time: Range<Nanos>) {
+        if !self.covers(&time) {
+            self.widen(self.width_with(&time));
+            let slices = slices_of(&hull(&self.span, &time), self.width);
+            self.span = Nanos(slices.start * self.width)..Nanos(slices.end.saturating_mul(self.width));
         }
     }
 
     fn widen(&mut self, width: u64) {
         let factor = width / std::mem::replace(&mut self.width, width);
+        if factor == 1 {
+            return;
+        }
         let carried = self.measures.iter().position(|&measure| measure == CARRIED);
         for ((row, slice), mut cell) in std::mem::take(&mut self.cells) {
-            if let Some(carried) = carried.filter(|_| u64::from(slice) % factor > 0) {
+            if let Some(carried) = carried.filter(|_| slice % factor > 0) {
                 cell.figures[carried] = 0;
             }
-            self.cells.entry((row, (u64::from(slice) / factor) as u32)).or_default().add(cell);
+            self.cells.entry((row, slice / factor)).or_default().add(cell);
         }
     }
 
     /// The slices that a range of time touches, each with its part of the range.
     #[inline]
-    pub fn slices(&mut self, Range { start, end }: Range<Nanos>) -> impl Iterator<Item = (u32, u64)> + use<> {
-        self.cover(end);
-        let width = self.width;
+    pub fn slices(&mut self, time: Range<Nanos>) -> impl Iterator<Item = (u64, u64)> + use<> {
+        self.cover(time.clone());
+        let (width, Range { start, end }) = (self.width, time);
         let part = move |slice: u64| end.0.min((slice + 1).saturating_mul(width)) - start.0.max(slice * width);
-        (start.0 / width..end.0.div_ceil(width)).map(move |slice| (slice as u32, part(slice)))
+        slices_of(&(start..end), width).map(move |slice| (slice, part(slice)))
     }
 
     #[inline]
@@ -180,13 +207,27 @@ impl Cube {
     }
 
     pub fn add_at(&mut self, row: u32, time: Nanos, figures: Figures) {
-        self.cover(time + Nanos(1));
-        self.add((row, (time.0 / self.width) as u32), figures);
+        self.cover(time..time + Nanos(1));
+        self.add((row, time.0 / self.width), figures);
     }
 }
 
-/// The length of the slices for a range of time that ends at `end`.
-pub fn width_for(end: Nanos) -> u64 {
-    let mut widths = (0..19).flat_map(|power| [1, 2].map(|digit| digit * 10u64.pow(power)));
-    widths.find(|width| width.saturating_mul(MOST_SLICES) >= end.0).unwrap_or(u64::MAX)
+/// The least range that has both.
+pub fn hull(one: &Range<Nanos>, other: &Range<Nanos>) -> Range<Nanos> {
+    one.start.min(other.start)..one.end.max(other.end)
+}
+
+/// The numbers of the slices that some time touches.
+#[inline]
+pub fn slices_of(time: &Range<Nanos>, width: u64) -> Range<u64> {
+    time.start.0 / width..time.end.0.div_ceil(width)
+}
+
+/// The length of the slices for a range of time. Each divides the next, and the longer ones are round on a clock.
+pub fn width_for(time: &Range<Nanos>) -> u64 {
+    const SECOND: u64 = 1_000_000_000;
+    let decimal = |unit: u64, powers| (0..powers).flat_map(move |power| [1, 2].map(|it| it * unit * 10u64.pow(power)));
+    let of_clock = [60, 120, 600, 1200, 3600, 7200, 21_600].map(|seconds| seconds * SECOND);
+    let mut widths = decimal(1, 11).chain(of_clock).chain(decimal(DAY, 5));
+    widths.find(|&width| slices_of(time, width).count() as u64 <= MOST_SLICES).unwrap_or(u64::MAX)
 }

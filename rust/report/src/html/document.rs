@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use evtrace_analysis::{Aspect, Whose};
 use evtrace_text::printable;
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -31,10 +32,14 @@ pub struct Facts {
     pub method_bias: Option<&'static str>,
     /// By the name of the source.
     pub findings: Value,
+    pub hangs: Value,
+    pub hang_count: usize,
+    pub midnight_ms: Option<u64>,
     pub origin_ns: u64,
     pub slice_ns: u64,
     pub slices: u64,
     pub lossy_slices: Vec<u64>,
+    pub unrecorded_slices: Vec<u64>,
 }
 
 pub struct Document {
@@ -52,6 +57,7 @@ struct JsonPage<'a> {
     #[serde(flatten)]
     facts: &'a Facts,
     lengths_ns: &'static [u64],
+    sides: Object<&'static str>,
     cubes: Object<JsonCube>,
     texts: Vec<String>,
     nodes: JsonNodes,
@@ -61,7 +67,7 @@ struct JsonPage<'a> {
 struct JsonCube {
     aspects: Object<JsonColumn>,
     cells: Vec<usize>,
-    steps: Vec<u32>,
+    steps: Vec<u64>,
     measures: Object<Vec<u64>>,
     thinned: Option<Value>,
 }
@@ -105,7 +111,13 @@ impl Document {
         let mut used = Used::new(&self.labels);
         let cubes = self.cubes.iter().map(|cube| (cube.name, json_cube(cube, &mut used))).collect();
         let (version, Used { texts, nodes, .. }) = (env!("CARGO_PKG_VERSION"), used);
-        JsonPage { version, facts: &self.facts, lengths_ns: &LENGTHS, cubes, texts, nodes }
+        let side = |aspect: &Aspect| match aspect.whose() {
+            Whose::Own => "waiter",
+            Whose::Owner | Whose::Activity => "owner",
+            Whose::Root => "root",
+        };
+        let sides = Aspect::ALL.iter().map(|aspect| (aspect.name(), side(aspect))).chain([("chain", "root")]).collect();
+        JsonPage { version, facts: &self.facts, lengths_ns: &LENGTHS, sides, cubes, texts, nodes }
     }
 }
 
@@ -114,7 +126,9 @@ fn json_cube(cube: &Cube, used: &mut Used) -> JsonCube {
     let (mut order, mut ranks) = (Vec::from_iter(0..cube.rows.len()), vec![0; cube.rows.len()]);
     order.sort_unstable_by_key(|&row| &cube.rows[row]);
     order.iter().enumerate().for_each(|(rank, &row)| ranks[row] = rank);
-    let mut cells: Vec<_> = cube.cells.iter().map(|(&(row, slice), cell)| (ranks[row as usize], slice, cell)).collect();
+    let first = cube.span.start.0 / cube.width;
+    let mut cells: Vec<_> =
+        cube.cells.iter().map(|(&(row, slice), cell)| (ranks[row as usize], slice - first, cell)).collect();
     cells.sort_unstable_by_key(|&(rank, slice, _)| (rank, slice));
     let rows: Vec<_> = cells.chunk_by(|a, b| a.0 == b.0).collect();
 

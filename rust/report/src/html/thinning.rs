@@ -11,14 +11,17 @@ use foldhash::quality::FixedState;
 use super::cube::{Cell, Cube, Place};
 
 /// As many of these as possible keep exact sums, the first above all; then the other columns.
-const EXACT_FIRST: [&str; 13] = [
+const EXACT_FIRST: [&str; 16] = [
     "lock-name",
     "lock-class",
     "class",
     "state",
     "kind",
+    "process",
     "owner-method",
     "method",
+    "owner-state",
+    "entry",
     "owner-line",
     "line",
     "lock",
@@ -102,10 +105,7 @@ fn threshold(mut sizes: Vec<f64>, count: usize) -> f64 {
 }
 
 fn merge((first, mut sum): (Place, Cell), (second, cell): (Place, Cell), random: u64) -> (Place, Cell) {
-    sum.add(cell);
-    sum.merged = sum.figures[0];
-    let draw = (u128::from(random) * u128::from(sum.figures[0])) >> u64::BITS;
-    (if draw < cell.figures[0].into() { second } else { first }, sum)
+    (if sum.merge(cell, random) { second } else { first }, sum)
 }
 
 #[cfg(test)]
@@ -130,7 +130,7 @@ mod tests {
         cube
     }
 
-    fn sum(cube: &Cube, wanted: impl Fn(&[u32], u32) -> bool) -> u64 {
+    fn sum(cube: &Cube, wanted: impl Fn(&[u32], u64) -> bool) -> u64 {
         let cells = cube.cells.iter().filter(|((row, slice), _)| wanted(&cube.rows[*row as usize], *slice));
         cells.map(|(_, cell)| cell.figures[0]).sum()
     }
@@ -152,7 +152,7 @@ mod tests {
     fn other_sums_are_unbiased() {
         let (whole, mut thinned) = (cube(), cube());
         thinned.thin(10_000);
-        let ratio = |wanted: fn(&[u32], u32) -> bool| sum(&thinned, wanted) as f64 / sum(&whole, wanted) as f64;
+        let ratio = |wanted: fn(&[u32], u64) -> bool| sum(&thinned, wanted) as f64 / sum(&whole, wanted) as f64;
         // The standard error of the first is below 1%. A draw that ignored the sizes would give about 0.8.
         for ratio in [ratio(|labels, _| labels[0] % 2 == 1), ratio(|_, slice| slice < 50)] {
             assert!((0.97..1.03).contains(&ratio), "{ratio}");

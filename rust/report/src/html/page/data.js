@@ -26,11 +26,23 @@
  * @typedef {[count: number, time: number]} Rest
  * @typedef {{name: Name, time: number, notes: {word: string, name: Name, time: number}[]}} Line
  * @typedef {{title: string, aspect: string, lines: Line[], rest: Rest}} Side
- * @typedef {{name: Name, site: Name | null, kind: Name, time: number, waits: string, verdict: Sentence,
- *   remarks: Sentence[], chained: number | null, sides: Side[]}} Contention
- * @typedef {{title: string, steps: [Sentence, Name[]][]}} Hang
- * @typedef {{grade: string, total: number, pauses: string | null, hangs: Hang[], hang_count: number,
- *   warnings: string[], idleness: string | null, contention: Contention[], notable: number, rest: Rest}} Findings
+ * @typedef {{name: Name, time: number}[]} Times
+ * @typedef {{name: Name, site: Name | null, kind: Name, time: number, processes: Times, lengths: string[],
+ *   verdict: Sentence, advice: Sentence | null, remarks: Sentence[], states: Times, handoffs: Times,
+ *   chained: number | null, sides: Side[]}} Contention
+ * @typedef {{grade: string, total: number, pauses: string | null, warnings: string[], idleness: string | null,
+ *   contention: Contention[], notable: number, rest: Rest}} Findings
+ */
+
+/**
+ * @typedef {object} Hang
+ * @property {string} title
+ * @property {[Sentence, Name[]][]} steps
+ * @property {Name} process
+ * @property {string[]} locks
+ * @property {[number, number]} time From when its threads were stuck to the end of the recording.
+ * @property {boolean} is_older Whether they were stuck before the recording began.
+ * @property {boolean} passes Whether it passes the filters of the command line.
  */
 
 /**
@@ -45,11 +57,17 @@
  * @property {boolean} truncated
  * @property {string | null} method_bias Why the samples of methods mislead, if they do.
  * @property {Record<string, Findings>} findings By source. `../findings.rs` writes them.
+ * @property {Hang[]} hangs The first few.
+ * @property {number} hang_count
+ * @property {number | null} midnight_ms The date from which times count. Without it, they count from the start of
+ *   each recording.
  * @property {number} origin_ns Where the first slice begins.
  * @property {number} slice_ns
  * @property {number} slices
  * @property {number[]} lossy_slices Those in which events were lost.
+ * @property {number[]} unrecorded_slices Those that no recording covers.
  * @property {number[]} lengths_ns Where each class of lengths begins.
+ * @property {Record<string, "waiter" | "owner" | "root">} sides Whom each aspect describes.
  * @property {string[]} texts
  * @property {{up: number[], text: number[], line: number[]}} nodes The tree of all stacks and chains.
  * @property {Record<string, Cube>} cubes

@@ -2,9 +2,10 @@
 
 import { page, timeOf } from "./data.js";
 import { button, h } from "./dom.js";
-import { roundTime } from "./format.js";
+import { moment } from "./format.js";
 import { codeName, labelOf, plainName } from "./labels.js";
-import { filtersOf, hasRange, searchHits, selectedRange, setting, update, withoutFilters } from "./state.js";
+import { searchHits } from "./search.js";
+import { filtersOf, hasRange, keyOf, selectedRange, setting, update } from "./state.js";
 import { sideOf } from "./widgets.js";
 
 /**
@@ -13,12 +14,12 @@ import { sideOf } from "./widgets.js";
  */
 export function activeFilters(source) {
   const filters = filtersOf(source).map((filter) => ({
-    name: Object.keys(withoutFilters(source, [filter.aspect]))[0],
+    name: keyOf(source, filter),
     title: filter.aspect,
     value:
       "label" in filter ? labelOf(source, filter.aspect, filter.label) : codeName(page.texts[filter.path.at(-1) ?? 0]),
   }));
-  const range = selectedRange().map((slice) => roundTime(timeOf(slice)));
+  const range = selectedRange().map((slice) => moment(timeOf(slice)));
   if (hasRange()) filters.push({ name: "range", title: "time", value: plainName(range.join(" to ")) });
   if (searchHits()) filters.push({ name: "search", title: "search", value: plainName(setting("search") ?? "") });
   const order = [...new URLSearchParams(location.hash.slice(1)).keys()];

@@ -1,6 +1,9 @@
-// Numbers and times, spelled as in `evtrace report`.
+// Numbers, times and names, spelled as in `evtrace report`.
 
-import { page } from "./data.js";
+import { page, timeOf } from "./data.js";
+
+export const PACKAGE = /(?<![\w$.])(?:[a-z_]\w*\.)+(?=[A-Z_$])/g;
+const DAY = 86400e9;
 
 /** @type {[number, string][]} */
 const TIME_UNITS = [
@@ -48,6 +51,51 @@ export function bytes(quantity) {
 export function roundTime(nanos) {
   const [scale, unit] = TIME_UNITS.find(([each]) => nanos >= each) ?? [1, "ns"];
   return nanos === 0 ? "0" : `${nanos / scale} ${unit}`;
+}
+
+/**
+ * A time on the page as `--from` takes it.
+ * @param {number} nanos
+ */
+export function optionTime(nanos) {
+  const [seconds, fraction] = [Math.floor(nanos / 1e9), (((nanos % 1e9) + 1e9) % 1e9).toFixed(0).padStart(9, "0")];
+  const digits = `.${fraction}`.replace(/\.?0*$/, "");
+  if (page.midnight_ms === null) return `${seconds}${digits}s`;
+  return new Date(page.midnight_ms + 1000 * seconds).toISOString().replace(".000", digits);
+}
+
+/**
+ * The border of a slice, as a time in the recordings or on the clock. It has its date if the page has several.
+ * @param {number} nanos
+ */
+export function moment(nanos) {
+  if (page.midnight_ms === null) return roundTime(nanos);
+  const [date, time] = optionTime(nanos).split(/[TZ]/);
+  return `${timeOf(page.slices) > DAY || nanos < 0 ? `${date} ` : ""}${time} UTC`;
+}
+
+/**
+ * Any time on the page, to the millisecond.
+ * @param {number} nanos
+ */
+export function instant(nanos) {
+  return page.midnight_ms === null && nanos < 1e9 ? duration(nanos) : moment(Math.floor(nanos / 1e6) * 1e6);
+}
+
+/**
+ * The shortest name for a mark on an axis.
+ * @param {number} nanos
+ * @param {number} step The time between the marks.
+ */
+export function tickTime(nanos, step) {
+  if (page.midnight_ms === null) return roundTime(nanos);
+  const [date, time] = optionTime(nanos).split(/[TZ]/);
+  return nanos % DAY === 0 ? date : step >= 60e9 ? time.slice(0, "00:00".length) : time;
+}
+
+/** @param {string} text */
+export function withoutPackage(text) {
+  return text.replace(PACKAGE, "");
 }
 
 /**

@@ -2,19 +2,20 @@
 
 import { ancestry, page, pathOf } from "./data.js";
 import { h } from "./dom.js";
-import { lengthRange } from "./format.js";
+import { PACKAGE, lengthRange } from "./format.js";
 import { isAboutOwner } from "./sources.js";
 
-const PACKAGE = /(?<![\w$.])(?:[a-z_]\w*\.)+(?=[A-Z_$])/g;
 const PACKAGE_OR_PLACE = new RegExp(`(${PACKAGE.source}|\\([^()]*\\))`);
-const CODE_ASPECT = /lock|class|method|line|calle[er]/;
+const CODE_ASPECT = /lock|class|method|line|calle[er]|entry|released-by/;
 
 /** What stands in place of a name. */
 const PLACEHOLDERS = new Map([
   ["[handoff]", "The lock was free, and the waiter not yet running"],
   ["[unknown]", "The trace does not tell"],
   ["[nobody]", "No thread ended the wait: it timed out, was interrupted, or still goes on"],
-  ["[none]", "There is no caller outside the JDK"],
+  ["[leaked]", "The lock was taken, and never given back"],
+  ["[creating]", "The pool was making a new connection or object"],
+  ["[none]", "There is none: no caller outside the JDK, no code of yours, or no handoff"],
   ["[other]", "The part of a compilation that lies in no phase"],
   ["[truncated]", "The outer frames were cut off"],
 ]);
@@ -27,11 +28,6 @@ export function isPlaceholder(text) {
 /** @param {string} text */
 export function isInJdk(text) {
   return /^(java|javax|jdk|sun)\./.test(text);
-}
-
-/** @param {string} text */
-export function withoutPackage(text) {
-  return text.replace(PACKAGE, "");
 }
 
 /**
@@ -54,8 +50,33 @@ export function codeName(text) {
   return h("code", { title: text }, pieces);
 }
 
+/**
+ * An owner's state, after its colour.
+ * @param {string} text
+ * @param {string} [colour] The state that has that colour.
+ */
+export function stateName(text, colour = text) {
+  return h("span", { class: "state", "data-state": colour }, plainName(text));
+}
+
+/** Each process that the page lists. */
+export const PROCESSES = [...new Set(page.recordings.map(({ process }) => process))];
+
+/**
+ * It has the path of its trace only where that tells it from another.
+ * @param {string} text
+ */
+function processName(text) {
+  const short = (/** @type {string} */ name) => name.replace(/(\(pid \d+), .*\)$/, "$1)");
+  const isClear = PROCESSES.every((other) => other === text || short(other) !== short(text));
+  return h("span", { class: "name", title: text }, isClear ? short(text) : text);
+}
+
 /** @param {import("./data.js").Name} name */
 export function nameOf({ aspect, text }) {
+  if (aspect === "process") return processName(text);
+  if (aspect === "owner-state") return stateName(text);
+  if (aspect === "handoff-cause" && !isPlaceholder(text)) return stateName(text, "[handoff]");
   return (CODE_ASPECT.test(aspect) ? codeName : plainName)(text);
 }
 
@@ -81,7 +102,7 @@ function frameName(node) {
 export function stackTrace(node) {
   return h(
     "ol",
-    "stack",
+    { class: "stack", tabindex: 0, "data-key": `stack ${node}` },
     ancestry(node).map((each) => h("li", "", frameName(each))),
   );
 }
@@ -94,6 +115,19 @@ export function chainSteps(node) {
   const texts = pathOf(node).map((text) => page.texts[text]);
   const step = (/** @type {number} */ at) => ({ thread: texts[at], line: texts[at + 1], lock: texts.at(at + 2) });
   return texts.length < 2 ? [] : texts.flatMap((_, at) => (at % 3 ? [] : [step(at)]));
+}
+
+/**
+ * One lock, after what the source calls it.
+ * @param {string} source
+ * @param {number} label
+ */
+function lockName(source, label) {
+  const { aspects } = page.cubes[source];
+  const [own, name] = [label, aspects["lock-name"].labels[aspects.lock.labels.lastIndexOf(label)]].map(
+    (text) => page.texts[text],
+  );
+  return own.startsWith(name) ? codeName(own) : h("span", "", codeName(name), " ", h("span", "quiet", codeName(own)));
 }
 
 /**
@@ -122,6 +156,6 @@ export function labelOf(source, aspect, label) {
       return h("span", "", frameName(nodes[own]), more);
     }
     default:
-      return nameOf({ aspect, text: page.texts[label] });
+      return aspect === "lock" ? lockName(source, label) : nameOf({ aspect, text: page.texts[label] });
   }
 }

@@ -1,11 +1,14 @@
 // The frame of the page. It draws the chosen view anew after each change.
 
 import { page } from "./data.js";
-import { button, h, hideTip } from "./dom.js";
+import { button, h } from "./dom.js";
 import { activeFilters, filterChips } from "./filters.js";
-import { count, duration } from "./format.js";
-import { headline, isFiltered, notices } from "./headline.js";
-import { selected } from "./query.js";
+import { count } from "./format.js";
+import { hangNotices } from "./hangs.js";
+import { headline } from "./headline.js";
+import { emptySource, notices } from "./notices.js";
+import { keepingPlace } from "./place.js";
+import { selected, wholeOf } from "./query.js";
 import { SOURCES } from "./sources.js";
 import { choice, setting, update } from "./state.js";
 import { overview } from "./time.js";
@@ -37,6 +40,7 @@ const VIEWS = {
 
 /** Typing pauses for this many milliseconds before the page follows. */
 const SEARCH_DELAY = 120;
+let typing = 0;
 
 const search = h("input", {
   type: "search",
@@ -72,17 +76,11 @@ function tab(name, value, title, current) {
 /** @param {Source} source */
 function sourcePage(source) {
   const [selection, view] = [selected(source.name), choice("view", source.views)];
-  if (page.cubes[source.name].cells.length === 0) {
-    const isClean = source.name === "locks" && page.findings.locks.grade === "none";
-    const during = `during ${duration(page.duration_ns)} of tracing.`;
-    const words = isClean
-      ? ["No contention", `No thread was blocked ${during}`]
-      : ["Nothing to show", `There are no such events ${during}`];
-    return [...notices(source), emptyView(words[0], words[1])];
-  }
-  const nothing = selection.weight === 0 && isFiltered(source);
+  const banners = [...hangNotices(source.name), ...notices(source)];
+  if (wholeOf(source.name) === 0) return [...banners, emptySource(source)];
+  const nothing = selection.weight === 0;
   return [
-    ...notices(source),
+    ...banners,
     headline(source, selection),
     overview(source, selection),
     h(
@@ -103,19 +101,25 @@ function sourcePage(source) {
   ];
 }
 
-function drawPage() {
-  const [source, focused] = [currentSource(), document.activeElement?.getAttribute("data-key")];
+/** The source and the view that are on the screen. */
+let drawn = "";
+
+/** @param {boolean} isFromHistory */
+function drawPage(isFromHistory) {
+  const source = currentSource();
+  const view = source ? `${source.name} ${choice("view", source.views)}` : "about";
   const titles = [...SOURCES, { name: "about", title: "About" }];
-  hideTip();
-  sourceTabs.replaceChildren(...titles.map(({ name, title }) => tab("source", name, title, source?.name ?? "about")));
-  content.replaceChildren(h("div", "", source ? sourcePage(source) : [...notices(), ...aboutView()]));
+  const draw = () => {
+    sourceTabs.replaceChildren(...titles.map(({ name, title }) => tab("source", name, title, source?.name ?? "about")));
+    content.replaceChildren(
+      h("div", "", source ? sourcePage(source) : [...hangNotices(), ...notices(), ...aboutView()]),
+    );
+  };
+  keepingPlace(draw, isFromHistory ? "history" : view === drawn ? "same" : "other");
+  drawn = view;
   announcer.textContent = content.querySelector("h1")?.textContent ?? "";
-  if (document.activeElement !== search) search.value = setting("search") ?? "";
-  if (focused) {
-    const again =
-      document.querySelector(`[data-key="${CSS.escape(focused)}"]`) ?? content.querySelector("[aria-current]");
-    (again instanceof HTMLElement ? again : content).focus({ preventScroll: true });
-  }
+  if (isFromHistory) clearTimeout(typing);
+  if (isFromHistory || document.activeElement !== search) search.value = setting("search") ?? "";
 }
 
 function switchTheme() {
@@ -140,7 +144,10 @@ function shortcut(event) {
 function masthead() {
   const programs = [...new Set(page.recordings.map(({ program }) => program).filter(Boolean))];
   const title = programs.length > 1 ? count(programs.length, "program") : (programs[0] ?? "Trace");
-  const when = page.recordings[0]?.start.replace(/T(\d\d:\d\d).*/, " $1 UTC");
+  const when = page.recordings
+    .map(({ start }) => start)
+    .sort()[0]
+    ?.replace(/T(\d\d:\d\d).*/, " $1 UTC");
   document.title = `${title} · evtrace`;
   return h(
     "header",
@@ -166,12 +173,12 @@ function masthead() {
   );
 }
 
-let typing = 0;
 search.addEventListener("input", () => {
   clearTimeout(typing);
   typing = setTimeout(() => update({ search: search.value || null }, setting("search") !== null), SEARCH_DELAY);
 });
 addEventListener("keydown", shortcut);
-addEventListener("popstate", drawPage);
-drawPage();
+addEventListener("update", () => drawPage(false));
+addEventListener("popstate", () => drawPage(true));
+drawPage(true);
 document.getElementById("loading")?.replaceWith(masthead(), content, announcer);

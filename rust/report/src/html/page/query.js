@@ -1,7 +1,8 @@
 // Filters the rows of a cube, and sums them by aspects and by time.
 
 import { page, pathOf } from "./data.js";
-import { filtersOf, searchHits, selectedRange } from "./state.js";
+import { searchHits } from "./search.js";
+import { filtersOf, keyOf, selectedRange } from "./state.js";
 
 /** @typedef {import("./data.js").Cube} Cube */
 
@@ -158,19 +159,32 @@ export function everything(source) {
 }
 
 /**
- * The rows of a source that pass the filters and the search.
+ * The rows of a source that pass some filters and the search. That looks at code, locks and threads, and so not at the
+ * name of a process, which every row of a trace has.
  * @param {string} source
- * @param {string} [except] An aspect whose filter is left out, for the view in which it is picked.
+ * @param {import("./state.js").Filter[]} filters
  */
-export function selected(source, except) {
+export function passing(source, filters) {
   const [cube, hits] = [page.cubes[source], searchHits()];
-  const tests = filtersOf(source)
-    .filter(({ aspect }) => aspect !== except)
-    .map((filter) => rowTest(cube, filter));
+  const tests = filters.map((filter) => rowTest(cube, filter));
   if (hits) {
-    const named = Object.values(cube.aspects).filter(({ kind }) => kind !== "length");
-    tests.push((row) => named.some(({ kind, labels }) => (kind === "text" ? hits.texts : hits.nodes)[labels[row]] > 0));
+    const columns = Object.entries(cube.aspects).filter(([name, { kind }]) => name !== "process" && kind !== "length");
+    const marks = columns.map(([, { kind, labels }]) => ({ labels, found: kind === "text" ? hits.texts : hits.nodes }));
+    tests.push((row) => marks.some(({ labels, found }) => found[labels[row]] > 0));
   }
   const rows = cube.cells.map((_, row) => row).filter((row) => tests.every((test) => test(row)));
   return new Group(new Figures(cube), rows);
+}
+
+/**
+ * The rows of a source that pass all of its filters.
+ * @param {string} source
+ * @param {import("./state.js").Filter[]} [except] Those that are left out, for the view in which they are picked.
+ */
+export function selected(source, except = []) {
+  const keys = except.map((filter) => keyOf(source, filter));
+  return passing(
+    source,
+    filtersOf(source).filter((filter) => !keys.includes(keyOf(source, filter))),
+  );
 }

@@ -15,7 +15,9 @@ import { bytes, duration, number, threeDigits } from "./format.js";
  * @typedef {object} Source
  * @property {string} name
  * @property {string} title
- * @property {Measure[]} measures The first is the main one.
+ * @property {string} things What its events are.
+ * @property {string} loss What dropped events mean for it.
+ * @property {Measure[]} measures The first is the main one, as in its cube.
  * @property {string[]} views
  * @property {string[]} breakdown The aspects with which that view starts.
  * @property {string[]} lanes Those that the timeline offers.
@@ -25,7 +27,12 @@ import { bytes, duration, number, threeDigits } from "./format.js";
 
 /** @param {string} aspect */
 export function isAboutOwner(aspect) {
-  return /^(owner|root|chain)/.test(aspect);
+  return (page.sides[aspect] ?? "waiter") !== "waiter";
+}
+
+/** @param {number} value */
+function perSecond(value) {
+  return number((value * 1e9) / page.slice_ns);
 }
 
 /** @param {number} nanos */
@@ -44,16 +51,20 @@ const ALL_SOURCES = [
   {
     name: "locks",
     title: "Locks",
+    things: "waits for locks",
+    loss: "Waits are missing, and more owners are unknown.",
     measures: [{ name: "time", title: "Blocked", format: duration }, WAITS],
     views: ["findings", "breakdown", "flames", "timeline", "lengths", "chains"],
-    breakdown: ["lock-class", "owner-method", "method"],
-    lanes: ["thread", "thread-group", "lock", "owner", "owner-method", "process"],
+    breakdown: ["lock-name", "owner-method", "entry", "method"],
+    lanes: ["thread", "thread-group", "entry", "lock-name", "lock", "owner", "owner-method", "owner-state", "process"],
     rateTitle: "Threads blocked at once",
     rate: threadsAtOnce,
   },
   {
     name: "waits",
     title: "Waits for work",
+    things: "waits for work",
+    loss: "Waits are missing, so the times are too low.",
     measures: [{ name: "time", title: "Waited", format: duration }, WAITS],
     views: ["findings", "breakdown", "flames", "timeline", "lengths"],
     breakdown: ["lock-class", "method", "owner-method"],
@@ -64,6 +75,8 @@ const ALL_SOURCES = [
   {
     name: "alloc",
     title: "Allocations",
+    things: "samples of allocations",
+    loss: "Samples are missing, so more was allocated. Objects that were collected may count as live.",
     measures: [
       { name: "bytes", title: "Allocated", format: bytes },
       { name: "live", title: "Live", format: bytes },
@@ -79,6 +92,8 @@ const ALL_SOURCES = [
   {
     name: "methods",
     title: "Methods",
+    things: "samples of methods",
+    loss: "Samples are missing, so the times are too low.",
     measures: [{ name: "time", title: "Self", format: duration }, SAMPLES],
     views: ["findings", "breakdown", "flames", "timeline"],
     breakdown: ["method", "line", "caller"],
@@ -89,6 +104,8 @@ const ALL_SOURCES = [
   {
     name: "compiler",
     title: "JIT",
+    things: "compilations",
+    loss: "Compilations and phases are missing, so the times are too low.",
     measures: [
       { name: "time", title: "Time", format: duration },
       { name: "count", title: "Compilations", format: number, splits: (aspect) => aspect === "phase" },
@@ -100,17 +117,34 @@ const ALL_SOURCES = [
     rateTitle: "Compiler threads at work",
     rate: threadsAtOnce,
   },
+  // For a trace that has no times of compilations.
+  {
+    name: "compiler",
+    title: "JIT",
+    things: "compilations",
+    loss: "Compilations are missing.",
+    measures: [{ name: "count", title: "Compilations", format: number }],
+    views: ["findings", "breakdown", "timeline"],
+    breakdown: ["method"],
+    lanes: ["process", "method"],
+    rateTitle: "Compilations a second",
+    rate: perSecond,
+  },
   {
     name: "inlining",
     title: "Inlining",
+    things: "decisions on inlining",
+    loss: "Decisions are missing.",
     measures: [{ name: "count", title: "Decisions", format: number }],
     views: ["findings", "breakdown"],
     breakdown: ["decision", "callee", "reason", "caller"],
     lanes: [],
     rateTitle: "Decisions a second",
-    rate: (value) => number((value * 1e9) / page.slice_ns),
+    rate: perSecond,
   },
 ];
 
 /** Those that the trace has. */
-export const SOURCES = ALL_SOURCES.filter(({ name }) => name in page.cubes);
+export const SOURCES = ALL_SOURCES.filter(
+  ({ name, measures }) => name in page.cubes && Object.keys(page.cubes[name].measures)[0] === measures[0].name,
+);

@@ -29,7 +29,7 @@ export function update(changes, minor = false) {
     else settings.set(name, String(value));
   }
   history[minor ? "replaceState" : "pushState"](null, "", `#${settings}`);
-  dispatchEvent(new Event("popstate"));
+  dispatchEvent(new Event("update"));
 }
 
 /** The first selected slice of time, and the one after the last. */
@@ -58,22 +58,30 @@ export function selectRange(from, to, minor) {
  */
 
 /**
- * The change that sets a filter, for `update`. A source has at most one on each aspect.
+ * The setting that holds a filter. A source has at most one on each aspect, and one on each end of a stack.
+ * @param {string} source
+ * @param {Filter} filter
+ */
+export function keyOf(source, filter) {
+  return `${source}.${filter.aspect}${"label" in filter ? "" : filter.inverted ? ".in" : ".out"}`;
+}
+
+/**
+ * The change that sets a filter, for `update`.
  * @param {string} source
  * @param {Filter} filter
  */
 export function withFilter(source, filter) {
-  const value = "label" in filter ? filter.label : [filter.inverted ? "in" : "out", ...filter.path].join(".");
-  return { [`${source}.${filter.aspect}`]: value };
+  return { [keyOf(source, filter)]: "label" in filter ? filter.label : filter.path.join(".") };
 }
 
 /**
  * The change that removes filters, for `update`.
  * @param {string} source
- * @param {string[]} aspects
+ * @param {Filter[]} filters
  */
-export function withoutFilters(source, aspects) {
-  return Object.fromEntries(aspects.map((aspect) => [`${source}.${aspect}`, null]));
+export function withoutFilters(source, filters) {
+  return Object.fromEntries(filters.map((filter) => [keyOf(source, filter), null]));
 }
 
 /**
@@ -81,26 +89,19 @@ export function withoutFilters(source, aspects) {
  * @param {string} source
  */
 export function filtersOf(source) {
-  return Object.entries(page.cubes[source].aspects).flatMap(([aspect, { kind, labels }]) => {
-    const [head, ...rest] = (setting(`${source}.${aspect}`) ?? "").split(".");
-    const [label, path] = [parseInt(head), rest.map(Number)];
-    const isPath = kind === "stack" && path.length > 0 && path.every((text) => text in page.texts);
-    /** @type {Filter[]} */
-    const filters = isPath ? [{ aspect, path, inverted: head === "in" }] : [];
-    return label >= 0 && labels.includes(label) ? [{ aspect, label }] : filters;
-  });
-}
-
-let lastSearch = { text: "", texts: new Uint8Array(), nodes: new Uint8Array() };
-
-/** Marks each text that has the search in it, and each node below such a text. Null without a search. */
-export function searchHits() {
-  const text = (setting("search") ?? "").trim().toLowerCase();
-  if (text && text !== lastSearch.text) {
-    const texts = Uint8Array.from(page.texts, (each) => Number(each.toLowerCase().includes(text)));
-    const nodes = new Uint8Array(page.nodes.up.length);
-    page.nodes.up.forEach((up, node) => (nodes[node] = texts[page.nodes.text[node]] | nodes[node - up]));
-    lastSearch = { text, texts, nodes };
+  const settings = new URLSearchParams(location.hash.slice(1));
+  /** @type {Filter[]} */
+  const filters = [];
+  for (const [aspect, { kind, labels }] of Object.entries(page.cubes[source].aspects)) {
+    const label = parseInt(settings.get(keyOf(source, { aspect, label: 0 })) ?? "");
+    if (label >= 0 && labels.includes(label)) filters.push({ aspect, label });
+    for (const inverted of kind === "stack" ? [false, true] : []) {
+      const path = settings
+        .get(keyOf(source, { aspect, path: [], inverted }))
+        ?.split(".")
+        .map(Number);
+      if (path?.every((text) => text in page.texts)) filters.push({ aspect, path, inverted });
+    }
   }
-  return text ? lastSearch : null;
+  return filters;
 }

@@ -2,7 +2,8 @@
 
 import { page, timeOf } from "./data.js";
 import { h, hideTip, part, svg, withTip } from "./dom.js";
-import { roundTime } from "./format.js";
+import { moment, percent, tickTime } from "./format.js";
+import { stateName } from "./labels.js";
 import { everything } from "./query.js";
 import { hasRange, selectRange, selectedRange } from "./state.js";
 
@@ -11,6 +12,12 @@ const DRAG = 4;
 /** An end of the range can be gripped within this many pixels. */
 const GRIP = 6;
 const MOST_TICKS = 10;
+/** The times between the marks of a clock, from ten seconds on. */
+const CLOCK_STEPS = [
+  ...[10, 15, 30].map((seconds) => seconds * 1e9),
+  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60e9),
+  ...[1, 2, 3, 6, 12, 24, 48, 168, 720, 8760].map((hours) => hours * 3600e9),
+];
 
 /**
  * @param {number} value
@@ -34,46 +41,70 @@ function sliceAt(element, x) {
 /**
  * @param {Float64Array} series
  * @param {number} peak
- * @param {string} style
+ * @param {import("./dom.js").Attributes} attributes
  */
-function area(series, peak, style) {
+function area(series, peak, attributes) {
   const steps = Array.from(series, (value, slice) => `V${(100 - (100 * value) / (peak || 1)).toFixed(1)}H${slice + 1}`);
-  return svg("path", { class: style, d: `M0 100${steps.join("")}V100Z` });
+  return svg("path", { ...attributes, d: `M0 100${steps.join("")}V100Z` });
 }
 
 /**
  * @param {import("./sources.js").Source} source
- * @param {Float64Array} series
+ * @param {{series: Float64Array, state?: string}[]} layers Each is drawn on top of those before it.
  * @param {number} peak The value at its top.
  * @param {Float64Array} [context] Is drawn faintly behind.
  */
-export function chart(source, series, peak, context) {
+export function chart(source, layers, peak, context) {
+  const sums = new Float64Array(page.slices);
+  const areas = layers.map(({ series, state }) => {
+    series.forEach((value, slice) => (sums[slice] += value));
+    return area(sums, peak, { class: "area", "data-state": state });
+  });
   const attributes = { viewBox: `0 0 ${page.slices} 100`, preserveAspectRatio: "none", "aria-hidden": true };
-  const element = h(
-    "div",
-    "chart",
-    svg("svg", attributes, context && area(context, peak, "context"), area(series, peak, "area")),
-  );
+  const behind = context && area(context, peak, { class: "context" });
+  const element = h("div", "chart", svg("svg", attributes, behind, areas.reverse()));
   return withTip(element, (x) => {
     const slice = sliceAt(element, x);
+    if (page.unrecorded_slices.includes(slice)) return [`Nothing was recorded at ${moment(timeOf(slice))}`];
     const loss = page.lossy_slices.includes(slice) && ", where events were lost";
-    return [
-      `${source.rateTitle}: `,
-      h("strong", "", source.rate(series[slice])),
-      ` at ${roundTime(timeOf(slice))}`,
-      loss,
-    ];
+    const states = layers.map(
+      ({ series, state }) =>
+        state && series[slice] > 0 && h("div", "", stateName(state), ` ${percent(series[slice], sums[slice])}`),
+    );
+    const rate = h("strong", "", source.rate(sums[slice]));
+    return [`${source.rateTitle}: `, rate, ` at ${moment(timeOf(slice))}`, loss, states];
   });
 }
 
 export function timeAxis() {
   const [start, end] = [timeOf(0), timeOf(page.slices)];
-  const step = page.lengths_ns.find((length) => length * MOST_TICKS >= end - start) ?? end - start;
+  const steps =
+    page.midnight_ms === null ? page.lengths_ns : [...page.lengths_ns.filter((it) => it < 1e10), ...CLOCK_STEPS];
+  const step = steps.find((length) => length * MOST_TICKS >= end - start) ?? end - start;
   const ticks = [];
   for (let time = Math.ceil(start / step) * step; time < end - step / 2; time += step) {
-    ticks.push(h("span", { style: `left: ${part((time - start) / (end - start))}` }, roundTime(time)));
+    ticks.push(h("span", { style: `left: ${part((time - start) / (end - start))}` }, tickTime(time, step)));
   }
   return h("div", { class: "axis", "aria-hidden": true }, ticks);
+}
+
+/**
+ * Shades each run of these slices.
+ * @param {number[]} slices
+ * @param {string} style
+ */
+function bands(slices, style) {
+  const all = new Set(slices);
+  return slices
+    .filter((slice) => !all.has(slice - 1))
+    .map((first) => {
+      let length = 1;
+      while (all.has(first + length)) length++;
+      return h("div", {
+        class: style,
+        style: `left: ${part(first / page.slices)}; width: ${part(length / page.slices)}`,
+      });
+    });
 }
 
 /**
@@ -81,9 +112,8 @@ export function timeAxis() {
  * @param {import("./dom.js").Child[]} children
  */
 export function brush(...children) {
-  const loss = (/** @type {number} */ slice) =>
-    h("div", { class: "loss", style: `left: ${part(slice / page.slices)}; width: ${part(1 / page.slices)}` });
-  const element = h("div", "brush", page.lossy_slices.map(loss), ...children, h("div", "window"));
+  const shades = [...bands(page.lossy_slices, "loss"), ...bands(page.unrecorded_slices, "gap")];
+  const element = h("div", "brush", shades, ...children, h("div", "window"));
   const show = (/** @type {number[]} */ [from, to]) => {
     element.classList.toggle("partial", to - from < page.slices);
     element.style.setProperty("--from", part(from / page.slices));
@@ -137,7 +167,7 @@ function handle(end) {
     "aria-valuemin": least,
     "aria-valuemax": most,
     "aria-valuenow": range[end],
-    "aria-valuetext": roundTime(timeOf(range[end])),
+    "aria-valuetext": moment(timeOf(range[end])),
   });
   element.addEventListener("keydown", (event) => {
     const stride = event.shiftKey ? 10 : 1;
@@ -166,10 +196,16 @@ export function overview(source, selection) {
     h(
       "p",
       "caption",
-      h("span", "", `${source.rateTitle}, up to ${source.rate(peak)}`),
+      h(
+        "span",
+        "",
+        `${source.rateTitle}, up to ${source.rate(peak)}`,
+        page.midnight_ms !== null && ". Times are in UTC",
+        page.unrecorded_slices.length > 0 && ", and hatched where nothing was recorded",
+      ),
       h("span", "", hasRange() ? "Click to select all" : "Drag to select a range"),
     ),
-    brush(chart(source, selection.series(), peak, all), handle(0), handle(1)),
+    brush(chart(source, [{ series: selection.series() }], peak, all), handle(0), handle(1)),
     timeAxis(),
   );
 }

@@ -1,9 +1,9 @@
 // The controls and lists that several views have.
 
+import { page } from "./data.js";
 import { button, h, part } from "./dom.js";
 import { count, number, percent } from "./format.js";
 import { labelOf } from "./labels.js";
-import { isAboutOwner } from "./sources.js";
 import { choice, setting, update, withFilter } from "./state.js";
 
 /** @typedef {import("./query.js").Group} Group */
@@ -15,7 +15,7 @@ import { choice, setting, update, withFilter } from "./state.js";
  * @param {string} aspect
  */
 export function sideOf(aspect) {
-  return /^(root|chain)/.test(aspect) ? "root" : isAboutOwner(aspect) ? "owner" : "waiter";
+  return page.sides[aspect] ?? "waiter";
 }
 
 /**
@@ -23,12 +23,11 @@ export function sideOf(aspect) {
  * @param {string} name The setting.
  * @param {string} title
  * @param {Record<string, string>} options The title of each value.
- * @param {Record<string, null>} [resets] Further changes that go with each choice.
  */
-export function toggle(name, title, options, resets = {}) {
+export function toggle(name, title, options) {
   const value = choice(name, Object.keys(options));
   const buttons = Object.entries(options).map(([each, text]) =>
-    button(`${name} ${each}`, { "aria-pressed": each === value }, () => update({ ...resets, [name]: each }), text),
+    button(`${name} ${each}`, { "aria-pressed": each === value }, () => update({ [name]: each }), text),
   );
   return { value, element: h("div", { class: "toggle", role: "group", "aria-label": title }, buttons) };
 }
@@ -82,20 +81,39 @@ export function rankedLine(label, figure, value, whole, notes, full = whole) {
 }
 
 /**
- * The largest labels of an aspect, each with its share of `whole`.
+ * A part of a line of a ranking, below that.
+ * @param {string} word
+ * @param {Child} label
+ * @param {string | false} figure False if the part is all of the line.
+ */
+export function noteLine(word, label, figure) {
+  return h("span", "remark", word, label, figure && h("span", "figure", figure));
+}
+
+/**
+ * The largest labels of an aspect, each with its share of `whole`. `notes` has further aspects, of which each line
+ * shows its own largest labels, after a word.
  * @param {Source} source
  * @param {string} title
  * @param {Group} parent
  * @param {string} aspect
- * @param {{whole: number, measure?: number}} options
+ * @param {{whole: number, measure?: number, notes?: Record<string, string>}} options
  */
-export function ranking(source, title, parent, aspect, { whole, measure = 0 }) {
+export function ranking(source, title, parent, aspect, { whole, measure = 0, notes = {} }) {
   const { name, format } = source.measures[measure];
   const place = `${source.name}-${parent.label}-${aspect}-${name}`;
   const { shown, rest, more } = firstOf(`more-${place}`, parent.by(aspect, name), 8);
   const full = parent.sum(name);
-  const line = (/** @type {Group} */ group) =>
-    rankedLine(filterButton(source, group, place), format(group.sum(name)), group.sum(name), whole, null, full);
+  const line = (/** @type {Group} */ group) => {
+    const value = group.sum(name);
+    const remarks = Object.entries(notes).flatMap(([further, word]) =>
+      group
+        .by(further, name)
+        .slice(0, 2)
+        .map((it) => noteLine(word, filterButton(source, it, place), it.sum(name) < value && format(it.sum(name)))),
+    );
+    return rankedLine(filterButton(source, group, place), format(value), value, whole, remarks, full);
+  };
   const left = rest.reduce((sum, group) => sum + group.sum(name), 0);
   return h(
     "section",
@@ -104,6 +122,15 @@ export function ranking(source, title, parent, aspect, { whole, measure = 0 }) {
     shown.length > 0 ? h("ol", "", shown.map(line)) : h("p", "quiet", "None."),
     more && h("p", "rest", more, `, with ${percent(left, whole)}`),
   );
+}
+
+/**
+ * @param {"alarm" | "warning" | "note"} level
+ * @param {string} title
+ * @param {Child[]} text
+ */
+export function notice(level, title, ...text) {
+  return h("div", { class: `notice ${level}`, role: "note" }, h("strong", "", title), " ", ...text);
 }
 
 /**

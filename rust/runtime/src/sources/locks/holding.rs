@@ -193,7 +193,7 @@ impl Recorder {
 
     /// Both steps at once, for a hold of the calling thread's that ends at `time`.
     pub(super) fn record_hold(&mut self, thread: &dyn JavaThread, lock: LockHandle, hold: Hold, time: Nanos) {
-        self.defer(Pending { lock, time, run: None, hold: Some(hold) });
+        self.defer(Pending { lock, time, run: None, hold: Some(hold), section: None });
         self.released(thread);
     }
 

@@ -26,6 +26,7 @@ export function aboutView() {
         Duration: `${duration(page.duration_ns)} in ${count(page.recording_count, "recording")}`,
         "Dropped events": number(page.dropped_events),
         "Slice of time": `${roundTime(page.slice_ns)}, the shortest range that can be selected`,
+        Times: page.midnight_ms === null ? "From the start of each recording" : "On the clock, in UTC",
         "Written by": `evtrace ${page.version}`,
       }),
       factsCard("Keys", {

@@ -150,5 +150,5 @@ export function breakdownView(source, selection) {
   const table = rows
     ? h("table", "tree", h("thead", "", headings), h("tbody", "", rows))
     : h("p", "quiet", "Choose an aspect.");
-  return [h("div", "card", aspectPicker(source, aspects), h("div", "scroller", table))];
+  return [h("div", "card", aspectPicker(source, aspects), h("div", { class: "scroller", "data-key": "tree" }, table))];
 }

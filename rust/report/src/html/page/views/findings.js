@@ -1,13 +1,13 @@
 // Shows the findings on locks and waits as they come with the data. They are about all that the page has, so a filter
 // changes none of their words: it hides those of which nothing passes, and the others say how much does.
 
-import { page } from "../data.js";
-import { button, h } from "../dom.js";
-import { count, duration, number, percent } from "../format.js";
+import { page, timeOf } from "../data.js";
+import { button, h, part } from "../dom.js";
+import { count, duration, number, optionTime, percent } from "../format.js";
 import { isFiltered } from "../headline.js";
-import { inWords, nameOf } from "../labels.js";
-import { update, withFilter } from "../state.js";
-import { firstOf, rankedLine, sideOf } from "../widgets.js";
+import { PROCESSES, inWords, nameOf } from "../labels.js";
+import { hasRange, selectedRange, update, withFilter } from "../state.js";
+import { firstOf, noteLine, rankedLine, sideOf } from "../widgets.js";
 
 /** @typedef {import("../data.js").Contention} Contention */
 /** @typedef {import("../data.js").Name} Name */
@@ -41,10 +41,9 @@ function pick(source, name, place, title, changes) {
 function sideOfLock(source, lock, { title, aspect, lines, rest: [others, left] }) {
   const [{ total }, place] = [page.findings[source.name], `${lock.name.text} ${lock.site?.text} ${aspect}`];
   const items = lines.map(({ name, time, notes }) => {
-    const remarks = notes.map((note) => {
-      const figure = note.time < time && h("span", "figure", duration(note.time));
-      return h("span", "remark", note.word, pick(source, note.name, `${place} ${name.text}`), figure);
-    });
+    const remarks = notes.map((note) =>
+      noteLine(note.word, pick(source, note.name, `${place} ${name.text}`), note.time < time && duration(note.time)),
+    );
     return rankedLine(pick(source, name, place), duration(time), time, total, remarks, lock.time);
   });
   const all = { view: "breakdown", [`by-${source.name}`]: aspect };
@@ -54,13 +53,50 @@ function sideOfLock(source, lock, { title, aspect, lines, rest: [others, left] }
 }
 
 /**
+ * Whose locks these are, if the page has several processes.
  * @param {Source} source
  * @param {Contention} lock
- * @param {number} passing
  */
-function lockCard(source, lock, passing) {
+function processesOf(source, { name: lock, processes, time: whole }) {
+  const { shown, more } = firstOf(`more-processes-${lock.text}`, processes, 3);
+  const items = shown.map(({ name, time }) =>
+    h("span", "", pick(source, name, lock.text), processes.length > 1 && ` ${percent(time, whole)}`),
+  );
+  return PROCESSES.length > 1 && h("p", "processes quiet", "In", items, more);
+}
+
+/**
+ * The time by the owner's state. The remarks have the same in words, with these colours.
+ * @param {Contention} lock
+ */
+function stateBar({ states, handoffs, time: whole }) {
+  const piece = (/** @type {string} */ state, /** @type {string} */ title, /** @type {number} */ time) =>
+    h("span", { "data-state": state, title: `${title}: ${duration(time)}`, style: `width: ${part(time / whole)}` });
+  return (
+    [...states, ...handoffs].some(({ name }) => !name.text.startsWith("[")) &&
+    h(
+      "div",
+      { class: "states", "aria-hidden": true },
+      states.map(({ name, time }) => piece(name.text, name.text, time)),
+      handoffs.map(({ name, time }) => piece("[handoff]", `Handoff, ${name.text}`, time)),
+    )
+  );
+}
+
+/**
+ * @param {Source} source
+ * @param {Contention} lock
+ * @param {number} passed
+ */
+function lockCard(source, lock, passed) {
   const link = (/** @type {string} */ view, /** @type {string} */ title) =>
     pick(source, lock.name, view, title, { view });
+  // Where the text report names an option, the page has a view.
+  const advice = inWords(lock.advice ?? []).flatMap((word) =>
+    typeof word === "string"
+      ? word.split(/(--chains)/).map((it) => (it === "--chains" ? link("chains", "Chains") : it))
+      : word,
+  );
   const hasStacks = lock.sides[1].aspect !== "thread";
   const links = [
     hasStacks && link("flames", "Flame graphs"),
@@ -84,16 +120,19 @@ function lockCard(source, lock, passing) {
       ),
       h("span", "amount", h("strong", "", duration(lock.time)), " ", share),
     ),
-    passing < lock.time && h("p", "passing", `Of this, ${duration(passing)} passes the filters.`),
+    processesOf(source, lock),
+    passed < lock.time && h("p", "passing", `Of this, ${duration(passed)} passes the filters.`),
     h("p", "verdict compact", inWords(lock.verdict)),
-    lock.remarks.map((remark) => h("p", "quiet", inWords(remark))),
-    chained && h("p", "quiet", chained, link("chains", "See the root cause")),
+    lock.advice && h("p", "advice compact", advice),
+    stateBar(lock),
+    lock.remarks.map((remark) => h("p", "quiet compact", inWords(remark))),
+    chained && h("p", "quiet", chained, link("chains", "See the chains")),
     h(
       "div",
       "columns compact",
       lock.sides.map((side) => sideOfLock(source, lock, side)),
     ),
-    h("footer", "", h("span", "quiet", lock.waits), h("span", "links", links)),
+    h("footer", "", h("span", "quiet", lock.lengths.join(" · ")), h("span", "links", links)),
   );
 }
 
@@ -110,19 +149,25 @@ export function lockFindings(source, selection) {
   } = page.findings[source.name];
   const byText = (/** @type {string} */ aspect) => new Map(selection.by(aspect).map((it) => [it.text, it]));
   const groups = isFiltered(source) && new Map(["lock", "lock-name"].map((aspect) => [aspect, byText(aspect)]));
-  const passing = (/** @type {Contention} */ { name, kind, time }) => {
+  const passed = (/** @type {Contention} */ { name, kind, time }) => {
     if (!groups) return time;
     const { aspect, text } = name.by ?? name;
     const kinds = groups.get(aspect)?.get(text)?.by(kind.aspect);
     return kinds?.find((each) => each.text === kind.text)?.weight ?? 0;
   };
-  const { shown, rest, more } = firstOf(`more-${source.name}`, contention.filter(passing), notable, "more finding");
+  const { shown, rest, more } = firstOf(`more-${source.name}`, contention.filter(passed), notable, "more finding");
   const amount = (/** @type {number} */ time) => `, with ${duration(time)} (${percent(time, total)})`;
   const breakdown = button("others", { class: "link" }, () => update({ view: "breakdown" }), "breakdown");
+  const [from, to] = selectedRange().map((slice) => optionTime(timeOf(slice)));
+  const closer = [
+    " For findings on this range, add ",
+    h("code", "options", `--from ${from} --to ${to}`),
+    " to the command.",
+  ];
+  const scope = ["Findings are about the whole page. The ", breakdown, " has only what passes the filters."];
   return [
-    groups &&
-      h("p", "quiet", "Findings are about the whole page. The ", breakdown, " has only what passes the filters."),
-    ...shown.map((lock) => lockCard(source, lock, passing(lock))),
+    groups && h("p", "quiet", scope, hasRange() && closer),
+    ...shown.map((lock) => lockCard(source, lock, passed(lock))),
     more && h("p", "rest", more, amount(rest.reduce((sum, lock) => sum + lock.time, 0))),
     unlisted > 0 && h("p", "rest", `Only the breakdown has ${count(unlisted, "smaller lock")}`, amount(left)),
   ];

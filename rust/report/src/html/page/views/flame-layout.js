@@ -8,6 +8,7 @@ const MOST_FRAMES = 4000;
 
 /**
  * @typedef {object} Frame
+ * @property {number} id It follows from the path, so a frame keeps it under any filter.
  * @property {number} text
  * @property {number} depth
  * @property {number} weight
@@ -36,6 +37,17 @@ function branches(stacks, depth) {
 }
 
 /**
+ * @param {Frame | null} parent
+ * @param {number} text
+ * @param {{weight: number, left: number, width: number}} size
+ * @returns {Frame}
+ */
+function frameBelow(parent, text, size) {
+  const id = (Math.imul(parent?.id ?? 1, 0x01000193) + text) | 0;
+  return { id, text, depth: parent ? parent.depth + 1 : 0, parent, ...size };
+}
+
+/**
  * The frames, level by level from the left. Those on the picked path have the full width.
  * @param {Stack[]} stacks
  * @param {number[]} picked
@@ -46,7 +58,7 @@ export function layOut(stacks, picked) {
   for (const [depth, text] of picked.entries()) {
     stacks = stacks.filter(({ path }) => path[depth] === text);
     const weight = stacks.reduce((sum, stack) => sum + stack.weight, 0);
-    frames.push({ text, depth, weight, left: 0, width: 1, parent: frames.at(-1) ?? null });
+    frames.push(frameBelow(frames.at(-1) ?? null, text, { weight, left: 0, width: 1 }));
   }
   const whole = stacks.reduce((sum, stack) => sum + stack.weight, 0);
   const queue = [{ parent: frames.at(-1) ?? null, stacks }];
@@ -55,7 +67,7 @@ export function layOut(stacks, picked) {
     const depth = parent ? parent.depth + 1 : 0;
     let left = parent?.left ?? 0;
     for (const branch of branches(below, depth).filter(({ weight }) => weight / whole >= NARROWEST)) {
-      const frame = { text: branch.text, depth, weight: branch.weight, left, width: branch.weight / whole, parent };
+      const frame = frameBelow(parent, branch.text, { weight: branch.weight, left, width: branch.weight / whole });
       frames.push(frame);
       queue.push({ parent: frame, stacks: branch.stacks });
       left += frame.width;

@@ -26,7 +26,7 @@ function totalTimes(selection) {
   return h(
     "section",
     "ranking waiter",
-    h("h3", "", "With the methods that they call"),
+    h("h3", "", "Methods, by their time with all that they call"),
     h("ol", "", lines),
     more && h("p", "rest", more),
   );
@@ -38,58 +38,62 @@ function totalTimes(selection) {
  */
 function rankings(source, selection) {
   const whole = selection.weight;
-  const by = (/** @type {string} */ title, /** @type {string} */ aspect, parent = selection) =>
-    ranking(source, title, parent, aspect, { whole });
+  const by = (/** @type {string} */ title, /** @type {string} */ aspect) =>
+    ranking(source, title, selection, aspect, { whole });
   switch (source.name) {
     case "alloc": {
       const live = { whole: selection.sum("live"), measure: 1 };
       const survivors = selection.by("state").filter(({ text }) => text === "survivor");
+      const [lines, classes] = [{ line: "at" }, { class: "of" }];
       return [
-        by("Most allocated classes", "class"),
-        by("Where they are allocated", "line"),
-        ranking(source, "Most live at the end, where a leak would show", selection, "class", live),
-        ranking(source, "Where the live ones were allocated", selection, "line", live),
-        ...survivors.flatMap((group) => [
-          ranking(source, "Survivors, which may be a leak or garbage", group, "class", { whole: group.weight }),
-          ranking(source, "Where the survivors were allocated", group, "line", { whole: group.weight }),
-        ]),
+        ranking(source, "Most allocated classes", selection, "class", { whole, notes: lines }),
+        ranking(source, "Most live at the end, where a leak would show", selection, "class", { ...live, notes: lines }),
+        ranking(source, "Lines that allocate most", selection, "line", { whole, notes: classes }),
+        ranking(source, "Lines with the most live objects", selection, "line", { ...live, notes: classes }),
+        ...survivors.map((group) =>
+          ranking(source, "Survivors, which may be a leak or garbage", group, "class", {
+            whole: group.weight,
+            notes: lines,
+          }),
+        ),
       ];
     }
     case "methods":
       return [
-        by("Running themselves", "method"),
+        by("Methods, by their own time", "method"),
         totalTimes(selection),
         by("Lines", "line"),
         by("Threads", "thread-group"),
       ];
     case "compiler":
-      return [
-        by("Methods", "method"),
-        by("Phases, without those within them", "phase"),
-        by("Compilers", "compiler"),
-        by("Tiers", "tier"),
-      ];
+      return source.measures[0].name === "count"
+        ? [by("The methods that were compiled most often", "method")]
+        : [
+            by("By method", "method"),
+            by("By phase, without those within it", "phase"),
+            by("By compiler", "compiler"),
+            by("By tier", "tier"),
+          ];
     default:
       return selection
         .by("decision")
         .sort((a, b) => b.text.localeCompare(a.text))
         .flatMap((decision) => [
-          by(`Calls that were ${decision.text}`, "callee", decision),
-          by(`Why they were ${decision.text}`, "reason", decision),
+          ranking(source, `Calls that were ${decision.text}`, decision, "callee", {
+            whole,
+            notes: { reason: "because", caller: "from" },
+          }),
+          ranking(source, `Reasons why calls were ${decision.text}`, decision, "reason", { whole }),
         ]);
   }
 }
 
 /**
+ * A callee and a reason side by side would seem to belong together, so the lists on inlining are one below the other.
  * @param {Source} source
  * @param {Group} selection
  */
 export function profileFindings(source, selection) {
-  return [
-    h(
-      "div",
-      "columns compact",
-      rankings(source, selection).map((each) => h("div", "card", each)),
-    ),
-  ];
+  const cards = rankings(source, selection).map((each) => h("div", "card compact", each));
+  return source.name === "inlining" || cards.length === 1 ? cards : [h("div", "columns", cards)];
 }
