@@ -6,7 +6,8 @@ shopt -s inherit_errexit
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 CACHE=$(realpath -m "${EVTRACE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/evtrace}")
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/cargo}
+# One for each checkout. Cargo goes by the files' dates, and would take another checkout's newer build for this one's.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$CACHE/cargo/$(sha256sum <<<"$ROOT" | cut -c 1-12)}
 PATH=$PATH:$HOME/.cargo/bin
 
 source "$ROOT/build-scripts/lib/downloads.sh"
