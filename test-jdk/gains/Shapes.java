@@ -150,7 +150,29 @@ public final class Shapes {
         });
     }
 
+    /** The recording names this as a pool. */
+    private record Connections(BlockingQueue<Integer> free) {
+        Connections() {
+            this(new ArrayBlockingQueue<>(3, true, List.of(1, 2, 3)));
+        }
+
+        Integer take() throws InterruptedException {
+            return free.take();
+        }
+
+        void give(Integer connection) {
+            free.add(connection);
+        }
+    }
+
     private static void queues() {
+        ALL.put("connections", () -> {
+            Connections pool = new Connections();
+            Bench.workers(12, () -> {
+                slow(pool, 6000);
+                Bench.sleep(12_000);
+            });
+        });
         ALL.put("slow-consumers", () -> {
             BlockingQueue<Integer> queue = new ArrayBlockingQueue<>(8);
             Bench.others("consumer", 3, () -> {
@@ -392,6 +414,12 @@ public final class Shapes {
 
     private static void slow(Lock lock, int micros) throws InterruptedException {
         hold(lock, Bench.section(micros));
+    }
+
+    private static void slow(Connections pool, int micros) throws InterruptedException {
+        Integer connection = pool.take();
+        Bench.sleep(Bench.section(micros));
+        pool.give(connection);
     }
 
     private static void slow(Semaphore permits, int micros) throws InterruptedException {

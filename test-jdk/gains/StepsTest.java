@@ -9,6 +9,8 @@
 
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
@@ -43,6 +45,30 @@ public class StepsTest {
 
             Semaphore permits = new Semaphore(3);
             check(builder, guard(permits, 3), guard(permits, 2), 2);
+
+            if (!Tool.OPENJ9) {
+                check(builder, Pool::around, Pool::around, 1);
+            }
+        }
+    }
+
+    /** It is loaded once a recording has named it. */
+    private static final class Pool {
+        private static final Pool ONE = new Pool();
+        private final BlockingQueue<Object> free = new ArrayBlockingQueue<>(1, false, List.of(new Object()));
+
+        static void around(Check.Action action) throws Exception {
+            Object item = ONE.take();
+            action.run();
+            ONE.give(item);
+        }
+
+        Object take() throws InterruptedException {
+            return free.take();
+        }
+
+        void give(Object item) {
+            free.add(item);
         }
     }
 
@@ -65,7 +91,7 @@ public class StepsTest {
     /** After one wait for {@code first}, a thread holds {@code later} again and again, and nobody waits. */
     private static void check(Thread.Builder builder, Guard first, Guard later, long permits) throws Exception {
         long[] outside = new long[1];
-        Trace trace = Trace.of("events=steps", () -> {
+        Trace trace = Trace.of(Tool.OPENJ9 ? "events=steps" : "events=steps,pools=StepsTest$Pool.take:give", () -> {
             Thread[] waiter = new Thread[1];
             first.around(() -> waiter[0] = Threads.awaitBlocked(Threads.start("waiter", () -> first.around(() -> {}))));
             waiter[0].join();

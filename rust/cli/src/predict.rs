@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use clap::{Args, ValueEnum};
+use evtrace_analysis::Filter;
 use evtrace_report::predict::{NoAnswer, Question};
 
 use crate::args::Input;
@@ -59,9 +60,10 @@ pub fn run(
 ) -> Result<(), Failure> {
     let reader = Reader::new(&input.filters, None)?;
     let traces = reader.traces(&input.traces);
-    let tests = [&traces.filter.owners, &traces.filter.lock_classes, &traces.filter.lock_names, &traces.filter.frames];
-    if tests.iter().any(|test| test.is_some()) {
-        let reason = "a prediction takes in every lock and owner; its only filters are --from, --to and --thread";
+    let Filter { owners, lock_classes, lock_names, locks, kinds, frames, .. } = traces.filter;
+    if [owners, lock_classes, lock_names, locks, kinds, frames].iter().any(|test| test.is_some()) {
+        let reason =
+            "a prediction takes in every lock and owner; its only filters are --from, --to, --thread and --label";
         return Err(Failure::Usage(reason.into()));
     }
     let question = Question { shorten, moves, top, as_json: format == PredictFormat::Json };

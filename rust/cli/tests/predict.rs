@@ -43,7 +43,8 @@ impl Program {
     }
 
     fn hold_of(&mut self, lock: &str, thread: &str, method: &str, came: u64, time: Range<u64>) -> &mut Section {
-        let (lock, (thread, stack)) = (self.lock(LockKind::Lock, lock), self.0.actor((thread, "p.App", method, 1)));
+        let kind = if lock.ends_with("Pool") { LockKind::Pool } else { LockKind::Lock };
+        let (lock, (thread, stack)) = (self.lock(kind, lock), self.0.actor((thread, "p.App", method, 1)));
         let (wait, duration) = (WaitId(self.0.events.len() as u32), Nanos::millis(time.end - time.start));
         if came < time.start {
             self.0.add(came, Body::WaitBegin(WaitBegin { wait, lock, thread, stack, ..Default::default() }));
@@ -133,6 +134,19 @@ fn a_second_lock_for_which_nobody_waited_is_the_next_limit() {
     program.check(HALF, 1.25, "the lock p.logLock");
     program.check("--shorten p.App.store=50% --shorten p.App.log=50%", 2.0, "the lock p.storeLock");
     program.check("--shorten p.App.*o*=50%", 2.0, "the lock p.storeLock");
+}
+
+#[test]
+fn a_pool_is_as_large_as_the_most_loans_at_once() {
+    let mut program = Program::new(8, 0);
+    for (round, start) in rounds(10) {
+        for item in 0..2 {
+            let (thread, came) = (worker(round % 4 * 2 + item), if round < 4 { start } else { start - 25 });
+            program.hold_of("p.Pool", &thread, "store", came, start..start + 10).permits = 1;
+        }
+    }
+    program.check(HALF, 2.0, "the lock p.Pool");
+    program.refuses("--kind pool", 2, "only filters");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use evtrace_format::{
-    Body, Catalog, Cause, Cores, Event, LockId, Nanos, Outcome, Ran, Section, StackId, Thread, ThreadId, Wait, WaitId,
+    Body, Catalog, Cause, Cores, Event, LockId, LockKind, Nanos, Outcome, Ran, Section, StackId, Thread, ThreadId,
+    Wait, WaitId,
 };
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -46,7 +47,8 @@ pub struct Life {
     pub queued: Vec<Range<Nanos>>,
     pub is_virtual: bool,
     is_on_carrier: bool,
-    is_blocked: bool,
+    /// The kind of the lock on which it is blocked.
+    blocked_on: Option<LockKind>,
     woken_ago: Nanos,
 }
 
@@ -116,10 +118,24 @@ impl Log {
     }
 
     /// The recording ends.
-    pub fn close(&mut self, time: Nanos) {
+    pub fn close(&mut self, time: Nanos, catalog: &Catalog) {
         self.range.end = self.range.end.min(time);
         for wait in Vec::from_iter(self.blocked.keys().copied()) {
             self.unblock(wait, Outcome::Unfinished, time);
+        }
+        self.size_pools(catalog);
+    }
+
+    /// A pool does not tell its size. It has had a waiter, so that is the most loans that were out at once.
+    fn size_pools(&mut self, catalog: &Catalog) {
+        let is_loan = |hold: &&Hold| catalog.lock(hold.lock).is_some_and(|lock| lock.kind == LockKind::Pool);
+        let loans = self.lives.values().flat_map(|life| &life.holds).filter(is_loan);
+        let mut ends = Vec::from_iter(loans.flat_map(|it| [(it.lock, it.time.start, 1), (it.lock, it.time.end, -1)]));
+        ends.sort_unstable();
+        let mut out = 0i64;
+        for (pool, _, change) in ends {
+            out += change;
+            self.locks.entry(pool).and_modify(|usage| usage.most_taken = usage.most_taken.max(out.max(0) as u32));
         }
     }
 
@@ -170,13 +186,13 @@ impl Log {
 
     fn name_waiter(&mut self, wait: WaitId, thread: ThreadId, catalog: &Catalog) {
         if let Some((life, blocking)) = self.place(thread, catalog).zip(self.blocked.get_mut(&wait)) {
-            (blocking.life, self.lives[life].is_blocked) = (Some(life), true);
+            (blocking.life, self.lives[life].blocked_on) = (Some(life), catalog.lock(blocking.lock).map(|it| it.kind));
         }
     }
 
     fn forget(&mut self, blocking: &Blocking) {
         self.locks.entry(blocking.lock).and_modify(|usage| usage.waiters.0 -= 1);
-        blocking.life.into_iter().for_each(|life| self.lives[life].is_blocked = false);
+        blocking.life.into_iter().for_each(|life| self.lives[life].blocked_on = None);
     }
 
     fn unblock(&mut self, wait: WaitId, outcome: Outcome, end: Nanos) {
@@ -192,8 +208,8 @@ impl Log {
         let Wait { lock, stack, cause, duration, .. } = wait;
         let Some(life) = self.place(wait.thread, catalog) else { return };
         let end = time - std::mem::take(&mut self.lives[life].woken_ago);
-        // A thread parks while it is blocked on a lock, too.
-        if cause == Cause::Park && self.lives[life].is_blocked {
+        // A thread parks while it is blocked on a lock, too, and within a pool it may wait in any way.
+        if self.lives[life].blocked_on.is_some_and(|kind| cause == Cause::Park || kind == LockKind::Pool) {
             return;
         }
         let outcome = if end > self.range.end { Outcome::Unfinished } else { wait.outcome };

@@ -142,7 +142,7 @@ impl Observer for Modeller {
         let first = if let Item::Event(event) = item { Some(event) } else { None };
         first.into_iter().chain(events).for_each(|event| log.add(event, catalog));
         if let Item::End(time) = item {
-            log.close(*time);
+            log.close(*time, catalog);
             let is_whole = log.lossy.0 <= (log.range.end - log.range.start).0 / MOST_LOST;
             let program = is_whole.then(|| Program::new(std::mem::take(log), filter.threads.as_ref(), catalog));
             self.recordings.push(program.ok_or(Refusal::Lossy));

@@ -192,8 +192,14 @@ impl Recorder {
     }
 
     /// Both steps at once, for a hold of the calling thread's that ends at `time`.
-    pub(super) fn record_hold(&mut self, thread: &dyn JavaThread, lock: LockHandle, hold: Hold, time: Nanos) {
-        self.defer(Pending { lock, time, run: None, hold: Some(hold), section: None });
+    pub(super) fn record_hold(
+        &mut self,
+        thread: &dyn JavaThread,
+        lock: LockHandle,
+        (hold, section): (Option<Hold>, Option<Section>),
+        time: Nanos,
+    ) {
+        self.defer(Pending { lock, time, run: None, hold, section });
         self.released(thread);
     }
 

@@ -49,6 +49,7 @@ impl TraceManager {
         item: ItemKey,
         outcome: Outcome,
     ) -> Option<TakeEnd> {
+        self.step(thread);
         let (books, now) = (self.sources.pools.books.get_or_init(Books::new), clock::now());
         let (mut shard, mut wait, mut forgotten) = (books.shard(thread), None, None);
         if shard.borrowers.get(&thread).is_some_and(|borrower| borrower.pool == pool)

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use evtrace_format::{Hold, Nanos, Sampling};
+use evtrace_format::{Hold, Nanos, Sampling, Section};
 
 use super::resting::Ended;
 use super::table::{Habits, Pool};
@@ -129,7 +129,11 @@ impl TraceManager {
             was_contended
         });
         let loan = Loan { start: loan.start.filter(|_| is_wanted), ..loan };
-        (is_wanted || loan.taker.is_some()).then(|| Given { loan, time: clock::now(), at_least: false })
+        (is_wanted || loan.taker.is_some() || self.mode().steps()).then(|| Given {
+            loan,
+            time: clock::now(),
+            at_least: false,
+        })
     }
 }
 
@@ -138,17 +142,26 @@ impl Recorder {
     pub fn finish_give(&mut self, thread: &dyn JavaThread, Given { loan, time, at_least }: Given) {
         let (manager, mode) = (self.manager, self.mode());
         manager.let_go_of(loan.taker);
-        let Some((start, (books, pool, state))) = loan.start.zip(manager.pool(loan.pool)) else { return };
+        let Some((books, pool, state)) = manager.pool(loan.pool) else { return };
         if !mode.locks() || time < manager.started() || manager.mutes(mode, thread.id()) {
             return;
         }
         let (rest, length) = (&pool.habits.rest, time - loan.since);
+        let mut section = None;
+        if mode.steps() && loan.item.is_some() && state.was_contended_since(manager.started()) {
+            let passed_on = loan.thread != thread.id();
+            let own = Section { duration: length, permits: 1, begun_unseen: at_least, passed_on, ..Section::default() };
+            section = self.section((pool.lock, thread.id() as u32), own, time);
+        }
+        let Some(start) = loan.start else {
+            return section.into_iter().for_each(|it| self.record_hold(thread, pool.lock, (None, Some(it)), time));
+        };
         let (start, at_least) = (start.max(manager.started()), at_least || start < manager.started());
         let oldest = time - books.oldest(pool, time);
         let hold = Hold { shared: true, oldest, ..hold(time - start, at_least, Sampling::Exact) };
         if loan.item.is_some() && !rest.is_on() {
             self.warm(rest, length, time);
-            return self.record_hold(thread, pool.lock, hold, time);
+            return self.record_hold(thread, pool.lock, (Some(hold), section), time);
         }
         let site = if loan.item.is_some() { self.site(thread, mode) } else { self.creating_site(thread) };
         if !rest.defer(Ended::Hold { site, start, length }) {

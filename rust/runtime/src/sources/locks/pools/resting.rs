@@ -113,7 +113,7 @@ impl TraceManager {
         let (rest, mut scribe) = (&pool.habits.rest, self.sources.pools.scribe.lock());
         let (mode, now) = (self.mode(), clock::now());
         if let Some(scribe) = scribe.as_mut().filter(|_| now - rest.visited_at.get() >= VISIT) {
-            let rests = rest.is_hot(now) && mode.locks() && !mode.exact() && !mode.to_java();
+            let rests = rest.is_hot(now) && mode.locks() && !mode.exact() && !mode.steps() && !mode.to_java();
             if rests || rest.is_on() {
                 scribe.emit(self.sample_pool(books, pool, state, rests));
             }
