@@ -1,6 +1,7 @@
 package store;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CountDownLatch;
@@ -8,7 +9,7 @@ import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * The program whose recordings the page's tests open. It serves requests for the milliseconds in its first argument.
- * With a second argument, it ends with a deadlock and a leaked lock.
+ * With the second argument {@code hang}, it ends with a deadlock and a leaked lock; with {@code pool}, with an exhausted pool.
  */
 public final class Store {
     private static final Object PRICES = new Object();
@@ -31,9 +32,34 @@ public final class Store {
         repeat("updater", Store::update);
         repeat("mailer", MAIL::take);
         Thread.sleep(Long.parseLong(args[0]));
-        if (args.length > 1) {
+        if (List.of(args).contains("hang")) {
             hang();
+        } else if (List.of(args).contains("pool")) {
+            exhaust(new Tills());
         }
+    }
+
+    private static final class Tills {
+        private final BlockingQueue<Object> free = new ArrayBlockingQueue<>(1, false, List.of(new Object()));
+
+        Object take() throws InterruptedException {
+            return free.take();
+        }
+
+        void give(Object till) {
+            free.add(till);
+        }
+    }
+
+    private static void exhaust(Tills tills) throws InterruptedException {
+        Object till = tills.take();
+        Thread customer = start("customer", tills::take);
+        while (customer.getState() != Thread.State.WAITING) {
+            Thread.sleep(10);
+        }
+        Thread.sleep(300);
+        tills.give(till);
+        customer.join();
     }
 
     private static void checkout() throws InterruptedException {

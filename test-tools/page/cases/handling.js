@@ -147,9 +147,10 @@ test(
     const same = page.locator(".finding h2", { hasText: name.split(/\s/)[0] }).getByRole("button");
     await page.evaluate((y) => scrollTo(0, y - 300), await top(card));
     const before = await top(same);
-    await same.click();
+    // In Firefox, a locator's click would scroll first.
+    await page.mouse.click((await same.boundingBox()).x + 5, before + 5);
     assert.deepEqual([await page.locator(".finding").count(), await focused(page)], [1, await same.textContent()]);
-    assert.ok(Math.abs((await top(same)) - before) <= 1);
+    assert.ok(Math.abs((await top(same)) - before) <= 1, `from ${before} to ${await top(same)}`);
     await back(page);
     await page.waitForFunction(
       (y) => Math.abs(document.querySelectorAll(".finding h2 button")[2].getBoundingClientRect().top - y) <= 1,

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { evtrace, fresh, html, report } from "../browser.js";
-import { click, drag, everyView, go, groupBy, once, test, texts, total, treeRows } from "../reader.js";
+import { click, drag, everyView, go, groupBy, once, search, test, texts, total, treeRows } from "../reader.js";
 import { MS } from "../trace.js";
 
 const run = promisify(execFile);
@@ -26,6 +26,16 @@ async function record(path, options, ...args) {
 }
 
 const HUNG = once(() => record(fresh(".evt"), "--events locks,waits,alloc,methods,compiler", "1500", "hang"));
+
+const POOLED = once(() => record(fresh(".evt"), "--pools store.Store.Tills.take:give", "100", "pool"));
+
+/** A busy machine can make a trace that carries no prediction. */
+const STEPPED = once(async () => {
+  for (let left = 4; ; left--) {
+    const trace = await record(fresh(".evt"), "--events steps", "2000");
+    if (report(trace, "--findings").findings[0].gain || left === 0) return trace;
+  }
+});
 
 /** A slow machine writes less, and so takes longer to fill the file. */
 const TRIMMED = once(async () => {
@@ -97,6 +107,43 @@ test("an agent's trace has the findings of the report: names, states, hangs and 
   });
 });
 
+test("a pool is a finding like any other", async (visit) => {
+  const trace = await POOLED();
+  await visit(html(trace), async (page) => {
+    await assertFindings(page, trace);
+    const card = page.locator(".finding", { has: page.locator(".tag", { hasText: "pool" }) });
+    assert.match(await card.locator(".verdict").innerText(), /Store\.exhaust[^]*customer/);
+  });
+});
+
+test("a finding's slider has the gains that predict gives, and a trace without steps says how to get them", async (visit) => {
+  await visit(html(await HUNG()), async (page) => {
+    assert.equal(await page.getByRole("slider", { name: /^Shorten/ }).count(), 0);
+    assert.match(await page.locator("details.gain").first().textContent(), /record again with --events steps/);
+  });
+  const trace = await STEPPED();
+  const { places } = JSON.parse(evtrace("predict", trace, "--format", "json"));
+  const { curve } = places.find(({ method }) => method === "store.Store.refresh").gain;
+  assert.ok(curve[4].speedup > 1.5, "without the updater's sleep, the store does far more");
+  await visit(html(trace), async (page) => {
+    await assertFindings(page, trace);
+    const card = page.locator(".finding").first();
+    const assertAt = async ({ percent, speedup, next_limit }) => {
+      const shown = await card.locator("output").innerText();
+      assert.ok(shown.startsWith(`${percent}%: `) && shown.endsWith(`${next_limit}.`), shown);
+      assert.ok(Math.abs(parseFloat(await card.locator("output strong").innerText()) / speedup - 1) < 0.006, shown);
+    };
+    await assertAt(curve[2]);
+    await card.getByRole("slider").press("Home");
+    for (const point of curve) {
+      await assertAt(point);
+      await page.keyboard.press("ArrowRight");
+    }
+    await search(page, "refresh");
+    await assertAt(curve[4]);
+  });
+});
+
 test("the timeline has the owner's state, and the breakdown the entry", async (visit) => {
   const trace = await HUNG();
   const states = report(trace, "--by", "owner-state").rows;
@@ -154,7 +201,8 @@ test("a flight recorder's trace has the figures of the report, and no spike at i
       assert.ok((await page.locator("h1").innerText()).endsWith(waits), waits);
       // No thread can wait twice at once.
       await go(page, "Timeline");
-      assert.ok(Number((await page.locator(".controls p").innerText()).match(/up to ([\d.]+) in/)[1]) <= 1);
+      const peak = await page.locator(".controls p").innerText();
+      assert.ok(Number(peak.match(/up to ([\d.]+) in/)[1]) <= 1, peak);
     }
   });
 });

@@ -6,7 +6,7 @@ use evtrace_analysis::{Label, Source, Spread};
 use evtrace_format::Nanos;
 use evtrace_text::{Name, count, duration, number, percent};
 
-use super::{Contention, Culprit, Members, Summary, Waiters};
+use super::{Contention, Culprit, HoldCounts, Members, Summary, Waiters};
 
 /// A part of a [`Sentence`].
 #[derive(Clone, Debug)]
@@ -173,5 +173,16 @@ impl Waiters {
         let waited = who.text(" waited ").and(Word::Figure(duration(self.time)));
         let Some((method, has_others)) = &self.place else { return waited };
         waited.text(if *has_others { ", most of all in " } else { " in " }).name(method)
+    }
+}
+
+impl fmt::Display for HoldCounts {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (about, how) = if self.estimated > 0 { ("About ", "; estimated from samples") } else { ("", "") };
+        write!(out, "{about}{} with waiters: {}", count(self.lengths.count, "hold"), spread(self.lengths))?;
+        if self.begun_unseen > 0 {
+            write!(out, " ({} timed from the first waiter on)", number(self.begun_unseen))?;
+        }
+        out.write_str(how)
     }
 }

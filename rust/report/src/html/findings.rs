@@ -74,7 +74,7 @@ pub fn to_json(findings: &Findings, of_locks: &HashMap<LockId, ProcessId>, catal
     let contention = list(contention, |lock @ Contention { members, waits, holds, why, .. }| {
         let mut own = name(&lock.name);
         own["by"] = name(if members.count == 1 { &members.hottest.0 } else { &lock.name });
-        let holds = holds.map(|it| format!("{} with waiters: {}", count(it.lengths.count, "hold"), spread(it.lengths)));
+        let holds = holds.map(|holds| holds.to_string());
         let waits = format!("{}: {}", count(waits.count, "wait"), spread(*waits));
         object! {
             name: own, site: lock.site.as_ref().map(name), kind: name(&lock.kind), time: lock.time.0,
@@ -82,7 +82,8 @@ pub fn to_json(findings: &Findings, of_locks: &HashMap<LockId, ProcessId>, catal
             sides: list(&lock.sides, side), lengths: list([waits].into_iter().chain(holds), Value::from),
             verdict: sentence(lock.verdict(summary.source).unwrap_or_default()), advice: lock.advice().map(sentence),
             remarks: list(lock.blame(summary.source).into_iter().chain(lock.remarks()), sentence),
-            states: times(&why.states), handoffs: times(&why.handoffs), chained: lock.chained.map(|time| time.0)
+            states: times(&why.states), handoffs: times(&why.handoffs), chained: lock.chained.map(|time| time.0),
+            gain: json!(lock.gain), worth: lock.worth().map(sentence), no_gain: lock.no_gain.as_deref().map(printable)
         }
     });
     object! {

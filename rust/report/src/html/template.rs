@@ -31,6 +31,7 @@ const MODULES: &[&str] = &page_files![
     "views/about.js",
     "views/breakdown.js",
     "views/chains.js",
+    "views/gain.js",
     "views/findings.js",
     "views/flame-folds.js",
     "views/flame-layout.js",

@@ -48,5 +48,6 @@ pub fn of(group: &Contention) -> Value {
         "waking_ns": group.waking.map(|time| time.0),
         "owners_blocked_share": group.owners_blocked.map(|(blocked, held)| blocked.0 as f64 / held.0.max(1) as f64),
         "waits": lengths(group.waits), "holds": holds, "holding_code": side(owners), "waiting_code": side(waiters),
+        "gain": group.gain, "no_gain": group.no_gain,
     })
 }

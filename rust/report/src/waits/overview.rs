@@ -7,7 +7,7 @@ use evtrace_text::{count, duration, number, percent, printable};
 
 use super::{write_headline, write_rest};
 use crate::columns::Columns;
-use crate::findings::{Contention, Findings, HoldCounts, Line, Note, Side, Summary, spread};
+use crate::findings::{Contention, Findings, Line, Note, Side, Summary, spread};
 use crate::screen::HEADING;
 use crate::{Report, Screen};
 
@@ -35,11 +35,8 @@ pub fn write_contention(rank: usize, group: &Contention, summary: &Summary, out:
         )?;
     }
     writeln!(out, "   {}: {}", count(waits.count, "wait"), spread(*waits))?;
-    if let Some(HoldCounts { lengths, begun_unseen: unseen, estimated }) = *holds {
-        let late = format!(" ({} timed from the first waiter on)", number(unseen));
-        let late = if unseen > 0 { late.as_str() } else { "" };
-        let (about, how) = if estimated > 0 { ("About ", "; estimated from samples") } else { ("", "") };
-        writeln!(out, "   {about}{} with waiters: {}{late}{how}", count(lengths.count, "hold"), spread(lengths))?;
+    if let Some(holds) = holds {
+        writeln!(out, "   {holds}")?;
     }
     let mut table = Columns::new(6).with_optional(3).indented(3);
     for Side { title, things, lines, rest, .. } in sides {

@@ -27,9 +27,12 @@
  * @typedef {{name: Name, time: number, notes: {word: string, name: Name, time: number}[]}} Line
  * @typedef {{title: string, aspect: string, lines: Line[], rest: Rest}} Side
  * @typedef {{name: Name, time: number}[]} Times
+ * @typedef {{percent: number, speedup: number, low: number, high: number, next_limit: string}} Point
+ * @typedef {{curve: Point[], outside_load: boolean}} Gain
  * @typedef {{name: Name, site: Name | null, kind: Name, time: number, processes: Times, lengths: string[],
  *   verdict: Sentence, advice: Sentence | null, remarks: Sentence[], states: Times, handoffs: Times,
- *   chained: number | null, sides: Side[]}} Contention
+ *   chained: number | null, sides: Side[], gain: Gain | null, worth: Sentence | null,
+ *   no_gain: string | null}} Contention
  * @typedef {{grade: string, total: number, pauses: string | null, warnings: string[], idleness: string | null,
  *   contention: Contention[], notable: number, rest: Rest}} Findings
  */

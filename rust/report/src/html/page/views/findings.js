@@ -8,6 +8,7 @@ import { isFiltered } from "../headline.js";
 import { PROCESSES, inWords, nameOf } from "../labels.js";
 import { hasRange, selectedRange, update, withFilter } from "../state.js";
 import { firstOf, noteLine, rankedLine, sideOf } from "../widgets.js";
+import { gainOf } from "./gain.js";
 
 /** @typedef {import("../data.js").Contention} Contention */
 /** @typedef {import("../data.js").Name} Name */
@@ -92,11 +93,9 @@ function lockCard(source, lock, passed) {
   const link = (/** @type {string} */ view, /** @type {string} */ title) =>
     pick(source, lock.name, view, title, { view });
   // Where the text report names an option, the page has a view.
-  const advice = inWords(lock.advice ?? []).flatMap((word) =>
-    typeof word === "string"
-      ? word.split(/(--chains)/).map((it) => (it === "--chains" ? link("chains", "Chains") : it))
-      : word,
-  );
+  const advice = inWords(lock.advice ?? [])
+    .flatMap((word) => /** @type {(typeof word)[]} */ (typeof word === "string" ? word.split(/(--chains)/) : [word]))
+    .map((word) => (word === "--chains" ? link("chains", "Chains") : word));
   const hasStacks = lock.sides[1].aspect !== "thread";
   const links = [
     hasStacks && link("flames", "Flame graphs"),
@@ -124,6 +123,7 @@ function lockCard(source, lock, passed) {
     passed < lock.time && h("p", "passing", `Of this, ${duration(passed)} passes the filters.`),
     h("p", "verdict compact", inWords(lock.verdict)),
     lock.advice && h("p", "advice compact", advice),
+    gainOf(lock),
     stateBar(lock),
     lock.remarks.map((remark) => h("p", "quiet compact", inWords(remark))),
     chained && h("p", "quiet", chained, link("chains", "See the chains")),
