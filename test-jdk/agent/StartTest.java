@@ -16,7 +16,7 @@ public class StartTest {
         }
 
         Check.equal(3, Tested.run("events=all,file=all.evt", Duels.class).status());
-        Check.contains(Tool.run("evtrace", "info", "all.evt").succeeded().out(), "events=locks+waits+alloc+methods+compiler,");
+        Check.contains(Tool.run("evtrace", "info", "all.evt").succeeded().out(), "events=locks+waits+alloc+methods+compiler+steps,");
 
         List<String> command = new ArrayList<>(Tool.command("evtrace", "record", "-o", "a,%%p.evt", "--"));
         command.addAll(Tool.command("java", Duels.class));

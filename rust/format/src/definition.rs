@@ -201,11 +201,6 @@ impl Lock {
         self.serial >= Self::VM_SERIAL
     }
 
-    /// The word that reports use for its sort.
-    pub fn kind_name(&self) -> &'static str {
-        if self.is_vm_lock() { "vm" } else { self.kind.name() }
-    }
-
     pub(crate) fn write(&self, id: u32, out: &mut Vec<u8>) {
         put_record(out, LOCK_TAG, |body| {
             body.put_varint(id.into());

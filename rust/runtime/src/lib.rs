@@ -31,7 +31,5 @@ pub use evtrace_format::{Cause, Nanos, Outcome, WaitId, shorten};
 pub use manager::{BROKEN, TraceManager};
 pub use recorder::Recorder;
 pub use sources::locks::pools::{Creation, Given, ItemKey, PoolKey, TakeEnd, Way};
-pub use sources::locks::{
-    Attempt, LOCK_STATE_BYTES, LockHandle, LockRole, NamedThread, SharedRelease, Target, UnseenHold, layout,
-};
+pub use sources::locks::{Attempt, LockHandle, LockRole, NamedThread, SharedRelease, Target, UnseenHold, layout};
 pub use sources::{Source, compiler};

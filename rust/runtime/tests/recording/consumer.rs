@@ -150,10 +150,8 @@ fn a_stalled_consumer_costs_the_file_nothing_and_is_told_what_it_has_missed() {
     );
     let (mut got, mut lost) = (0, 0);
     events(&jvm).iter().for_each(|body| if let Body::Loss(loss) = body { lost += loss.count } else { got += 1 });
-    assert!(
-        lost > 0 && (got + lost) as usize == trace.events.len() + trace.of_the_kernel.len() - 20_000,
-        "{got} and {lost}"
-    );
+    // Each wait is one event, each flush gives a part of the hold that goes on, and the stop its rest.
+    assert!(lost > 0 && (got + lost) as usize == 20_000 + 100 + 1 + trace.of_the_kernel.len(), "{got} and {lost}");
     assert_eq!(jvm.warnings().len(), 1);
 }
 

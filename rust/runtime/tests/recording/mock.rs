@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use evtrace_format::{Body, Catalog, Event, Item, Nanos, StackId, Summary, TraceReader};
+use evtrace_format::{Body, Catalog, Cause, Event, Item, Nanos, StackId, Summary, TraceReader};
 use evtrace_runtime::vm::*;
 use evtrace_runtime::{Attempt, LockHandle, LockRole, Outcome, Recorder, Target, TraceManager, WaitId};
 
@@ -80,6 +80,8 @@ pub struct Heap {
     /// The thread that holds every lock in a snapshot.
     pub owner: Mutex<Option<MockThread>>,
     pub world: Mutex<Objects>,
+    /// Threads that a snapshot finds idle. One with a recorder parks only then, as the agent's world goes on.
+    pub idle: Mutex<Vec<(MockThread, Option<Recorder>)>>,
     /// Set only if the VM can run a ticker.
     ticker_of: OnceLock<&'static TraceManager>,
     /// The owners that the ticker has asked for. None is ever found.
@@ -165,6 +167,10 @@ impl World for MockVm {
     fn for_each_thread(&self, visit: &mut dyn FnMut(&dyn JavaThread, Option<Idle>)) {
         self.0.owner.lock().unwrap().iter().for_each(|owner| visit(owner, None));
         self.0.world.lock().unwrap().threads.iter().for_each(|(thread, _)| visit(thread, None));
+        for (thread, recorder) in self.0.idle.lock().unwrap().iter_mut() {
+            recorder.iter_mut().for_each(|recorder| recorder.begin_park(thread, (Cause::Park, None)));
+            visit(thread, Some((Cause::Park, None)));
+        }
     }
 
     fn threads(&self) -> Vec<(u64, Oop<'_>)> {

@@ -5,13 +5,13 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use evtrace_format::{Body, Sampling};
-use evtrace_runtime::{LOCK_STATE_BYTES, LockHandle, NamedThread, Outcome, Recorder, clock};
+use evtrace_runtime::{LockHandle, NamedThread, Outcome, Recorder, clock, layout};
 
-use crate::mock::{Jvm, MockObject, await_that};
+use crate::mock::{Jvm, MockObject, Trace, await_that};
 
 /// Reads the bit as compiled code does.
 fn is_armed(jvm: &Jvm, lock: LockHandle) -> bool {
-    let address = jvm.manager.lock_states_address() + lock.0 as usize * LOCK_STATE_BYTES;
+    let address = jvm.manager.lock_states_address() + lock.0 as usize * layout::STATE_BYTES;
     // SAFETY: a lock's state begins with an atomic `u32`, and is never freed.
     unsafe { &*std::ptr::with_exposed_provenance::<AtomicU32>(address) }.load(SeqCst) & 1 != 0
 }
@@ -133,6 +133,19 @@ fn a_mutex_is_found_by_address_and_renamed_when_that_is_used_again() {
     let trace = jvm.stop();
     assert_eq!(trace.kinds(), ["wait-begin", "hold", "wait-end"].repeat(2));
     let locks = trace.holds().into_iter().map(|hold| trace.catalog.lock(hold.lock).unwrap());
-    let names: Vec<_> = locks.map(|lock| (lock.class.as_str(), lock.kind_name())).collect();
-    assert_eq!(names, [("Heap_lock", "vm"), ("Compile_lock", "vm")]);
+    let names: Vec<_> = locks.map(|lock| (lock.class.as_str(), lock.is_vm_lock())).collect();
+    assert_eq!(names, [("Heap_lock", true), ("Compile_lock", true)]);
+}
+
+#[test]
+fn a_thread_that_parks_during_a_dump_or_a_stop_has_not_been_idle_all_along() {
+    for dumps in [true, false] {
+        let jvm = Jvm::launch("events=waits");
+        let (early, late) = (jvm.thread(2, &[20]), jvm.thread(3, &[30]));
+        *jvm.heap.idle.lock().unwrap() = vec![(early.thread, None), (late.thread, Some(late.recorder))];
+        let dump = jvm.file.with_extension("dump");
+        let trace = if dumps { jvm.manager.dump(&dump).map(|()| Trace::read(&dump)).unwrap() } else { jvm.stop() };
+        let waits = trace.events.iter().filter_map(|it| if let Body::Wait(wait) = it.body { Some(wait) } else { None });
+        assert_eq!(Vec::from_iter(waits.map(|wait| trace.catalog.thread(wait.thread).unwrap().java_id)), [2]);
+    }
 }

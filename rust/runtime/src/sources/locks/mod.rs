@@ -37,7 +37,6 @@ pub(crate) use gate::Time;
 pub(crate) use holding::Releases;
 pub(crate) use scheduling::{QuotaWatch, Reading, Scheduling};
 pub use shares::SharedRelease;
-pub use state::LOCK_STATE_BYTES;
 pub(crate) use state::LockState;
 pub(crate) use table::LockTable;
 pub use unseen::UnseenHold;

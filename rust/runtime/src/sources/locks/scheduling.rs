@@ -2,6 +2,7 @@
 //!
 //! A thread reads its own times, and writes how they have grown since its last reading. A reading as a hold begins
 //! and one as it ends tell of just that hold. They cost too much for every hold, so the holds of a lock take turns.
+//! Only a file gets them, since the Java API has no such event.
 
 use std::sync::OnceLock;
 
@@ -73,8 +74,8 @@ impl Recorder {
 
     /// Writes the calling thread's times as they were at `time`.
     fn read_times(&mut self, thread: &dyn JavaThread, time: Nanos) {
-        let (manager, before) = (self.manager, self.reading);
-        if self.for_vm_locks || time <= before.time || manager.mutes(self.mode(), thread.id()) {
+        let (manager, mode, before) = (self.manager, self.mode(), self.reading);
+        if self.for_vm_locks || !mode.to_file() || time <= before.time || manager.mutes(mode, thread.id()) {
             return;
         }
         let Some(mut times) = Tid::current().times() else { return };
@@ -99,7 +100,7 @@ impl QuotaWatch {
     /// Gives an event if the quota has stopped the process since the last look.
     pub fn look(&mut self, manager: &TraceManager, now: Nanos) -> Option<Event> {
         let quota = manager.sources.scheduling.quota.get_or_init(Quota::find).as_ref()?;
-        if self.0.is_some_and(|(time, _)| now - time < QUOTA_TICK) {
+        if !manager.mode().to_file() || self.0.is_some_and(|(time, _)| now - time < QUOTA_TICK) {
             return None;
         }
         let total = quota.throttled()?;

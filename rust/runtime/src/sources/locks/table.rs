@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 
 use super::naming::LockNames;
 use super::shares::Holder;
-use super::{LOCK_STATE_BYTES, LockHandle, LockRole, LockState};
+use super::state::LOCK_STATE_BYTES;
+use super::{LockHandle, LockRole, LockState};
 use crate::slab::Slab;
 use crate::vm::{Object, Vm, Weak};
 use crate::{TraceManager, clock};
@@ -152,7 +153,7 @@ impl TraceManager {
         self.lock_id(lock)
     }
 
-    /// A lock's state is at this address plus its handle times [`LOCK_STATE_BYTES`].
+    /// A lock's state is at this address plus its handle times [`STATE_BYTES`](crate::layout::STATE_BYTES).
     pub fn lock_states_address(&self) -> usize {
         self.sources.locks.states.base_address()
     }

@@ -26,6 +26,11 @@ impl Engine for Parks {
         self.wanted.fetch_or((config.events.has(Source::Waits) || watched).into(), Relaxed);
     }
 
+    fn start(&self, _: &TraceManager, _: &Config) -> Result<(), &'static str> {
+        self.latecomers.lock().clear();
+        Ok(())
+    }
+
     fn stop(&self, _: &TraceManager, _: Option<&dyn World>) {
         self.wanted.fetch_and(!super::WHOLE, Relaxed);
     }
@@ -34,15 +39,21 @@ impl Engine for Parks {
         if !mode.has(Source::Waits) {
             return Vec::new();
         }
+        self.is_listing.store(true, Relaxed);
         let (mut parks, mut capture) = (self.open(), Capture::default());
         world.for_each_thread(&mut |thread, idle| {
-            // An idle thread without an entry has parked before the recording began.
-            if let Some(idle) = idle.filter(|_| !self.has_overflowed() && !manager.mutes(mode, thread.id())) {
+            // Any other idle thread without an entry has parked before the recording began.
+            let is_late = || self.latecomers.lock().contains(&thread.id());
+            if let Some(idle) =
+                idle.filter(|_| !self.has_overflowed() && !manager.mutes(mode, thread.id()) && !is_late())
+            {
                 let mut site = || manager.site(&mut capture, thread, mode);
                 parks.entry(thread.id()).or_insert_with(|| Park::new(manager, manager.started(), site(), idle));
             }
         });
-        parks.values().map(|park| park.event(time, Outcome::Unfinished)).collect()
+        self.is_listing.store(false, Relaxed);
+        self.latecomers.lock().clear();
+        parks.values().filter(|park| park.since <= time).map(|park| park.event(time, Outcome::Unfinished)).collect()
     }
 
     fn pending(&self, _: &TraceManager, mode: Mode, time: Nanos) -> Vec<Event> {

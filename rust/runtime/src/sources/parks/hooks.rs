@@ -13,9 +13,17 @@ impl Recorder {
     /// The calling thread is about to park, or to wait on a monitor.
     pub fn begin_park(&mut self, thread: &dyn JavaThread, idle: Idle) {
         self.stall(thread, || idle.1.is_some() || !thread.is_virtual());
-        if !self.manager.sources.parks.are_wanted_whole() {
-            return;
+        let parks = &self.manager.sources.parks;
+        if parks.are_wanted_whole() {
+            self.note_park(thread, idle);
+            // The shard's mutex orders this with a listing: either that has the park, or this sees the listing.
+            if parks.is_listing.load(Relaxed) || !self.mode().recording() {
+                parks.latecomers.lock().insert(thread.id());
+            }
         }
+    }
+
+    fn note_park(&mut self, thread: &dyn JavaThread, idle: Idle) {
         let (manager, id, now) = (self.manager, thread.id(), clock::now());
         let (mode, parks) = (manager.mode(), &manager.sources.parks);
         if manager.mutes(mode, id) {

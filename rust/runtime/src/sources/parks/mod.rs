@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 
 use evtrace_format::{Cause, Event, LockId, LockKind, Nanos, Outcome, Wait};
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use group::History;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -95,11 +95,16 @@ pub(crate) struct Parks {
     budget: usize,
     /// A park did not fit, so one without an entry need not be from before the recording.
     overflowed: AtomicBool,
+    /// A front end that cannot stop the world may find a thread idle that has parked only since the open parks were
+    /// listed, or since the hooks were switched off. These are such threads, and whether a listing is under way.
+    latecomers: Mutex<HashSet<u64>>,
+    is_listing: AtomicBool,
 }
 
 impl Parks {
     pub fn new(budget: usize) -> Self {
-        Self { wanted: 0.into(), shards: Default::default(), bytes: 0.into(), budget, overflowed: false.into() }
+        let (wanted, shards, bytes, overflowed, latecomers, is_listing) = Default::default();
+        Self { wanted, shards, bytes, budget, overflowed, latecomers, is_listing }
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use evtrace_format::{Cores, Nanos};
 use crate::clock;
 use crate::kernel::Quota;
 
-/// The unit of `/proc/stat`, on every Linux for x86-64.
+/// The unit of `/proc/stat`, on every Linux for x86-64 and AArch64.
 const TICK: Nanos = Nanos::millis(10);
 
 pub(super) fn now() -> Cores {
