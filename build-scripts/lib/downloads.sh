@@ -5,12 +5,12 @@
 
 TESTED_JDK_VERSION=25.0.5.1
 
-# Runs an apt command against the private state.
+# Runs an apt command against the private state, for the APT_ARCHITECTURE if that is set.
 private_apt() {
   local state=$CACHE/apt
   "$1" -o "Dir::Etc::SourceList=$state/sources.list" -o "Dir::Etc::SourceParts=$state/parts" \
     -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state/cache" -o Dir::State::status=/dev/null \
-    -o "APT::Sandbox::User=$(id -un)" "${@:2}"
+    -o "APT::Sandbox::User=$(id -un)" ${APT_ARCHITECTURE:+-o "APT::Architecture=$APT_ARCHITECTURE"} "${@:2}"
 }
 
 # Prints the field $2 of the system's own archives that have the label $1.

@@ -14,7 +14,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
  */
 public final class PoolHooksCost {
     private static final long TURN_MILLIS = 100;
-    private static final int WARM_UP_PAIRS = 100;
+    private static final int WARM_UP_PAIRS = 45;
 
     /** Each thread's count has a cache line to itself. */
     private static final int STRIDE = 16;
