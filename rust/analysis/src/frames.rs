@@ -20,6 +20,14 @@ pub fn locking(catalog: &Catalog, stack: StackId, lock: LockId) -> &[Frame] {
     &frames[frames.iter().take_while(inside).count().min(frames.len().saturating_sub(1))..]
 }
 
+/// The same for an owner that is anywhere within its hold. A borrower is then in no method of the pool.
+pub fn holding(catalog: &Catalog, stack: StackId, lock: LockId) -> &[Frame] {
+    match catalog.lock(lock) {
+        Some(pool) if pool.kind == LockKind::Pool => all(catalog, stack),
+        _ => locking(catalog, stack, lock),
+    }
+}
+
 /// Whether a frame's method is part of the JDK.
 pub fn is_in_jdk(catalog: &Catalog, frame: Frame) -> bool {
     catalog.method(frame.method).is_some_and(|method| is_of_jdk(&method.class))

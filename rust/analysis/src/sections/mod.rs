@@ -76,7 +76,8 @@ impl<'a> Sections<'a> {
 
     /// So many holds began at one stack and ended at the other.
     pub fn add_holds(&mut self, lock: LockId, acquisition: StackId, release: StackId, count: u64) {
-        let Some((taken, given)) = self.meeting(lock, acquisition, release) else { return };
+        let taking = frames::locking(self.catalog, acquisition, lock);
+        let Some((taken, given)) = self.meeting(lock, (acquisition, taking), release) else { return };
         for (stack, depth) in [(acquisition, taken), (release, given)] {
             let frames = frames::locking(self.catalog, stack, lock);
             // One that awaits a condition before it returns with the lock is at both ends of some holds too.
@@ -87,11 +88,11 @@ impl<'a> Sections<'a> {
 
     /// For this long, holds that ended at `release` were at `activity`.
     pub fn add_activity(&mut self, lock: LockId, activity: StackId, release: StackId, time: Nanos) {
-        let Some((during, given)) = self.meeting(lock, activity, release) else { return };
-        let frames = frames::locking(self.catalog, release, lock);
-        self.note(&frames[..given], |seen| seen.came_late.add(true, time.0));
-        self.note(&frames[given..=given], |seen| seen.came_late.add(false, time.0));
-        let frames = frames::locking(self.catalog, activity, lock);
+        let frames = frames::holding(self.catalog, activity, lock);
+        let Some((during, given)) = self.meeting(lock, (activity, frames), release) else { return };
+        let giving = frames::locking(self.catalog, release, lock);
+        self.note(&giving[..given], |seen| seen.came_late.add(true, time.0));
+        self.note(&giving[given..=given], |seen| seen.came_late.add(false, time.0));
         let wrappers = self.callers_of_callback(frames, during);
         self.note(&frames[during..during + wrappers.max(1)], |seen| seen.calls_back.add(wrappers > 0, time.0));
         let class = |method: &'a Method| names::outermost_class(&method.class);
@@ -116,7 +117,7 @@ impl<'a> Sections<'a> {
 
     /// The same for a hold that has not ended, given where its owner is now.
     pub fn open_section(&self, lock: LockId, stack: StackId, acquisition: StackId) -> &'a [Frame] {
-        let frames = frames::locking(self.catalog, stack, lock);
+        let frames = frames::holding(self.catalog, stack, lock);
         let depth =
             self.seen_holder(lock, stack, acquisition).or_else(|| self.likely_holder(lock, frames)).unwrap_or(0);
         self.past_wrappers(lock, &frames[depth + self.callers_of_callback(frames, depth)..])
@@ -126,8 +127,9 @@ impl<'a> Sections<'a> {
     /// seen to take the lock at other times.
     pub fn seen_holder(&self, lock: LockId, stack: StackId, acquisition: StackId) -> Option<usize> {
         let takes_it = |frame: &Frame| self.seen.get(&frame.method).is_some_and(|seen| seen.locks);
-        let began_in = self.meeting(lock, stack, acquisition).map(|(depth, _)| depth);
-        began_in.or_else(|| frames::locking(self.catalog, stack, lock).iter().rposition(takes_it))
+        let frames = frames::holding(self.catalog, stack, lock);
+        let began_in = self.meeting(lock, (stack, frames), acquisition).map(|(depth, _)| depth);
+        began_in.or_else(|| frames.iter().rposition(takes_it))
     }
 
     /// Of the innermost run of frames in a class that has to do with the lock, or else in any class outside the JDK,
@@ -174,10 +176,10 @@ impl<'a> Sections<'a> {
     }
 
     /// The depth in each of two stacks of one thread of the innermost call that both are in. That in the second is
-    /// near its top.
-    fn meeting(&self, lock: LockId, first: StackId, second: StackId) -> Option<(usize, usize)> {
-        let is_cut = [first, second].iter().any(|&id| self.catalog.stack(id).is_some_and(|stack| stack.truncated));
-        let [first, second] = [first, second].map(|stack| frames::locking(self.catalog, stack, lock));
+    /// near its top. The first comes with those of its frames that count.
+    fn meeting(&self, lock: LockId, (id, first): (StackId, &[Frame]), second: StackId) -> Option<(usize, usize)> {
+        let is_cut = [id, second].iter().any(|&id| self.catalog.stack(id).is_some_and(|stack| stack.truncated));
+        let second = frames::locking(self.catalog, second, lock);
         let meet = |at: usize, depth: usize| {
             let callers = first[at + 1..].iter().zip(&second[depth + 1..]);
             first[at].method == second[depth].method && callers.take(COMPARED).all(|(one, other)| one == other)
