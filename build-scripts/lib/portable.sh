@@ -8,8 +8,8 @@ OLDEST_GLIBC=2.17
 # The name of the archive for the target $1, and of the folder in it.
 portable_name() { echo "evtrace-$(sed -n 's/^version = "\(.*\)"/\1/p' "$ROOT/Cargo.toml")-linux-$1"; }
 
-# The agent's tests that start no further process in the JVM, and do not attach. An emulator can do neither.
-EMULATED_TESTS=(agent/{Locks,MonitorOwners,Reflection,Weaving}Test.java)
+# An emulator is slow, and a program in it can start no other. These of the agent's tests can bear that.
+EMULATED_TESTS=(agent/{Allocations,Locks,MonitorOwners,Profiles,Reflection,Weaving}Test.java)
 
 # The C libraries of Debian, and a JDK, for AArch64.
 download_aarch64() {
@@ -76,6 +76,7 @@ test_archive() {
       ;;
     aarch64-glibc)
       write_wrapper "$home/jdk/bin/java" "${emulator[@]}" "$arm/usr/lib/jvm/java-17-openjdk-arm64/bin/java"
+      write_wrapper "$home/jdk/bin/jcmd" "$(boot_jdk)/bin/jcmd"
       test_unpacked "$home" "$home/jdk" "${EMULATED_TESTS[@]}"
       ;;
     # Debian has no JVM for musl. Its loader can still tell whether it has all that the agent asks for.
