@@ -13,7 +13,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 
 public class HoldCountsTest {
-    private static final long HOLDS = 1_000_000;
+    private static final long HOLDS = 2_000_000;
 
     /** So many that some are always blocked: a release wakes only one. */
     private static final int THREADS = 32;

@@ -94,6 +94,8 @@ impl Recorder {
                 return false;
             }
             state.rearm(false);
+            // The rest is over even if this release proves to be a nested one. Otherwise no watch would ever follow.
+            self.releases.undo = Some(Undo { lock, owned: state.owned(), rested: false });
         }
 
         let start = start.max(owned.released_at);
