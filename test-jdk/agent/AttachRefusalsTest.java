@@ -31,7 +31,7 @@ public class AttachRefusalsTest {
         refuses(shell, "is not a JVM");
         Attaching.checkRefused(Attaching.record(shell.process.pid(), "a.evt"), "there is no process");
 
-        Path library = Path.of(Tool.path("java")).resolveSibling("../lib/server/libjvm.so");
+        Path library = Path.of(System.getProperty("java.home"), "lib/server/libjvm.so");
         refuses(new Tool(List.of("env", "LD_PRELOAD=" + library, "sh", "-c", script)).awaitOutput(), "runs no JVM");
     }
 

@@ -29,6 +29,11 @@ public class AttachStrangersTest {
         home = Files.createTempDirectory(Path.of("/var/tmp"), "strangers");
         try {
             Tool.run("jlink", "--add-modules", "java.base", "--output", home.resolve("jre")).succeeded();
+            // A downloaded JDK may bring its own C library, which neither such a runtime nor another user can reach.
+            if (new Tool(List.of(home.resolve("jre/bin/java").toString(), "-version")).finish().err().contains("GLIBC_")) {
+                System.out.println("Skipped: this JDK needs a newer C library than the system has");
+                return;
+            }
             Attaching.run("sh", "-c", "cp \"$0\"/Server*.class \"$1\"", System.getProperty("java.class.path"), home);
             Path jcmd = Files.writeString(home.resolve("jre/bin/jcmd"), "#!/bin/sh\ntouch " + home.resolve("ran"));
             Attaching.run("chmod", "-R", "a+rx", home);

@@ -16,7 +16,8 @@ public class PoolsTest {
     public static void main(String[] args) throws Exception {
         String modules = PoolScenes.JARS + "/HikariCP-6.3.0.jar:" + PoolScenes.JARS + "/slf4j-api-1.7.36.jar";
         checkWords(play("platform.evt", "--module-path", modules, "--add-modules", "com.zaxxer.hikari").trace());
-        play("virtual.evt", "-Dvirtual=true", "-Dstrict=true");
+        // On Java 21, a borrower that parks within a monitor keeps its carrier, and those of the leaks do so for good.
+        play("virtual.evt", "-Dvirtual=true", "-Dstrict=true", "-Djdk.virtualThreadScheduler.parallelism=32");
         checkMistakes();
     }
 
