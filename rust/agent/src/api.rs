@@ -1,5 +1,7 @@
 //! Gives the JVM the package `sun.evtracing`.
 
+use std::sync::Once;
+
 use evtrace_natives::{Host, sys};
 use evtrace_runtime::{Recorder, TraceManager};
 
@@ -11,7 +13,14 @@ use crate::{binder, classes};
 
 struct AgentHost;
 
-pub(crate) fn define(jni: Jni) -> Option<()> {
+/// It is done once.
+pub(crate) fn define(jni: Jni) {
+    static DONE: Once = Once::new();
+    let warn = || tracer::tell("warning: sun.evtracing was loaded before the agent, and stays switched off");
+    DONE.call_once(|| define_classes(jni).unwrap_or_else(warn));
+}
+
+fn define_classes(jni: Jni) -> Option<()> {
     let main = classes::define(jni, "sun/evtracing/", c"sun/evtracing/EventTracing")?;
     // SAFETY: the function is a static native method that returns a boolean.
     unsafe { binder::bind(jni, main, &[(c"registerNatives", c"()Z", register_natives as _)]) }

@@ -9,7 +9,7 @@ use evtrace_runtime::config::Config;
 use evtrace_runtime::{BROKEN, Command, TraceManager};
 
 use crate::jvm::jvm;
-use crate::{lifecycle, sources, tracer};
+use crate::{api, lifecycle, sources, tracer};
 
 /// Runs a command. A refusal that has been answered in a file is no failure: the JVM would complain of it in the
 /// program's output, and OpenJ9 would never call the agent again.
@@ -46,5 +46,6 @@ fn ready() -> Result<&'static TraceManager, String> {
     // The settings of one recording are not to be the defaults of the next.
     let manager = tracer::manager().map_or_else(|| lifecycle::create("start=manual"), Ok)?;
     jvm().with_jni(lifecycle::come_alive).ok_or("the JVM has no memory to spare")??;
+    jvm().with_jni(api::define);
     Ok(manager)
 }

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use parking_lot::{Condvar, Mutex};
 
 use crate::frames::{self, Method, NATIVE};
-use crate::jvm::{Capabilities, Global, Jni, MethodId, Ref, jvm, jvmti, state};
+use crate::jvm::{Capabilities, Global, Jni, MethodId, Ref, jvm, jvmti, state, workers};
 use crate::objects::Instance;
 use crate::threads::{Portrait, Subject};
 use crate::tracer::{guarded, record};
@@ -82,6 +82,7 @@ pub(crate) fn start() {
 
 pub(crate) fn stop() {
     *IS_WANTED.lock() = false;
+    CHANGED.notify_one();
 }
 
 /// The thread that initialises a class for which another waits.
@@ -91,7 +92,7 @@ pub(crate) fn owner<'a>(jni: Jni<'a>, class: Ref) -> Option<Ref<'a>> {
 
 fn run() {
     let (mut stalls, mut next_look) = (HashMap::default(), Nanos::ZERO);
-    loop {
+    while !workers::are_dismissed() {
         let is_wanted = *IS_WANTED.lock();
         let is_due = is_wanted && clock::now() >= next_look;
         let mut cost = 0;
@@ -111,11 +112,11 @@ fn run() {
         }
         if !is_wanted {
             stalls.clear();
-            CHANGED.wait_while(&mut IS_WANTED.lock(), |is_wanted| !*is_wanted);
-        } else if WAITS.lock().is_empty() {
-            std::thread::sleep(Duration::from_nanos((next_look - clock::now()).0));
+            CHANGED.wait_while(&mut IS_WANTED.lock(), |is_wanted| !*is_wanted && !workers::are_dismissed());
         } else {
-            std::thread::sleep(SHORT_PERIOD);
+            let is_idle = WAITS.lock().is_empty();
+            let time = if is_idle { Duration::from_nanos((next_look - clock::now()).0) } else { SHORT_PERIOD };
+            CHANGED.wait_while_for(&mut IS_WANTED.lock(), |is_wanted| *is_wanted, time);
         }
     }
 }

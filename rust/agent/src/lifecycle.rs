@@ -5,10 +5,12 @@ use std::sync::OnceLock;
 use evtrace_runtime::TraceManager;
 use evtrace_runtime::config::Config;
 
-use crate::jvm::{Callbacks, Capabilities, Event, Jni, callback, jvm, jvmti};
+use crate::jvm::{Callbacks, Capabilities, Event, Jni, callback, jvm, jvmti, workers};
 use crate::tracer::{self, guarded};
 use crate::vm::AgentVm;
-use crate::{allocations, api, binder, collections, compilations, locks, program, sources, threads, weaving};
+use crate::{
+    allocations, api, binder, collections, compilations, initialisers, locks, program, sources, threads, weaving,
+};
 
 const OLDEST_JAVA: u16 = 17;
 
@@ -56,7 +58,7 @@ pub(crate) fn create(settings: &str) -> Result<&'static TraceManager, String> {
     jvmti().add(Capabilities::set_can_support_virtual_threads);
     let mut callbacks = Callbacks::default();
     callbacks.VMInit = callback!(|jni, _thread| vm_init(jni));
-    callbacks.VMDeath = callback!(|_jni| guarded(TraceManager::shut_down));
+    callbacks.VMDeath = callback!(|_jni| guarded(vm_death));
     callbacks.ClassFileLoadHook = Some(weaving::class_file_load);
     callbacks.ClassPrepare = callback!(|_jni, _thread, _class| program::class_prepared());
     callbacks.CompiledMethodLoad = Some(compilations::compiled_method_load);
@@ -84,11 +86,7 @@ pub(crate) fn come_alive(jni: Jni) -> Result<(), String> {
             return Err("this JVM runs with -XX:+EnableEventTracing, and needs no agent".into());
         }
         threads::initialise(jni).ok_or_else(|| lacks("the fields of Thread that the agent reads"))?;
-        binder::define(jni).ok_or_else(|| lacks("a boot loader that takes the agent's classes"))?;
-        if api::define(jni).is_none() {
-            tracer::tell("warning: sun.evtracing was loaded before the agent, and stays switched off");
-        }
-        Ok(())
+        binder::define(jni).ok_or_else(|| lacks("a boot loader that takes the agent's classes"))
     };
     DONE.get_or_init(work).clone()
 }
@@ -101,8 +99,20 @@ fn vm_init(jni: Jni) {
     guarded(|manager| {
         let started = come_alive(jni).and_then(|()| {
             sources::arm(&Config::default().with(&manager.configuration()).unwrap_or_default());
-            manager.launch().map_err(|error| error.to_string())
+            let launched = manager.launch();
+            // Only now, since it is cheaper to weave a class as it is loaded.
+            api::define(jni);
+            launched.map_err(|error| error.to_string())
         });
         started.unwrap_or_else(|reason| refuse_to_start(&reason, &manager.configuration()));
+    });
+}
+
+fn vm_death(manager: &'static TraceManager) {
+    manager.shut_down();
+    workers::dismiss(|| {
+        manager.end_ticker();
+        initialisers::stop();
+        locks::wake_lingering();
     });
 }

@@ -89,7 +89,7 @@ pub(crate) fn name_pools(pools: &[NamedPool]) {
 fn weave_loaded(jni: Jni, is_wanted: impl Fn(Ref) -> bool) -> Option<Vec<Vec<u8>>> {
     let stopper = jni.find_class(STOPPER)?;
     let (mut classes, mut refused, mut pauses) = (jvmti().classes(jni), Vec::new(), MOST_PAUSES);
-    classes.retain(|&class| is_wanted(class) && needs_hooks(class, stopper));
+    classes.retain(|&class| is_wanted(class) && needs_hooks(jni, class, stopper));
     // One class that the JVM refuses fails them all.
     if retransform(&classes).is_err() {
         refused.extend(classes.extract_if(.., |&mut class| !rehearse(class, stopper)));
@@ -116,13 +116,15 @@ fn is_known(class: Ref) -> bool {
 }
 
 /// Retransforming a class throws its compiled code away, so it is kept for those that may need it.
-fn needs_hooks(class: Ref, stopper: Ref) -> bool {
+fn needs_hooks(jni: Jni, class: Ref, stopper: Ref) -> bool {
     if !jvmti().is_modifiable(class) || weave::is_left_alone(&jvmti().class_name(class)) {
         return false;
     }
     // A class shows its methods only once it is linked. HotSpot links what it is asked to retransform, or refuses it.
-    if !jvm().is_openj9() && jvmti().methods(class).is_none() {
-        rehearse(class, stopper);
+    // The quicker way may load further classes, which only the boot loader does unnoticed.
+    if !jvm().is_openj9() && !jvmti().is_prepared(class) {
+        let link = |jni: Jni| jvmti().is_of_boot_loader(class) && jni.link(class).is_some();
+        _ = jni.in_frame(0, link) == Some(true) || rehearse(class, stopper);
     }
     let Some(methods) = jvmti().methods(class) else { return jvm().is_openj9() };
     let locks = |&method| jvmti().modifiers(method) & SYNCHRONIZED != 0 || frames::blocks_of(method).is_some();

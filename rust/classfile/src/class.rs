@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::bytes::{Reader, put_sized, put_u16};
+use crate::instruction::{self, Instruction};
 use crate::pool::Pool;
 
 const MAGIC: [u8; 4] = [0xca, 0xfe, 0xba, 0xbe];
@@ -37,9 +38,13 @@ pub(crate) struct Method<'a> {
     attributes: &'a [u8],
 }
 
-impl Method<'_> {
+impl<'a> Method<'a> {
     pub fn is(&self, flag: u16) -> bool {
         self.flags & flag != 0
+    }
+
+    pub fn instructions(&self) -> Option<Vec<Instruction<'a>>> {
+        instruction::decode(Reader(self.code.get(4..)?).sized()?)
     }
 }
 

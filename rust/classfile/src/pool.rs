@@ -1,6 +1,8 @@
 //! A class's constant pool, to which constants can be added.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+
+use foldhash::HashMap;
 
 use crate::bytes::{Reader, put_u16};
 
@@ -25,13 +27,18 @@ pub(crate) struct Pool<'a> {
     /// Each constant with its tag, by index. The unusable indices have nothing.
     constants: Vec<&'a [u8]>,
     added: Vec<u8>,
-    /// The index of each constant in `added`.
-    indices: HashMap<Vec<u8>, u16>,
+    /// The index that the next added constant gets.
+    next: usize,
+    /// The index of each text and class, and of all that is added. It is filled by the first addition. HotSpot searches
+    /// the whole pool for each new constant of a class that it redefines, so none is added twice.
+    indices: HashMap<Cow<'a, [u8]>, u16>,
 }
 
 impl<'a> Pool<'a> {
     pub fn read(reader: &mut Reader<'a>) -> Option<Self> {
-        let (count, mut constants) = (usize::from(reader.u16()?), vec![&[][..]]);
+        let count = usize::from(reader.u16()?);
+        let mut constants = Vec::with_capacity(count.min(reader.0.len()) + 1);
+        constants.push(&[][..]);
         while constants.len() < count {
             let mut ahead = *reader;
             let tag = ahead.u8()?;
@@ -46,7 +53,7 @@ impl<'a> Pool<'a> {
             constants.push(reader.take(1 + length)?);
             constants.extend(matches!(tag, 5 | 6).then_some(&[][..]));
         }
-        Some(Self { constants, added: Vec::new(), indices: HashMap::new() })
+        Some(Self { next: constants.len(), constants, added: Vec::new(), indices: HashMap::default() })
     }
 
     fn body(&self, index: u16, tags: &[u8]) -> Option<Reader<'a>> {
@@ -102,11 +109,19 @@ impl<'a> Pool<'a> {
 
     /// `None` if the pool is full.
     fn add(&mut self, constant: Vec<u8>) -> Option<u16> {
-        let next = u16::try_from(self.constants.len() + self.indices.len()).ok().filter(|&next| next < u16::MAX)?;
-        Some(*self.indices.entry(constant).or_insert_with_key(|constant| {
-            self.added.extend(constant);
-            next
-        }))
+        if self.indices.is_empty() {
+            let known = self.constants.iter().zip(0..=u16::MAX).filter(|(it, _)| matches!(it, [UTF8 | CLASS, ..]));
+            self.indices.reserve(self.constants.len());
+            self.indices.extend(known.map(|(&constant, index)| (constant.into(), index)));
+        }
+        if let Some(&index) = self.indices.get(&constant[..]) {
+            return Some(index);
+        }
+        let index = u16::try_from(self.next).ok().filter(|&next| next < u16::MAX)?;
+        self.next += 1;
+        self.added.extend(&constant);
+        self.indices.insert(constant.into(), index);
+        Some(index)
     }
 
     fn add_references(&mut self, tag: u8, indices: &[u16]) -> Option<u16> {
@@ -137,7 +152,7 @@ impl<'a> Pool<'a> {
     }
 
     pub fn write(&self, out: &mut Vec<u8>) -> Option<()> {
-        put_u16(out, self.constants.len() + self.indices.len())?;
+        put_u16(out, self.next)?;
         self.constants.iter().for_each(|constant| out.extend(*constant));
         out.extend(&self.added);
         Some(())

@@ -5,7 +5,7 @@ use crate::code::Code;
 use crate::edits::Edits;
 use crate::frames::{self, Type};
 use crate::instruction::{self, GETFIELD, I2L, ICONST_0, ICONST_1, IFEQ, IFLT, IFNULL, LCMP, LCONST_0};
-use crate::pool::Pool;
+use crate::pool::{Callee, Pool};
 use crate::snippet::{self, Hook, Snippet, Test, Variable};
 
 /// Every method with a rule gains as many variables. A release that needed more stack than its acquisition could
@@ -87,6 +87,12 @@ impl Rule {
         self.methods.iter().any(|start| starts(method.name, method.descriptor, start))
     }
 
+    /// Whether its hook goes before or after a call of this method.
+    pub fn is_at(&self, to: Callee) -> bool {
+        matches!(self.place, Place::Before((holder, start)) | Place::After((holder, start))
+            if to.class.starts_with(holder.as_bytes()) && starts(to.name, to.descriptor, start))
+    }
+
     /// Says whether the method has a place for the hook. `None` if it has, but is not as the rule expects.
     pub fn apply(&self, class: &mut Class, method: &Method, code: &Code, edits: &mut Edits) -> Option<bool> {
         let site = Site { class: str::from_utf8(class.name).ok()?, code, method, kept: edits.kept.clone() };
@@ -99,10 +105,8 @@ impl Rule {
             Place::Entry => return insert(edits.entry(), &mut class.pool).map(|()| true),
             Place::Throw => return insert(edits.on_throw(), &mut class.pool).map(|()| true),
             Place::Return => places.retain(|instruction| instruction.is_return()),
-            Place::Before((holder, start)) | Place::After((holder, start)) => places.retain(|instruction| {
-                let callee = instruction.called().and_then(|index| class.pool.callee(index));
-                callee
-                    .is_some_and(|to| to.class.starts_with(holder.as_bytes()) && starts(to.name, to.descriptor, start))
+            Place::Before(_) | Place::After(_) => places.retain(|instruction| {
+                instruction.called().and_then(|index| class.pool.callee(index)).is_some_and(|to| self.is_at(to))
             }),
         }
         for place in &places {

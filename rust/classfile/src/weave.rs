@@ -8,9 +8,10 @@ use crate::class::{Class, Method, SYNCHRONIZED};
 use crate::code::Code;
 use crate::edits::Edits;
 use crate::frames::Type;
-use crate::instruction::MONITORENTER;
+use crate::instruction::{Instruction, MONITORENTER};
 use crate::monitors;
 pub use crate::monitors::Dialect;
+use crate::pool::Callee;
 use crate::rules::Rule;
 use crate::synchronizers::{OPTIONAL_RULES, RULES, stays_inlined};
 
@@ -67,8 +68,17 @@ pub fn weave(bytes: &[u8], jvm: Dialect) -> Option<Vec<u8>> {
     let mut changes = Vec::new();
     for method in class.methods.clone() {
         let has_rule = rules[..required].iter().any(|(rule, _)| rule.covers(&method));
-        let locks = calls_monitors || method.is(SYNCHRONIZED) || method.code.contains(&MONITORENTER);
-        if has_rule || rules.len() > required || locks || monitors::loads_classes(&method) {
+        let is_hooked = |callee: Callee| {
+            monitors::CALLS.contains(&callee.name) || rules[required..].iter().any(|(rule, _)| rule.is_at(callee))
+        };
+        let is_place = |instruction: &Instruction| {
+            instruction.opcode() == MONITORENTER
+                || instruction.called().and_then(|index| class.pool.callee(index)).is_some_and(is_hooked)
+        };
+        // Each test is far cheaper than the next.
+        let may_have_place = calls_monitors || rules.len() > required || method.code.contains(&MONITORENTER);
+        let has_place = || may_have_place && method.instructions().is_some_and(|all| all.iter().any(is_place));
+        if has_rule || method.is(SYNCHRONIZED) || monitors::loads_classes(&method) || has_place() {
             match weave_method(&mut class, &method, &mut rules, jvm) {
                 Some(None) => {}
                 Some(Some(code)) => {

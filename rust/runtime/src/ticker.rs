@@ -26,6 +26,7 @@ const LOCKS_PER_TICK: usize = 256;
 struct Watchlist {
     locks: VecDeque<LockHandle>,
     next_visit: Option<Nanos>,
+    has_ended: bool,
 }
 
 #[derive(Default)]
@@ -78,11 +79,11 @@ impl TraceManager {
     }
 
     /// The life of the thread that [`Vm::start_ticker`](crate::vm::Vm::start_ticker) starts.
-    pub fn run_ticker(&'static self) -> ! {
+    /// It returns only after [`Self::end_ticker`].
+    pub fn run_ticker(&'static self) {
         let (mut quota, mut recorder) = (QuotaWatch::default(), None);
         let (mut random, mut next_methods, mut lock_tick) = (Random::fresh(0), None, LOCK_TICK);
-        loop {
-            let (methods_due, locks_due) = self.await_due(&mut next_methods, lock_tick, &mut random);
+        while let Some((methods_due, locks_due)) = self.await_due(&mut next_methods, lock_tick, &mut random) {
             let _in_vm = self.ticker.in_vm.lock();
             let mut wanted = Wanted::default();
             if locks_due {
@@ -105,10 +106,21 @@ impl TraceManager {
         }
     }
 
+    /// Ends the ticker for good, for a VM that has [shut down](Self::shut_down) the tracer.
+    pub fn end_ticker(&self) {
+        self.ticker.watchlist.lock().has_ended = true;
+        self.ticker.changed.notify_one();
+    }
+
     /// Sleeps until it is time to sample methods, to visit locks, or both, and says which.
-    fn await_due(&self, next_methods: &mut Option<Nanos>, lock_tick: Nanos, random: &mut Random) -> (bool, bool) {
+    fn await_due(
+        &self,
+        next_methods: &mut Option<Nanos>,
+        lock_tick: Nanos,
+        random: &mut Random,
+    ) -> Option<(bool, bool)> {
         let mut watchlist = self.ticker.watchlist.lock();
-        loop {
+        while !watchlist.has_ended {
             let now = clock::now();
             let Nanos(interval) = self.ticker.method_interval.get();
             let mut method_tick = || random.between(Nanos(interval / 2), Nanos(interval / 2 * 3));
@@ -124,13 +136,14 @@ impl TraceManager {
             }
             let locks_due = watchlist.next_visit.take_if(|time| *time <= now).is_some();
             if methods_due || locks_due {
-                return (methods_due, locks_due);
+                return Some((methods_due, locks_due));
             }
             match watchlist.next_visit.into_iter().chain(*next_methods).min() {
                 Some(time) => _ = self.ticker.changed.wait_for(&mut watchlist, Duration::from_nanos((time - now).0)),
                 None => self.ticker.changed.wait(&mut watchlist),
             }
         }
+        None
     }
 
     /// Collects the owners to sample, and drops the locks that have no waiters. Says whether any rested.

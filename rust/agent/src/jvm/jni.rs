@@ -186,6 +186,15 @@ impl<'a> Jni<'a> {
         self.succeeded().map(|()| Ref(result, PhantomData))
     }
 
+    /// Has HotSpot link a class, as it does before it lists the public fields. That also loads their types.
+    pub fn link(self, class: Ref) -> Option<()> {
+        let (name, descriptor) = (c"getDeclaredFields0", c"(Z)[Ljava/lang/reflect/Field;");
+        let method =
+            self.checked(call!(self, GetMethodID, self.class_of(class).0, name.as_ptr(), descriptor.as_ptr()))?;
+        call!(self, CallObjectMethodA, class.0, method, &jvalue { z: true });
+        self.succeeded()
+    }
+
     /// A static method, of a class that is never unloaded, that takes one `Object`.
     pub fn function<T>(self, class: Ref, name: &CStr, descriptor: &CStr) -> Option<Function<T>> {
         let id = self.checked(call!(self, GetStaticMethodID, class.0, name.as_ptr(), descriptor.as_ptr()))?;

@@ -25,6 +25,10 @@ impl Jvmti {
         locals(jni, get_list!(self, GetImplementedInterfaces, class.raw().cast()))
     }
 
+    pub fn is_of_boot_loader(self, class: Ref) -> bool {
+        get!(self, GetClassLoader, class.raw().cast()).is_some_and(|loader| loader.is_null())
+    }
+
     /// The classes that a class's loader has been asked for.
     pub fn classes_seen_by<'a>(self, jni: Jni<'a>, class: Ref) -> Vec<Ref<'a>> {
         let loader = get!(self, GetClassLoader, class.raw().cast());

@@ -6,13 +6,13 @@ mod hotspot;
 mod jni;
 mod jvmti;
 mod members;
+pub(crate) mod workers;
 
-use std::ffi::CStr;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
 pub(crate) use events::callback;
-use evtrace_natives::sys::{self, JavaVM, JavaVMAttachArgs};
+use evtrace_natives::sys::{self, JavaVM};
 use extensions::Extensions;
 use hotspot::HotSpot;
 pub(crate) use jni::{Field, Function, Global, Jni, Native, Ref, Static};
@@ -109,28 +109,5 @@ impl Jvm {
             let status = ((**self.vm).v1_2.GetEnv)(self.vm, &mut env, sys::JNI_VERSION_1_8);
             (status == sys::JNI_OK).then(|| Jni::from_raw(env.cast()))
         }
-    }
-
-    /// Runs `work` on a new daemon thread of the JVM, outside the program's thread groups.
-    pub fn spawn(&'static self, name: &'static CStr, work: impl FnOnce() + Send + 'static) -> Option<()> {
-        let group = self.with_jni(|jni| jni.keep(self.jvmti.system_thread_group(jni)?))??;
-        let run = move || {
-            let (vm, mut env) = (self.vm, null_mut());
-            let mut arguments = JavaVMAttachArgs {
-                version: sys::JNI_VERSION_1_8,
-                name: name.as_ptr().cast_mut(),
-                group: group.get().raw(),
-            };
-            // SAFETY: the JVM outlives the agent, the arguments outlive the call, and the thread
-            // detaches only once it is done with the JVM.
-            unsafe {
-                if ((**vm).v1_4.AttachCurrentThreadAsDaemon)(vm, &mut env, (&raw mut arguments).cast()) == sys::JNI_OK {
-                    Jni::from_raw(env.cast()).release(group);
-                    work();
-                    ((**vm).v1_4.DetachCurrentThread)(vm);
-                }
-            }
-        };
-        std::thread::Builder::new().name(name.to_string_lossy().into()).spawn(run).ok().map(drop)
     }
 }

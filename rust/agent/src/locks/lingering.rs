@@ -10,7 +10,7 @@ use evtrace_runtime::TraceManager;
 use parking_lot::{Condvar, Mutex};
 
 use super::watches;
-use crate::jvm::jvm;
+use crate::jvm::{jvm, workers};
 use crate::tracer::guarded;
 
 const TIME: Duration = Duration::from_millis(250);
@@ -42,11 +42,21 @@ pub(super) fn expire_later() {
     }
 }
 
+pub(crate) fn wake() {
+    *HAS_WORK.lock() = true;
+    WORK_CAME.notify_one();
+}
+
 fn run() {
     loop {
-        WORK_CAME.wait_while(&mut HAS_WORK.lock(), |has_work| !*has_work);
-        std::thread::sleep(TIME);
-        *HAS_WORK.lock() = false;
+        let mut has_work = HAS_WORK.lock();
+        WORK_CAME.wait_while(&mut has_work, |has_work| !*has_work);
+        WORK_CAME.wait_while_for(&mut has_work, |_| !workers::are_dismissed(), TIME);
+        if workers::are_dismissed() {
+            return;
+        }
+        *has_work = false;
+        drop(has_work);
         let expire = |manager| jvm().with_jni(|jni| watches::expire(manager, jni));
         if guarded(expire).unwrap_or(false) {
             expire_later();

@@ -18,7 +18,7 @@ use std::sync::OnceLock;
 pub(crate) use blocked::blocked_virtual_threads;
 pub(crate) use budget::Budget;
 use evtrace_classfile::weave;
-pub(crate) use lingering::start as start_lingering;
+pub(crate) use lingering::{start as start_lingering, wake as wake_lingering};
 pub(crate) use monitors::{contended_enter, contended_entered};
 pub(crate) use watches::sample_unseen_owners;
 

@@ -22,12 +22,9 @@ final class EvtraceCrowd {
     private static final Watch[] CHAINS = new Watch[1 << CHAIN_BITS];
 
     /** All watches, made in advance since the heap may be full when one is needed. They take about a thousandth of it. */
-    private static final Watch[] WATCHES = new Watch[(int) Math.max(512, Math.min(1 << 14, Runtime.getRuntime().maxMemory() >> 16))];
+    private static final Watch[] WATCHES = Watch.many((int) Math.max(512, Math.min(1 << 14, Runtime.getRuntime().maxMemory() >> 16)));
 
     static {
-        for (int i = 0; i < WATCHES.length; i++) {
-            WATCHES[i] = new Watch();
-        }
         // So that no hook has to link anything.
         first(WATCHES[0]);
     }

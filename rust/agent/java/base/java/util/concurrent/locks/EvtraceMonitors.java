@@ -62,6 +62,14 @@ public final class EvtraceMonitors extends EvtracePools {
         /** For how long exits are not noted again, or zero before the first. Each takes a stack. */
         long patience;
 
+        static Watch[] many(int count) {
+            Watch[] watches = new Watch[count];
+            for (int i = 0; i < count; i++) {
+                watches[i] = new Watch();
+            }
+            return watches;
+        }
+
         /** Whether the owner is sure to have more exits to make after this one, which is then counted. */
         boolean leaveInner() {
             boolean isInner = sawEntry() && (depth > 1 || inherited);
