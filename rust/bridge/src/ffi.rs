@@ -61,7 +61,7 @@ mod bridge {
         Resting = 2,
         HandleOffset = 4,
         AcquiredAtOffset = 8,
-        UnseenOffset = 24,
+        UnseenOffset = 64,
         StateBytes = 128,
     }
 

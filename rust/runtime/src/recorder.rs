@@ -9,7 +9,7 @@ use crate::intern::Capture;
 use crate::manager::Site;
 use crate::mode::Mode;
 use crate::random::Random;
-use crate::sources::locks::{Reading, Releases};
+use crate::sources::locks::{Haunts, Reading, Releases};
 use crate::sources::steps::Sections;
 use crate::statistics::Lost;
 use crate::threads::ThreadCell;
@@ -23,6 +23,7 @@ pub struct Recorder {
     /// The Java id of the platform thread.
     pub(crate) owner: u64,
     pub(crate) capture: Capture,
+    pub(crate) haunts: Haunts,
     /// A free entry of the wait table, which saves the next wait a trip to the shared list.
     pub(crate) spare_wait: WaitId,
     pub(crate) releases: Releases,
@@ -36,9 +37,9 @@ pub struct Recorder {
 impl Recorder {
     /// A recorder for the platform thread with this Java id. It takes a buffer when it first needs one.
     pub fn new(manager: &'static TraceManager, owner: u64) -> Self {
-        let (capture, spare_wait, releases, reading, sections, for_vm_locks) = Default::default();
+        let (capture, haunts, spare_wait, releases, reading, sections, for_vm_locks) = Default::default();
         let (cell, random) = (manager.threads.add(), Random::fresh(owner));
-        Self { manager, cell, owner, capture, spare_wait, releases, reading, sections, random, for_vm_locks }
+        Self { manager, cell, owner, capture, haunts, spare_wait, releases, reading, sections, random, for_vm_locks }
     }
 
     /// A thread's second recorder, for the JVM's mutexes alone.

@@ -203,13 +203,23 @@ public final class LockHooks {
 
     /** Counts a release that is not reported, if the lock rests. Only its owner writes that count. */
     @ForceInline
-    static int countUnseen(int handle) {
-        if (handle == 0 || (U.getInt(null, WORDS + handle * STATE_BYTES) & RESTING) == 0) {
+    private static int countUnseen(int handle) {
+        if (!isResting(handle)) {
             return 0;
         }
-        long count = UNSEEN + handle * STATE_BYTES;
-        U.putInt(null, count, U.getInt(null, count) + 1);
+        addUnseen(handle, 1);
         return -(handle + COUNTED);
+    }
+
+    @ForceInline
+    static boolean isResting(int handle) {
+        return handle != 0 && (U.getInt(null, WORDS + handle * STATE_BYTES) & RESTING) != 0;
+    }
+
+    @ForceInline
+    static void addUnseen(int handle, int releases) {
+        long count = UNSEEN + handle * STATE_BYTES;
+        U.putInt(null, count, U.getInt(null, count) + releases);
     }
 
     /** The current thread is about to release a synchronizer in shared mode. Returns a value for {@link #released}. */

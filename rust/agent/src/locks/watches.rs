@@ -33,6 +33,7 @@ struct Fields {
     depth: Field<i32>,
     inherited: Field<bool>,
     announced: Field<bool>,
+    unseen: Field<i32>,
     in_doubt: Field<bool>,
     since: Field<i64>,
     left_at: Field<i64>,
@@ -72,6 +73,7 @@ pub(super) fn initialise(jni: Jni) -> Option<()> {
         depth: jni.int_field(watch, c"depth")?,
         inherited: jni.flag_field(watch, c"inherited")?,
         announced: jni.flag_field(watch, c"announced")?,
+        unseen: jni.int_field(watch, c"unseen")?,
         in_doubt: jni.flag_field(watch, c"inDoubt")?,
         since: jni.long_field(watch, c"since")?,
         left_at: jni.long_field(watch, c"leftAt")?,
@@ -111,6 +113,7 @@ pub(super) fn add_waiter(jni: Jni, lock: LockHandle, monitor: Ref, owner: Option
     jni.set_int(object.get(), &fields().handle, lock.0 as i32);
     set_owner(jni, object.get(), owner.map_or(EARLIER, |owner| owner as i64), true);
     jni.set_int(object.get(), &fields().short_spins, 0);
+    jni.set_int(object.get(), &fields().unseen, 0);
     jni.set_flag(object.get(), &fields().announced, false);
     watches.add(jni, (lock, monitor), chain, object, Watch { waiters: 1, since: clock::now(), ..Watch::default() });
     true

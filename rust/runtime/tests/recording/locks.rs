@@ -195,3 +195,24 @@ fn full_tables_make_room_but_keep_what_open_waits_need() {
     assert_eq!(tops.iter().collect::<HashSet<_>>().len(), 1001);
     assert_eq!(tops.last(), Some(&"m7"));
 }
+
+#[test]
+fn a_wait_that_is_still_open_has_its_true_stack_after_many_with_another() {
+    let jvm = Jvm::launch("");
+    let (lock, mut waiter) = (jvm.lock(8), jvm.thread(2, &[20]));
+    for wait in 0..=1000 {
+        waiter.thread.1[0] += u64::from(wait == 1000);
+        let open = waiter.block(lock);
+        if wait < 1000 {
+            waiter.unblock(open, Outcome::TimedOut);
+        }
+    }
+    jvm.heap.idle.lock().unwrap().push((waiter.thread, Some(waiter.recorder)));
+    let trace = jvm.stop();
+    let stacks = trace.events.iter().filter_map(|event| match event.body {
+        Body::WaitBegin(begin) => Some(begin.stack),
+        Body::Waiter(waiter) => Some(waiter.stack),
+        _ => None,
+    });
+    assert_eq!(stacks.last().map(|stack| trace.top(stack)), Some("m21"));
+}

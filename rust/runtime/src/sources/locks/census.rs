@@ -43,7 +43,7 @@ impl Census {
         let mut unplaced: HashSet<u64> = holdings.iter().map(|holding| holding.owner).chain(starved).collect();
         let mut sites = HashMap::default();
         for open in &scene.waits {
-            if open.site == Site::default() {
+            if open.needs_walk() {
                 unplaced.insert(open.java_id);
             } else if !open.vm_lock && unplaced.remove(&open.java_id) {
                 // A blocked thread is where it blocked.
@@ -52,7 +52,7 @@ impl Census {
         }
         let mut capture = Capture::default();
         if !unplaced.is_empty() {
-            let waits = manager.sources.waits.traced(mode).filter(|(_, open)| open.site == Site::default());
+            let waits = manager.sources.waits.traced(mode).filter(|(_, open)| open.needs_walk());
             let undescribed = HashMap::from_iter(waits.map(|wait| (wait.1.java_id, wait)));
             world.for_each_thread(&mut |thread, _| {
                 if unplaced.remove(&thread.id()) {
@@ -84,7 +84,7 @@ impl Census {
     pub fn waits(&self, manager: &TraceManager, mode: Mode, latest: Nanos, time: Nanos) -> impl Iterator<Item = Event> {
         let open = manager.sources.waits.traced(mode).filter(move |(_, open)| open.since <= latest);
         open.flat_map(move |(wait, mut open)| {
-            let is_undescribed = open.site == Site::default() && open.since <= self.time;
+            let is_undescribed = open.needs_walk() && open.since <= self.time;
             let found = self.sites.get(&open.java_id).copied().filter(|_| is_undescribed);
             let waiter = found.filter(|_| open.is_split(mode)).map(|site| open.waiter_event(manager, wait, site, time));
             open.site = found.unwrap_or(open.site);

@@ -18,7 +18,7 @@ pub const HANDLE: usize = offset_of!(LockState, gate.handle);
 pub const ACQUIRED_AT: usize = offset_of!(LockState, gate.acquired_at);
 
 /// The offset of a `u32` to which the owner adds one as it releases a lock that is [`RESTING`] and not [`ARMED`].
-/// A front end does so for all such releases of a lock, or for none.
+/// A front end does so for all such releases of a lock, or for none. It may save them up until it next reports one.
 pub const UNSEEN: usize = offset_of!(LockState, unseen);
 
 /// Acquisitions and releases are to be reported.

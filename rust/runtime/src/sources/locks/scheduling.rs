@@ -9,13 +9,16 @@ use std::sync::OnceLock;
 use evtrace_format::{Event, Nanos, Scheduled, Throttled};
 
 use super::sampler::LONG_HOLD;
-use super::{LockHandle, Time};
+use super::{LockHandle, LockState, Time};
 use crate::kernel::{Quota, ThreadTimes, Tid};
 use crate::vm::JavaThread;
 use crate::{Recorder, TraceManager, clock};
 
 /// A lock has a turn this often. A hold this long needs none.
 const TURN: Nanos = Nanos::millis(4);
+
+/// A very hot lock has a turn only this often for the end of a wait. That reading lengthens a hold which is sure to be short.
+const HOT_TURN: Nanos = Nanos::millis(40);
 
 /// Locks share this many turns, which bounds the readings of a program that has thousands.
 const TURNS: usize = 16;
@@ -41,16 +44,17 @@ pub(crate) struct Scheduling {
 }
 
 impl Scheduling {
-    fn take_turn(&self, lock: LockHandle, now: Nanos) -> bool {
+    fn take_turn(&self, lock: LockHandle, now: Nanos, spacing: Nanos) -> bool {
         let turn = &self.turns[lock.0 as usize % TURNS];
-        (now - turn.get() >= TURN).then(|| turn.set(now)).is_some()
+        (now - turn.get() >= spacing).then(|| turn.set(now)).is_some()
     }
 }
 
 impl Recorder {
     /// The calling thread has taken a lock `now`, after a wait that began at `since`.
-    pub(super) fn read_after_wait(&mut self, thread: &dyn JavaThread, lock: LockHandle, since: Nanos, now: Nanos) {
-        if now - since >= LONG_HOLD && self.manager.sources.scheduling.take_turn(lock, now) {
+    pub(super) fn read_after_wait(&mut self, thread: &dyn JavaThread, lock: &LockState, since: Nanos, now: Nanos) {
+        let spacing = if lock.is_resting() { HOT_TURN } else { TURN };
+        if now - since >= LONG_HOLD && self.manager.sources.scheduling.take_turn(lock.handle(), now, spacing) {
             self.read_times(thread, now);
         }
     }
@@ -59,7 +63,7 @@ impl Recorder {
     pub(super) fn read_after_hold(&mut self, thread: &dyn JavaThread, lock: LockHandle, held: Nanos, end: Nanos) {
         let was_read_within = self.reading.time + held + LONG_HOLD >= end;
         if held >= TURN
-            || held >= LONG_HOLD && (was_read_within || self.manager.sources.scheduling.take_turn(lock, end))
+            || held >= LONG_HOLD && (was_read_within || self.manager.sources.scheduling.take_turn(lock, end, TURN))
         {
             self.read_times(thread, end);
         }

@@ -20,14 +20,14 @@ use crate::{LockHandle, LockRole, TraceManager, clock};
 ///
 /// Front ends read the start of a state directly: a `u32` whose lowest bit says that the lock is
 /// armed and whose next says that it rests, the handle as a `u32`, and a `u64` that is zero if the
-/// next acquisition is to be reported. They count the releases that they do not report in the `u32` at 24.
+/// next acquisition is to be reported. They count the releases that they do not report in the `u32` at 64.
 pub const LOCK_STATE_BYTES: usize = 128;
 
 const_assert_eq!(size_of::<LockState>(), LOCK_STATE_BYTES);
 const_assert_eq!(offset_of!(LockState, gate.word), 0);
 const_assert_eq!(offset_of!(LockState, gate.handle), 4);
 const_assert_eq!(offset_of!(LockState, gate.acquired_at), 8);
-const_assert_eq!(offset_of!(LockState, unseen), 24);
+const_assert_eq!(offset_of!(LockState, unseen), 64);
 
 /// Stays in the count of unseen releases, once the front end has shown that it keeps one.
 const COUNTING: u32 = 1 << 31;
@@ -103,15 +103,13 @@ impl Details {
     }
 }
 
-/// The first cache line has all that an exclusive hold touches.
+/// While the lock rests, every hold reads the first cache line and writes the second. If they were one, each
+/// thread that wants the lock would take that line from its owner.
 #[derive(Default)]
 #[repr(C, align(64))]
 pub(crate) struct LockState {
     pub(crate) gate: Gate,
-    /// The front end adds one for each release while the lock rests and is not armed. It does so as the owner.
-    pub(super) unseen: AtomicU32,
-    /// A run ends with the ticker's next visit, long before this is full.
-    run_held: AtomicU32,
+    pub(super) last_wait_end: Time,
     pub(super) released_at: Time,
     sampler: AtomicU64,
     run_start: Time,
@@ -119,7 +117,10 @@ pub(crate) struct LockState {
     /// The low half of the exclusive owner's id, or zero. It only tells the ticker whom to ask.
     owner: AtomicU32,
 
-    pub(super) last_wait_end: Time,
+    /// The front end adds one for each release while the lock rests and is not armed. It does so as the owner.
+    pub(super) unseen: AtomicU32,
+    /// A run ends with the ticker's next visit, long before this is full.
+    run_held: AtomicU32,
     /// The lock's id in the low half, and in the high half the cycle for which that holds.
     interned: AtomicU64,
     pub(crate) details: Mutex<Option<Box<Details>>>,

@@ -28,6 +28,8 @@ pub(crate) struct OpenWait {
     pub since: Nanos,
     /// Unknown until the blocked thread has described itself.
     pub site: Site,
+    /// The stack is that of the thread's earlier waits, and was not walked.
+    pub is_presumed: bool,
     /// The lock is one of the JVM's mutexes.
     pub vm_lock: bool,
     pub timed: bool,
@@ -43,10 +45,16 @@ impl OpenWait {
             java_id,
             since: failed_at.unwrap_or_else(clock::now),
             site: Site::default(),
+            is_presumed: false,
             vm_lock,
             timed,
             held_shared,
         }
+    }
+
+    /// Whether a census is to take the thread's stack.
+    pub fn needs_walk(&self) -> bool {
+        self.site == Site::default() || self.is_presumed
     }
 
     pub fn state<'a>(&self, manager: &'a TraceManager) -> Option<&'a LockState> {

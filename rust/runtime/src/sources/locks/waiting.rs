@@ -2,6 +2,7 @@
 
 use evtrace_format::{LockId, Nanos, Outcome, ShortHolds, WaitEnd, WaitId};
 
+use super::haunts::Place;
 use super::{LockHandle, LockRole, LockState, OpenWait};
 use crate::manager::Site;
 use crate::mode::Mode;
@@ -85,7 +86,7 @@ impl Recorder {
             open.arm(manager);
         }
         if let Some(thread) = thread.filter(|_| mode.locks()) {
-            self.locate(thread, &mut open, mode);
+            self.locate_or_presume(thread, &mut open, mode);
             self.step(mode, java_id, Point::Bound);
         }
         *entry.lock() = Some(open);
@@ -99,6 +100,22 @@ impl Recorder {
             }
         }
         wait
+    }
+
+    /// Leaves out the walk at one of the thread's [haunts](super::haunts).
+    fn locate_or_presume(&mut self, thread: &dyn JavaThread, open: &mut OpenWait, mode: Mode) {
+        let (manager, frame) = (self.manager, 0_u8);
+        // How deep a virtual thread's stack seems depends on how much of it is in the heap.
+        let may_presume = !mode.exact() && !self.for_vm_locks && thread.id() == self.owner;
+        let Some(state) = open.state(manager).filter(|_| may_presume) else { return self.locate(thread, open, mode) };
+        let place = Place { lock: state.handle(), depth: (&raw const frame).addr(), cycle: manager.tables.cycle() };
+        if let Some(stack) = self.haunts.presume(place, open.since, &mut self.random) {
+            let thread = manager.or_unknown(self.capture.thread(&manager.tables, thread));
+            (open.site, open.is_presumed) = (Site { thread, stack }, true);
+        } else {
+            self.locate(thread, open, mode);
+            self.haunts.note(place, open.site.stack, open.since);
+        }
     }
 
     /// Takes the waiter's stack, which may also tell what its lock is called.
@@ -160,7 +177,7 @@ impl Recorder {
             run.zip(open.state(manager)).map(|(run, state)| ShortHolds { lock: state.id(manager), ..run }.at(now));
         if mode.locks() {
             if let Some(state) = open.state(manager) {
-                self.read_after_wait(thread, state.handle(), open.since, now);
+                self.read_after_wait(thread, state, open.since, now);
             }
             let end = open.is_split(mode).then(|| WaitEnd { wait, outcome }.at(now));
             self.emit(run.into_iter().chain(end).chain(open.whole_event(manager, (mode, wait), outcome, now)));

@@ -8,6 +8,7 @@
 
 #include "asm/macroAssembler.hpp"
 #include "evtrace/eventTracingMonitors.hpp"
+#include "runtime/vm_version.hpp"
 
 // C2 takes and releases an inflated monitor inline, even while threads are blocked on it. With
 // tracing on, this sends it to slow_path, with ZF clear, for as long as the lock is armed.
@@ -18,6 +19,10 @@ inline void jump_if_traced(MacroAssembler* masm, Register monitor, ByteSize moni
     return;
   }
   Label done;
+  if (!releasing && VM_Version::supports_3dnow_prefetch()) {
+    // The owner is in the same cache line, and is written next.
+    masm->prefetchw(Address(monitor, EventTracingMonitors::lock_offset() - monitor_tag));
+  }
   masm->movptr(tmp, Address(monitor, EventTracingMonitors::lock_offset() - monitor_tag));
   masm->testptr(tmp, tmp);
   masm->jccb(Assembler::zero, done);
@@ -31,7 +36,7 @@ inline void jump_if_traced(MacroAssembler* masm, Register monitor, ByteSize moni
     // Without a successor, the release goes on to the runtime to wake one, and is counted there.
     masm->cmpptr(Address(monitor, ObjectMonitor::succ_offset() - monitor_tag), NULL_WORD);
     masm->jccb(Assembler::zero, done);
-    masm->incrementl(Address(tmp, EventTracingLock::unseen_offset()));
+    masm->incrementl(Address(monitor, EventTracingMonitors::untraced_exits_offset() - monitor_tag));
   }
   masm->bind(done);
 }

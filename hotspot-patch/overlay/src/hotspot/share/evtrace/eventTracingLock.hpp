@@ -14,7 +14,7 @@ class EventTracingLock {
   volatile uint32_t _word;
   uint32_t          _handle;
   volatile uint64_t _acquired_at;
-  volatile uint64_t _armed_at;
+  uint64_t          _runtime_only[6];
   // The releases that were not reported, since the lock rests. Only the lock's owner writes it.
   volatile uint32_t _unseen;
 
@@ -28,14 +28,8 @@ class EventTracingLock {
   // Null for the handle zero.
   static EventTracingLock* from_handle(uint32_t handle);
 
-  static int unseen_offset() { return int(offsetof(EventTracingLock, _unseen)); }
-
-  // For the owner, as it releases a lock that is not armed.
-  void count_if_resting() {
-    if (wants_probe()) {
-      Atomic::store(&_unseen, Atomic::load(&_unseen) + 1);
-    }
-  }
+  // For the owner.
+  void add_unseen(uint32_t releases) { Atomic::store(&_unseen, Atomic::load(&_unseen) + releases); }
 
   uint32_t handle() const { return _handle; }
   bool is_armed() const { return (Atomic::load(&_word) & armed_bit) != 0; }

@@ -53,9 +53,17 @@ uint32_t EventTracingMonitors::begin_wait(JavaThread* current, ObjectMonitor* mo
 
 void EventTracingMonitors::end_wait(JavaThread* current, ObjectMonitor* monitor, uint32_t wait, bool resuming) {
   if (wait != 0) {
+    report_exits(monitor);
     EventTracingThread::recorder(current).end_wait(subject(current, resuming), wait, evtrace::Outcome::Acquired);
   } else {
     acquired(monitor);
+  }
+}
+
+void EventTracingMonitors::report_exits(ObjectMonitor* monitor) {
+  if (monitor->_untraced_exits != 0) {
+    lock_of(monitor)->add_unseen(monitor->_untraced_exits);
+    monitor->_untraced_exits = 0;
   }
 }
 
@@ -138,8 +146,9 @@ void EventTracingMonitors::finish_leaf_exit(JavaThread* current, const EventTrac
   }
 }
 
-void EventTracingMonitorExit::begin(JavaThread* current, const EventTracingLock* lock) {
-  if (EventTracingThread::recorder(current).releasing(lock->handle())) {
+void EventTracingMonitorExit::begin(JavaThread* current, ObjectMonitor* monitor) {
+  EventTracingMonitors::report_exits(monitor);
+  if (EventTracingThread::recorder(current).releasing(EventTracingMonitors::lock_of(monitor)->handle())) {
     _current = current;
   }
 }

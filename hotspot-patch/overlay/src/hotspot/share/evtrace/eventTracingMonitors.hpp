@@ -21,6 +21,10 @@ class EventTracingMonitors : AllStatic {
 
   static EventTracingLock* lock_of(const ObjectMonitor* monitor) { return Atomic::load(&monitor->_traced_lock); }
 
+  // The monitor counts its own exits during a rest, since each writes that cache line anyway. The owner passes them on.
+  static void count_exit(ObjectMonitor* monitor) { monitor->_untraced_exits++; }
+  static void report_exits(ObjectMonitor* monitor);
+
   static uint32_t begin_wait(JavaThread* current, ObjectMonitor* monitor, bool resuming, int64_t other_thread);
   static void end_wait(JavaThread* current, ObjectMonitor* monitor, uint32_t wait, bool resuming);
   static void report_acquisition(const ObjectMonitor* monitor);
@@ -32,6 +36,7 @@ class EventTracingMonitors : AllStatic {
   static bool are_traceable() { return LockingMode == LM_LIGHTWEIGHT; }
 
   static ByteSize lock_offset() { return byte_offset_of(ObjectMonitor, _traced_lock); }
+  static ByteSize untraced_exits_offset() { return byte_offset_of(ObjectMonitor, _untraced_exits); }
   static ObjectWaiter* first_blocked(const ObjectMonitor* monitor) { return monitor->_entry_list; }
 
   // The thread took the monitor without blocking.
@@ -80,20 +85,20 @@ class EventTracingMonitorExit : public StackObj {
   // Null if there is nothing to record.
   JavaThread* _current = nullptr;
 
-  void begin(JavaThread* current, const EventTracingLock* lock);
+  void begin(JavaThread* current, ObjectMonitor* monitor);
   void finish();
 
  public:
   // A suspended thread gives back a monitor that it never used: that is no hold.
-  EventTracingMonitorExit(JavaThread* current, const ObjectMonitor* monitor, bool not_suspended) {
-    EventTracingLock* const lock = EventTracingMonitors::lock_of(monitor);
+  EventTracingMonitorExit(JavaThread* current, ObjectMonitor* monitor, bool not_suspended) {
+    const EventTracingLock* const lock = EventTracingMonitors::lock_of(monitor);
     if (lock == nullptr || !not_suspended) {
       return;
     }
     if (lock->is_armed()) {
-      begin(current, lock);
-    } else {
-      lock->count_if_resting();
+      begin(current, monitor);
+    } else if (lock->wants_probe()) {
+      EventTracingMonitors::count_exit(monitor);
     }
   }
 

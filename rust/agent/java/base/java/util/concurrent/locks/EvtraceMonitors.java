@@ -53,6 +53,8 @@ public final class EvtraceMonitors extends EvtracePools {
         boolean inherited;
         /** The runtime has been told of the latest release. */
         boolean announced;
+        /** The releases during a rest that the runtime has yet to hear of. Here they cost no further cache miss. */
+        int unseen;
         /** The owner may have further entries, or not. The remaining fields count only then. */
         boolean inDoubt;
         /** The first entry after the exit that was last noted, or zero. */
@@ -87,8 +89,11 @@ public final class EvtraceMonitors extends EvtracePools {
             owner = 0;
             inDoubt = false;
             announced = EvtraceHooks.isArmed(handle);
-            if (!announced) {
-                EvtraceHooks.countUnseen(handle);
+            if (announced && unseen != 0) {
+                EvtraceHooks.addUnseen(handle, unseen);
+                unseen = 0;
+            } else if (!announced && EvtraceHooks.isResting(handle)) {
+                unseen++;
             }
             return announced && EvtraceHooks.release(Thread.currentThread(), currentId(), handle);
         }
