@@ -11,7 +11,7 @@ use evtrace_format::Nanos;
 use foldhash::quality::FixedState;
 use indexmap::IndexMap;
 
-use super::culprits::{CulpritId, Culprits};
+use super::culprits::{Culprit, CulpritId, Culprits};
 use super::history::History;
 use super::portion::Portion;
 
@@ -27,6 +27,10 @@ struct Sort {
 
 impl Sort {
     fn time_before(&self, piece: usize) -> u64 {
+        // A wait is divided as it ends, so that end is nearly always the last.
+        if self.pieces.back().is_none_or(|&(last, _)| last < piece) {
+            return self.total;
+        }
         self.pieces.get(self.pieces.partition_point(|&(number, _)| number < piece)).map_or(self.total, |it| it.1)
     }
 
@@ -35,18 +39,22 @@ impl Sort {
     }
 }
 
-/// A culprit, its part of a wait, and the hold that stands for that part if it is of several.
-pub(super) type Visit<'a> = dyn FnMut(CulpritId, Portion, Option<Range<Nanos>>) + 'a;
+/// A culprit, its part of a wait, and the hold that stands for that part if it is a sum.
+pub(super) type Visit<'a> = dyn FnMut(CulpritId, Portion, Option<Portion>) + 'a;
 
 #[derive(Default)]
 pub(super) struct Crowd {
-    sorts: IndexMap<CulpritId, Sort, foldhash::fast::RandomState>,
+    sorts: IndexMap<Culprit, Sort, foldhash::fast::RandomState>,
     /// The numbers of the pieces in them.
     indexed: Range<usize>,
+    /// No stretch among those is longer.
+    longest: Nanos,
+    /// Scratch space for one sum: the sort, culprit and remaining part of each piece that an end of the wait cuts.
+    cut: Vec<(Culprit, CulpritId, Portion)>,
 }
 
 impl Crowd {
-    /// Shows `visit` the time from `start` to `end`, in order. No piece before the one numbered `first` reaches into it.
+    /// Shows `visit` the time of a wait, in order. No piece before the one numbered `first` reaches into it.
     pub fn divide(
         &mut self,
         history: &History,
@@ -56,40 +64,60 @@ impl Crowd {
         visit: &mut Visit,
     ) {
         self.catch_up(history, culprits);
-        let singly = |pieces: Range<usize>, visit: &mut Visit| {
-            let parts = pieces
-                .map(|number| history.piece(number))
-                .map(|(culprit, it)| (culprit, it.within(wait.start, wait.end)));
-            parts.filter(|(_, part)| part.time() > Nanos::ZERO).for_each(|(culprit, part)| visit(culprit, part, None));
-        };
         let (mut next, step) = (history.stretch_at(first, wait.start).start, Nanos((wait.end - wait.start).0 / LARGE));
-        let inner = (1..LARGE).map(|probe| wait.start + Nanos(step.0 * probe));
-        for time in [wait.start].into_iter().chain(inner).chain([wait.end - Nanos(1)]) {
+        let end = history.stretch_at(next, wait.end - Nanos(1)).end;
+        let probes = if self.longest > step { 1..LARGE } else { 0..0 };
+        for time in probes.map(|probe| wait.start + Nanos(step.0 * probe)) {
             let stretch = history.stretch_at(next, time);
-            let is_cut_or_large =
-                |Portion { start, end, .. }| start <= wait.start || end >= wait.end || end - start > step;
-            if !stretch.is_empty() && is_cut_or_large(history.piece(stretch.start).1) {
-                self.sum(history, next..stretch.start, visit);
-                singly(stretch.clone(), visit);
+            if !stretch.is_empty() && length(history.piece(stretch.start).1) > step {
+                self.sum(history, (next..stretch.start, &wait), culprits, visit);
+                for (culprit, piece) in stretch.clone().map(|number| history.piece(number)) {
+                    let part = piece.within(wait.start, wait.end);
+                    (part.time() > Nanos::ZERO).then(|| visit(culprit, part, None));
+                }
                 next = stretch.end;
             }
         }
+        self.sum(history, (next..end, &wait), culprits, visit);
     }
 
-    /// Shows some whole stretches as one.
-    fn sum(&self, history: &History, pieces: Range<usize>, visit: &mut Visit) {
+    /// Shows as one what some stretches have of a wait.
+    fn sum(
+        &mut self,
+        history: &History,
+        (pieces, wait): (Range<usize>, &Range<Nanos>),
+        culprits: &Culprits,
+        visit: &mut Visit,
+    ) {
         if pieces.is_empty() {
             return;
         }
-        let (start, end, mut low) = (history.piece(pieces.start).1.start, history.piece(pieces.end - 1).1.end, 0);
+        let is_cut = |&number: &usize| {
+            let Portion { start, end, .. } = history.piece(number).1;
+            start < wait.start || end > wait.end
+        };
+        let leading = pieces.start + pieces.clone().take_while(is_cut).count();
+        let whole = leading..pieces.end - (leading..pieces.end).rev().take_while(is_cut).count();
+        self.cut.clear();
+        for (culprit, piece) in (pieces.start..whole.start).chain(whole.end..pieces.end).map(|it| history.piece(it)) {
+            self.cut.push((culprits.get(culprit).sort(), culprit, piece.within(wait.start, wait.end)));
+        }
+        let start = history.piece(pieces.start).1.start.max(wait.start);
+        let (end, mut low) = (history.piece(pieces.end - 1).1.end.min(wait.end), 0);
         // No sort may always come first, or it would seem to be the earlier one.
         let draw = FixedState::default().hash_one((pieces.start, pieces.end));
-        for sort in self.sorts.values().cycle().skip(draw as usize % self.sorts.len()).take(self.sorts.len()) {
-            let before = sort.time_before(pieces.start);
-            if let time @ 1.. = sort.time_before(pieces.end) - before {
-                let (culprit, hold) = history.piece(sort.piece_at(before + (draw >> 16) % time));
-                let witness = (hold.time().0 < time).then_some(hold.start..hold.end);
-                visit(culprit, Portion { start, end, low, high: low + time }, witness);
+        for (key, sort) in self.sorts.iter().cycle().skip(draw as usize % self.sorts.len()).take(self.sorts.len()) {
+            let (before, mut cut) = (sort.time_before(whole.start), self.cut.iter().filter(|(own, ..)| own == key));
+            let inner = sort.time_before(whole.end) - before;
+            if let time @ 1.. = inner + cut.clone().map(|(.., part)| part.time().0).sum::<u64>() {
+                let (drawn, mut passed) = ((draw >> 16) % time, inner);
+                let is_drawn = |(.., part): &&(Culprit, CulpritId, Portion)| {
+                    passed += part.time().0;
+                    drawn < passed
+                };
+                let of_cut = (drawn >= inner).then(|| cut.find(is_drawn)).flatten().map(|it| (it.1, it.2));
+                let (culprit, hold) = of_cut.unwrap_or_else(|| history.piece(sort.piece_at(before + drawn)));
+                visit(culprit, Portion { start, end, low, high: low + time }, Some(hold));
                 low += time;
             }
         }
@@ -97,18 +125,27 @@ impl Crowd {
 
     fn catch_up(&mut self, history: &History, culprits: &Culprits) {
         let kept = history.numbers();
+        let new = self.indexed.end.max(kept.start)..kept.end;
+        let longest_in = |pieces: Range<usize>| pieces.map(|it| length(history.piece(it).1)).max().unwrap_or_default();
         if kept.start > self.indexed.start {
             self.sorts.retain(|_, Sort { pieces, .. }| {
                 pieces.drain(..pieces.partition_point(|&(number, _)| number < kept.start));
                 !pieces.is_empty()
             });
+            self.longest = longest_in(kept.start..new.start);
         }
-        for number in self.indexed.end.max(kept.start)..kept.end {
+        self.longest = self.longest.max(longest_in(new.clone()));
+        for number in new {
             let (culprit, portion) = history.piece(number);
-            let sort = self.sorts.entry(culprits.sort(culprit)).or_default();
+            let sort = self.sorts.entry(culprits.get(culprit).sort()).or_default();
             sort.pieces.push_back((number, sort.total));
             sort.total += portion.time().0;
         }
         self.indexed = kept;
     }
+}
+
+/// That of a piece's stretch.
+fn length(piece: Portion) -> Nanos {
+    piece.end - piece.start
 }

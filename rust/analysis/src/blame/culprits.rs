@@ -21,6 +21,16 @@ impl Culprit {
     pub fn sample(owner: Owner) -> Self {
         Self { owner, sampled: true, doing: Doing { state: State::Running, ..Doing::default() } }
     }
+
+    /// The same for all that differ only in their thread, unless that is all that is known of them.
+    pub fn sort(self) -> Self {
+        match self.owner {
+            Owner::Thread(_, stack) if stack.is_known() => {
+                Self { owner: Owner::Thread(ThreadId::UNKNOWN, stack), ..self }
+            }
+            _ => self,
+        }
+    }
 }
 
 /// A culprit's number times [`SLOTS`]. The numbers in between are for the handoffs after it, one for each cause.
@@ -50,37 +60,20 @@ impl CulpritId {
 
 pub(super) struct Culprits {
     all: Numbering<Culprit>,
-    /// For each, the number of the one that is the same but for having no thread.
-    sorts: Vec<u32>,
 }
 
 impl Default for Culprits {
     fn default() -> Self {
         let plain = |owner: Owner| Culprit { owner, sampled: false, doing: Doing::default() };
         let all = Numbering::from_iter([plain(Owner::UNKNOWN), plain(Owner::Nobody), Culprit::sample(Owner::UNKNOWN)]);
-        Self { sorts: (0..all.len() as u32).collect(), all }
+        Self { all }
     }
 }
 
 impl Culprits {
     #[inline]
     pub fn id(&mut self, culprit: Culprit) -> CulpritId {
-        let (number, is_new) = self.all.insert_full(culprit);
-        if is_new {
-            self.sorts.push(number as u32);
-            if let Owner::Thread(_, stack) = culprit.owner
-                && stack.is_known()
-            {
-                self.sorts[number] =
-                    self.id(Culprit { owner: Owner::Thread(ThreadId::UNKNOWN, stack), ..culprit }).0 / SLOTS;
-            }
-        }
-        CulpritId(number as u32 * SLOTS)
-    }
-
-    /// The same for all culprits that differ only in their thread.
-    pub fn sort(&self, id: CulpritId) -> CulpritId {
-        CulpritId(self.sorts[(id.0 / SLOTS) as usize] * SLOTS + id.0 % SLOTS)
+        CulpritId(self.all.insert_full(culprit).0 as u32 * SLOTS)
     }
 
     #[inline]

@@ -92,20 +92,20 @@ impl Division {
         }
     }
 
-    /// Adds a share of several holds, whose owner is that of the one in the time `witness`.
-    pub fn push_drawn(&mut self, owner: Owner, doing: Doing, portion: Portion, witness: Range<Nanos>) {
-        self.witnesses.push((self.shares.len(), witness));
-        self.push(Share { owner, time: portion.time(), sampled: true }, doing);
+    /// Adds a share of one hold or several, whose owner is that of `witness`.
+    pub fn push_drawn(&mut self, owner: Owner, doing: Doing, portion: Portion, witness: Portion) {
+        self.witnesses.push((self.shares.len(), witness.start..witness.end));
+        self.push(Share { owner, time: portion.time(), sampled: witness.time() < portion.time() }, doing);
         self.portions.push(portion);
     }
 
     /// A time in which a share's owner held the lock, if that thread is no guess.
     pub fn witness(&self, share: usize) -> Option<Range<Nanos>> {
         let Portion { start, end, .. } = self.portions[share];
-        if !self.shares[share].sampled {
-            return Some(start..end);
+        match self.witnesses.binary_search_by_key(&share, |(index, _)| *index) {
+            Ok(at) => Some(self.witnesses[at].1.clone()),
+            Err(_) => (!self.shares[share].sampled).then_some(start..end),
         }
-        self.witnesses.binary_search_by_key(&share, |(index, _)| *index).ok().map(|at| self.witnesses[at].1.clone())
     }
 
     /// Becomes like one that has no roots yet.

@@ -24,7 +24,7 @@ use crate::keys::entry;
 use crate::pools;
 
 /// From this many waiters on, a wait through more than [`MANY_PIECES`] of history is divided as a [crowd's](super::crowd).
-/// The first is for sums by thread, and the second for shares in time order.
+/// The first is for sums, and the second for shares in time order.
 const CROWDS: [usize; 2] = [256, 32];
 const MANY_PIECES: usize = 64;
 
@@ -268,7 +268,8 @@ impl Locks {
             let Some((start, end)) = out.clip(wait.start, end) else { continue };
             self.division.clear();
             let is_crowd = timeline.waiters >= CROWDS[usize::from(self.detail >= Detail::Intervals)];
-            if self.detail >= Detail::Threads && is_crowd && timeline.history.position() - first > MANY_PIECES {
+            let has_threads = self.detail >= Detail::Threads;
+            if is_crowd && timeline.history.position() - first > MANY_PIECES {
                 timeline.crowd.divide(
                     &timeline.history,
                     first,
@@ -277,7 +278,7 @@ impl Locks {
                     &mut |culprit, portion, witness| {
                         let culprit @ Culprit { sampled, doing, .. } = self.culprits.get(culprit);
                         let owner = owner_in(&wait, outcome, culprit);
-                        match witness.filter(|_| !sampled && owner.ids().0.is_known()) {
+                        match witness.filter(|_| !sampled && has_threads && owner.ids().0.is_known()) {
                             Some(witness) => self.division.push_drawn(owner, doing, portion, witness),
                             None => self.division.push_in_order(owner, sampled, doing, portion),
                         }

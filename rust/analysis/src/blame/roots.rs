@@ -61,12 +61,15 @@ impl Roots {
         catalog: &Catalog,
         mut deliver: impl FnMut(&Explained, &Division),
     ) {
-        let (mut needed_from, mut latest) = (Nanos(u64::MAX), Nanos::ZERO);
+        let (mut open_from, mut latest, mut needed) = (Nanos(u64::MAX), Nanos::ZERO, Vec::new());
         let mut tracer = Tracer::new(&self.pasts, catalog);
         self.kept = 0;
         for (thread, span) in unexplained {
             self.kept += 1;
-            needed_from = needed_from.min(span.start);
+            match span.end {
+                Nanos(u64::MAX) => open_from = open_from.min(span.start),
+                _ => needed.push(span.clone()),
+            }
             tracer.unexplained.entry(Identity::of(thread, catalog)).or_default().push(span);
         }
         tracer.unexplained.values_mut().for_each(|spans| spans.sort_unstable_by_key(|span| span.start));
@@ -77,7 +80,7 @@ impl Roots {
             latest = latest.max(wait.end);
             let keep = !tracer.trace(wait.waiter.lock, division) && has_room;
             if keep {
-                needed_from = needed_from.min(wait.start);
+                needed.push(wait.start..wait.end);
                 self.shares += division.shares.len() + 1;
             } else {
                 deliver(wait, &tracer.result);
@@ -86,7 +89,7 @@ impl Roots {
             keep
         });
         self.kept += self.shares;
-        self.pasts.prune(needed_from.min(latest));
+        self.pasts.prune(open_from.min(latest), needed);
     }
 }
 
@@ -141,7 +144,7 @@ impl<'a> Tracer<'a> {
             let so_far = Nanos(scale(amount.0, covered.0, length.0));
             so_far - std::mem::replace(&mut given, so_far)
         };
-        let remembered = past.forgotten_until.clamp(span.start, span.end);
+        let remembered = self.pasts.remembered(past, &span);
         self.charge(Owner::UNKNOWN, part(remembered - span.start));
         let mut time = remembered;
         for step in past.steps_in(remembered..span.end) {

@@ -5,9 +5,9 @@
 //! for as many holds of its own length as fill that time. Those numbers are then scaled to the count of the whole batch.
 
 use evtrace_format::{LockId, Nanos, ShortHolds, StackId, ThreadId};
-use foldhash::HashMap;
 
 use super::{Held, Observation, Output};
+use crate::keys::entry;
 
 /// So many samples make the scale of a batch steady.
 const BATCH: usize = 1024;
@@ -24,18 +24,24 @@ struct Batch {
     count: u64,
 }
 
+/// By lock.
 #[derive(Default)]
-pub(super) struct Skipped(HashMap<LockId, Batch>);
+pub(super) struct Skipped(Vec<Option<Box<Batch>>>);
 
 impl Skipped {
+    #[inline]
+    fn batch(&mut self, lock: LockId) -> &mut Batch {
+        entry(&mut self.0, lock.0 as usize).get_or_insert_default()
+    }
+
     pub fn sample(&mut self, lock: LockId, length: Nanos) {
-        self.0.entry(lock).or_default().length = Some(length);
+        self.batch(lock).length = Some(length);
     }
 
     /// `owner` is that of the latest sample.
     pub fn add(&mut self, run: ShortHolds, owner: (ThreadId, StackId), out: &mut Output) {
         let ShortHolds { lock, held: time, count, .. } = run;
-        let batch = self.0.entry(lock).or_default();
+        let batch = self.batch(lock);
         let duration = batch.length.unwrap_or(Nanos(time.0 / u64::from(count.max(1))));
         match batch.samples.last_mut().filter(|last| (last.owner, last.duration) == (owner, duration)) {
             Some(last) => last.time += time,
@@ -48,7 +54,7 @@ impl Skipped {
     }
 
     pub fn finish(self, out: &mut Output) {
-        self.0.into_values().for_each(|mut batch| batch.report(out));
+        self.0.into_iter().flatten().for_each(|mut batch| batch.report(out));
     }
 }
 

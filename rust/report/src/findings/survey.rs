@@ -82,6 +82,8 @@ pub struct Survey {
     detail: Detail,
     places: HashMap<Place, usize>,
     waits: Vec<Waiting>,
+    /// The index of the latest wait's place, which is often that of the next.
+    latest: usize,
     /// By the index in `waits`.
     parts: HashMap<(u32, Part), Nanos>,
     holds: HashMap<Ends, Holds>,
@@ -108,18 +110,17 @@ impl Observer for Survey {
         }
         let waker = (cause != Cause::Lock).then(|| by_spot(wait.shares[0].owner));
         let place = Place { lock, cause, waiter: spot(thread, stack), signalled: wait.signalled, waker };
-        let index = *self.places.entry(place).or_insert_with(|| {
-            let (time, lengths, chained, parts) = Default::default();
-            self.waits.push(Waiting { place, time, lengths, chained, parts });
-            self.waits.len() - 1
-        });
+        let index = self.index_of(place);
         let waiting = &mut self.waits[index];
         waiting.time += time;
         waiting.lengths.add(Nanos(time.0 / wait.count), wait.count);
         let thread = if self.detail >= Detail::Threads { thread } else { ThreadId::UNKNOWN };
         for (number, share) in wait.shares_with_time() {
             let part = Part { thread, owner: by_spot(share.owner), doing: wait.doing(number) };
-            *self.parts.entry((index as u32, part)).or_default() += share.time;
+            match self.parts.get_mut(&(index as u32, part)) {
+                Some(time) => *time += share.time,
+                None => _ = self.parts.insert((index as u32, part), share.time),
+            }
             if !wait.chain(number).is_empty() {
                 waiting.chained += share.time;
             }
@@ -144,8 +145,20 @@ impl Observer for Survey {
 impl Survey {
     /// `detail` is that of the waits that it will get. With threads, it also finds who waited.
     pub fn new(source: Source, detail: Detail) -> Self {
-        let (places, waits, parts, holds, jvm_threads, modeller) = Default::default();
-        Self { summary: Summary::new(source), detail, places, waits, parts, holds, jvm_threads, modeller }
+        let (places, waits, latest, parts, holds, jvm_threads, modeller) = Default::default();
+        Self { summary: Summary::new(source), detail, places, waits, latest, parts, holds, jvm_threads, modeller }
+    }
+
+    #[inline]
+    fn index_of(&mut self, place: Place) -> usize {
+        if self.waits.get(self.latest).is_none_or(|waiting| waiting.place != place) {
+            self.latest = *self.places.entry(place).or_insert_with(|| {
+                let (time, lengths, chained, parts) = Default::default();
+                self.waits.push(Waiting { place, time, lengths, chained, parts });
+                self.waits.len() - 1
+            });
+        }
+        self.latest
     }
 
     /// Explains the `top` worst groups of locks, or else the notable ones.
