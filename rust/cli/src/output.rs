@@ -46,6 +46,12 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Erro
         return fill(&File::options().write(true).open(path)?);
     }
     let draft = draft_of(path)?;
+    let unfinished = draft.path().to_owned();
+    // This fails, as it should, if a signal is to be ignored, as under `nohup`.
+    let _ = ctrlc::try_set_handler(move || {
+        let _ = fs::remove_file(&unfinished);
+        std::process::exit(130)
+    });
     if let Some(existing) = existing {
         draft.as_file().set_permissions(existing.permissions())?;
     }

@@ -82,3 +82,18 @@ fn a_dataset_neither_replaces_nor_removes_a_trace() {
         fs::remove_file(file).unwrap();
     }
 }
+
+#[test]
+fn an_interrupted_export_leaves_nothing_behind() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_evtrace"));
+    let command = command.args("export --format folded - -o out".split(' ')).current_dir(&folder);
+    let mut export = command.stdin(Stdio::piped()).spawn().unwrap();
+    // More than a pipe holds, so that the command has begun to read.
+    let traces = chain().bytes().repeat((1 << 20) / chain().bytes().len());
+    export.stdin.as_mut().unwrap().write_all(&traces).unwrap();
+    let (_still_open, files) = (export.stdin.take(), || fs::read_dir(&folder).unwrap().count());
+    assert_eq!(files(), 1);
+    assert!(Command::new("kill").arg(export.id().to_string()).status().unwrap().success());
+    assert_eq!((export.wait().unwrap().code(), files()), (Some(130), 0));
+}
