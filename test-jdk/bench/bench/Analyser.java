@@ -1,67 +1,82 @@
 package bench;
 
+import bench.workloads.Crowd;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** Measures {@code evtrace report}. A fair lock makes the most work, since every wait spans seven holds. */
-final class Analyser {
-    static final List<String> FORMATS = List.of("json", "table");
+/** Measures the {@code evtrace} command. A fair lock makes the most work, since every wait spans many holds. */
+record Analyser(Results results) {
+    static final List<String> FORMATS = List.of("table", "json", "csv");
+
+    /** Those that must be quick in a crowd. */
+    static final List<String> VIEWS = List.of("report", "report --chains", "html -o crowd.out");
+
+    /** JSON Lines is left out, since its time is that of writing gigabytes. */
+    static final List<String> COMMANDS = Stream.concat(
+                    VIEWS.stream(),
+                    Stream.of("folded", "pprof", "perfetto", "jfr", "otlp")
+                            .map(format -> "export --format " + format + " -o crowd.out"))
+            .toList();
+
+    /** Each crowd takes its lock this often, which is about ten seconds. */
+    private static final int HOLDS = 900_000;
 
     private static final String EVTRACE = System.getProperty("agent.home") + "/bin/evtrace";
-    private static final String WORKLOAD = "storm-lock-fair";
-    private static final int SHORT_SECONDS = 6;
-    private static final int REPEATS = 3;
 
-    private Analyser() {}
-
-    static void measure(Results results) throws Exception {
-        String shorter = record(SHORT_SECONDS);
-        String longer = record(10 * SHORT_SECONDS);
-        for (String format : FORMATS) {
-            String subject = "report " + format;
-            results.add(subject, "short records", records(shorter));
-            results.add(subject, "long records", records(longer));
-            for (int i = 0; i < REPEATS; i++) {
-                time(results, subject, "short", List.of("taskset", "-c", "0"), shorter, format);
-                time(results, subject, "long", List.of("taskset", "-c", "0"), longer, format);
-                time(results, subject, "parallel", List.of(), longer, format);
+    void measureSpeed() throws Exception {
+        for (int seconds : List.of(2, 20)) {
+            String trace = "fair-" + seconds + "s.evt";
+            Jvm.PATCHED.runArmed(Burst.class, "storm-lock-fair", Profiler.PATCHED, 1000 * seconds - 600, trace);
+            double records = count(trace, "Events");
+            for (int i = 0; i < 5; i++) {
+                for (String format : FORMATS) {
+                    String subject = format + " " + seconds + "s";
+                    double time = time(subject, List.of("taskset", "-c", "0"), "report --format " + format, trace);
+                    results.add(subject, "millions", records / time / 1e6);
+                }
             }
         }
     }
 
-    private static String record(int seconds) throws Exception {
-        Jvm.ARMED.run(Trial.class, WORKLOAD, Integer.toString(seconds));
-        return WORKLOAD + "-" + seconds + "s.evt";
+    void measureCrowds() throws Exception {
+        for (int size : List.of(1000, 10_000)) {
+            String trace = record(size, HOLDS / size);
+            for (String command : COMMANDS) {
+                for (int i = 0; i < (VIEWS.contains(command) ? 3 : 1); i++) {
+                    time(command + " " + size, List.of(), command, trace);
+                }
+            }
+        }
+        results.add("million", "dropped", count(record(1_000_000, 1), "Dropped events"));
     }
 
-    private static double records(String trace) throws Exception {
-        return figure(evtrace("info", trace), "\nEvents +([\\d,]+)");
+    private static String record(int size, int holds) throws Exception {
+        String trace = "crowd-" + size + ".evt";
+        Jvm.PATCHED.run(Jvm.PATCHED.flags("file=" + trace), Crowd.class, size, holds);
+        return trace;
     }
 
-    private static void time(
-            Results results, String subject, String run, List<String> prefix, String trace, String format)
-            throws Exception {
+    /** Returns the seconds too. */
+    private double time(String subject, List<String> prefix, String arguments, String trace) throws Exception {
         List<String> command = new ArrayList<>(prefix);
-        command.addAll(List.of("time", "-f", "peak %M", EVTRACE, "report", trace, "--format", format));
+        command.addAll(List.of("time", "-f", "peak %M", EVTRACE));
+        command.addAll(List.of((arguments + " " + trace).split(" ")));
         long start = System.nanoTime();
         String output = Jvm.output(command);
-        results.add(subject, run + " seconds", (System.nanoTime() - start) / 1e9);
-        results.add(subject, run + " kibibytes", figure(output, "peak (\\d+)"));
+        double seconds = (System.nanoTime() - start) / 1e9;
+        results.add(subject, "seconds", seconds);
+        results.add(subject, "megabytes", figure(output, "peak (\\d+)") * 1024 / 1e6);
+        return seconds;
     }
 
-    static String evtrace(String... arguments) throws Exception {
-        List<String> command = new ArrayList<>(List.of(EVTRACE));
-        command.addAll(List.of(arguments));
-        return Jvm.output(command);
+    private static double count(String trace, String what) throws Exception {
+        return figure(Jvm.output(List.of(EVTRACE, "info", trace)), "\n" + what + " +([\\d,]+)");
     }
 
-    /** The sum of the numbers that the pattern's group finds. */
-    static double figure(String text, String pattern) {
-        Matcher matcher = Pattern.compile(pattern).matcher(text);
-        return matcher.results()
-                .mapToDouble(match -> Double.parseDouble(match.group(1).replace(",", "")))
-                .sum();
+    private static double figure(String text, String pattern) {
+        String figure = Pattern.compile(pattern).matcher(text).results().toList().getLast().group(1);
+        return Double.parseDouble(figure.replace(",", ""));
     }
 }

@@ -5,39 +5,52 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A JDK, and the state of its tracer. */
+/** A JDK, and what it is started with. */
 enum Jvm {
-    STOCK,
     OFF,
-    ARMED("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=start=manual"),
-    RECORDING("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=file=recording.evt"),
-    AGENT("-agentpath:" + System.getProperty("agent.home") + "/lib/libevtrace_agent.so=start=manual");
+    PATCHED,
+    STOCK,
+    AGENT;
 
     /** Whether the JDKs are a patched OpenJ9, which has neither JFR nor a sampler that sees the tracer's frames. */
     static final boolean OPENJ9 = Boolean.getBoolean("openj9");
-
-    final List<String> flags;
-
-    Jvm(String... flags) {
-        this.flags = List.of(flags);
-    }
 
     String java() {
         return System.getProperty(this == STOCK || this == AGENT ? "stock.home" : "patched.home") + "/bin/java";
     }
 
-    /** Runs a class of the benchmarks, and returns its output. */
-    String run(Class<?> main, String... arguments) throws IOException, InterruptedException {
+    /** The same JDK with no flag and no agent. */
+    Jvm plain() {
+        return this == STOCK || this == AGENT ? STOCK : OFF;
+    }
+
+    /** Those that load the tracer with these settings, if this is one that has it. */
+    List<String> flags(String settings) {
+        return switch (this) {
+            case PATCHED -> List.of("-XX:+EnableEventTracing", "-XX:EventTracingConfiguration=" + settings);
+            case AGENT -> List.of("-agentpath:" + System.getProperty("agent.home") + "/lib/libevtrace_agent.so=" + settings);
+            default -> List.of();
+        };
+    }
+
+    /** Runs a class of the benchmarks with no other options than these, and returns its output. */
+    String run(List<String> options, Class<?> main, Object... arguments) throws IOException, InterruptedException {
         List<String> command = new ArrayList<>(List.of(java(), "-cp", System.getProperty("java.class.path")));
-        // A heap that is touched beforehand does not slow down the turns in which it would grow.
-        command.addAll(List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch", "--enable-native-access=ALL-UNNAMED"));
-        // Without this, a CPU sample in compiled code may be put down to a hook that was inlined before it.
-        command.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"));
-        command.addAll(flags);
-        command.add("-Dopenj9=" + OPENJ9);
+        command.addAll(options);
         command.add(main.getName());
-        command.addAll(List.of(arguments));
+        List.of(arguments).forEach(argument -> command.add(argument.toString()));
         return output(command);
+    }
+
+    /** The same for a class that starts a {@link Profiler} itself. */
+    String runArmed(Class<?> main, Object... arguments) throws IOException, InterruptedException {
+        List<String> options = new ArrayList<>(flags("start=manual"));
+        // A heap that is touched beforehand does not slow down the turns in which it would grow.
+        options.addAll(main == Trial.class ? List.of("-Xms1g", "-Xmx1g", "-XX:+AlwaysPreTouch") : List.of());
+        // Without this, a CPU sample in compiled code may be put down to a hook that was inlined before it.
+        options.addAll(List.of("-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"));
+        options.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-Dopenj9=" + OPENJ9));
+        return run(options, main, arguments);
     }
 
     static String output(List<String> command) throws IOException, InterruptedException {

@@ -1,12 +1,10 @@
 package bench;
 
+import bench.workloads.BootService;
 import bench.workloads.Workload;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
@@ -16,17 +14,34 @@ import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** Runs the benchmarks, and prints the tables. The arguments are the number of rounds and the parts to run. */
 public final class Main {
+    static final List<Profiler> OURS = List.of(Profiler.PATCHED, Profiler.AGENT);
+    static final List<Profiler> PEERS = List.of(Profiler.EXACT, Profiler.JFR, Profiler.ASYNC);
+
     private static final List<String> PARTS = Stream.of(
                     Workload.PROGRAMS,
                     Workload.STORMS,
-                    Jvm.OPENJ9 ? List.<String>of() : List.of("uncontended", "start-up", "report"))
+                    Jvm.OPENJ9
+                            ? List.<String>of()
+                            : List.of("controls", "peers", "uncontended", "start-up", "report", "crowds"))
             .flatMap(List::stream)
             .toList();
-    private static final String FAMILIES = System.getProperty("families", "").toUpperCase(Locale.ROOT);
-    private static final int STARTS_PER_ROUND = 40;
-    private static final int FORKS_PER_ROUND = 4;
+    private static final String RECORDING = "file=recording.evt";
 
-    private Main() {}
+    /** Runs one of several things that take turns. */
+    private interface Contestant<T> {
+        void run(T which) throws Exception;
+    }
+
+    /** What the start-up of an empty program runs. */
+    public static final class Empty {
+        private Empty() {}
+
+        public static void main(String[] args) {}
+    }
+
+    private final Results results = new Results();
+
+    private Main() throws Exception {}
 
     public static void main(String[] args) throws Exception {
         List<String> parts = args.length > 1 ? List.of(args).subList(1, args.length) : PARTS;
@@ -34,100 +49,78 @@ public final class Main {
             System.err.println("bench: the parts are " + String.join(", ", PARTS));
             System.exit(2);
         }
-        Results results = new Results();
+        Main main = new Main();
         for (int round = 1, rounds = Integer.parseInt(args[0]); round <= rounds; round++) {
             for (String part : parts) {
                 System.err.println("==> Round " + round + " of " + rounds + ": " + part);
-                switch (part) {
-                    case "uncontended" -> {
-                        for (int fork = 0; fork < FORKS_PER_ROUND; fork++) {
-                            uncontended(results);
-                        }
-                    }
-                    case "start-up" -> startUp(results);
-                    case "report" -> {
-                        if (round == 1) {
-                            Analyser.measure(results);
-                        }
-                    }
-                    default -> workload(part, results);
-                }
+                main.run(part);
             }
         }
-        new Tables(results).print();
+        new Tables(main.results).print();
     }
 
-    private static void workload(String name, Results results) throws Exception {
-        for (Profiler.Family family : shuffled(Profiler.Family.values())) {
-            boolean isChosen = FAMILIES.isEmpty() || List.of(FAMILIES.split(",")).contains(family.name());
-            if (!isChosen || Jvm.OPENJ9 && family.jvm == Jvm.OFF) {
-                continue;
+    private void run(String part) throws Exception {
+        switch (part) {
+            case "controls" -> inTurns(1, Workload.PROGRAMS, name -> trial(name, Profiler.OFF));
+            case "peers" -> inTurns(1, Workload.STORMS, name -> storm("peers " + name, name, PEERS, 5));
+            case "uncontended" -> inTurns(12, List.of(Jvm.values()), this::uncontended);
+            case "start-up" -> {
+                inTurns(40, List.of(Jvm.values()), jvm -> startUp("empty", jvm, Empty.class));
+                inTurns(7, List.of(Jvm.values()), jvm -> startUp("service", jvm, BootService.class));
             }
-            for (String line : family.jvm.run(Trial.class, name, family.name()).lines().toList()) {
-                if (line.startsWith(Results.MARK)) {
-                    String[] fields = line.substring(Results.MARK.length()).split("\t");
-                    results.add(name, fields[0], Double.parseDouble(fields[1]));
-                }
-            }
-            if (family == Profiler.Family.EVTRACE) {
-                noteTrace(name, results);
-            }
+            case "report" -> new Analyser(results).measureSpeed();
+            case "crowds" -> new Analyser(results).measureCrowds();
+            case String name when Workload.STORMS.contains(name) -> storm(name, name, OURS, 15);
+            default -> inTurns(1, OURS, profiler -> trial(part, profiler));
         }
     }
 
-    private static void noteTrace(String name, Results results) throws Exception {
-        String trace = name + ".evt";
-        String report = Analyser.evtrace("report", trace, "--by", "kind", "--format", "json");
-        results.add(name, "waits", Analyser.figure(report, "\"count\":(\\d+)"));
-        results.add(name, "seconds", Analyser.figure(report, "\"duration_ns\":(\\d+)") / 1e9);
-        results.add(name, "size", Files.size(Path.of(trace)));
-        String owners = Analyser.evtrace("report", trace, "--by", "owner-stack", "--format", "json");
-        double unknown = Analyser.figure(owners, "\\[\"\\[unknown]\"],\"blocked_ns\":(\\d+)");
-        results.add(name, "unknown", unknown / Analyser.figure(owners, "\"total_ns\":(\\d+)"));
-        Files.writeString(Path.of(name + "-report.txt"), Analyser.evtrace("report", trace));
+    private void trial(String name, Profiler profiler) throws Exception {
+        results.addAll(name + " " + profiler, profiler.jvm.runArmed(Trial.class, name, profiler));
+    }
+
+    private void storm(String subject, String name, List<Profiler> profilers, int times) throws Exception {
+        List<Profiler> all = Stream.concat(profilers.stream(), Stream.of(Profiler.OFF, Profiler.STOCK)).toList();
+        inTurns(times, all, each ->
+                results.addAll(subject + " " + each, each.jvm.runArmed(Burst.class, name, each, 800, "burst.out")));
     }
 
     /** The best of many short iterations. The machine only ever slows one down, and by more than a hook does. */
-    private static void uncontended(Results results) throws Exception {
-        for (Jvm jvm : shuffled(Jvm.values())) {
-            Runner runner = new Runner(new OptionsBuilder()
-                    .include(Uncontended.class.getName())
-                    .jvm(jvm.java())
-                    .jvmArgs(jvm.flags.toArray(String[]::new))
-                    .forks(1)
-                    .warmupIterations(2)
-                    .warmupTime(TimeValue.milliseconds(250))
-                    .measurementIterations(60)
-                    .measurementTime(TimeValue.milliseconds(5))
-                    .verbosity(VerboseMode.SILENT)
-                    .shouldFailOnError(true)
-                    .build());
-            for (RunResult run : runner.run()) {
-                results.add(
-                        "uncontended " + run.getPrimaryResult().getLabel(),
-                        jvm.name(),
-                        run.getPrimaryResult().getStatistics().getMax());
-            }
+    private void uncontended(Jvm jvm) throws Exception {
+        Runner runner = new Runner(new OptionsBuilder()
+                .include(Uncontended.class.getName())
+                .jvm(jvm.java())
+                .jvmArgs(jvm.flags(RECORDING).toArray(String[]::new))
+                .jvmArgsAppend("--sun-misc-unsafe-memory-access=allow")
+                .forks(1)
+                .warmupIterations(2)
+                .warmupTime(TimeValue.milliseconds(200))
+                .measurementIterations(60)
+                .measurementTime(TimeValue.milliseconds(5))
+                .verbosity(VerboseMode.SILENT)
+                .shouldFailOnError(true)
+                .build());
+        for (RunResult run : runner.run()) {
+            String subject = "uncontended " + run.getPrimaryResult().getLabel() + " " + jvm;
+            results.add(subject, "throughput", run.getPrimaryResult().getStatistics().getMax());
         }
     }
 
-    /** In starts per second, so that more is better here too. */
-    private static void startUp(Results results) throws Exception {
-        for (int i = 0; i < STARTS_PER_ROUND; i++) {
-            for (Jvm jvm : shuffled(Jvm.values())) {
-                List<String> command = Stream.of(List.of(jvm.java()), jvm.flags, List.of("-version"))
-                        .flatMap(List::stream)
-                        .toList();
-                long start = System.nanoTime();
-                Jvm.output(command);
-                results.add("start-up", jvm.name(), 1e9 / (System.nanoTime() - start));
-            }
-        }
+    /** Until the JVM has ended. */
+    private void startUp(String subject, Jvm jvm, Class<?> main) throws Exception {
+        long start = System.nanoTime();
+        jvm.run(jvm.flags(RECORDING), main);
+        results.add(subject + " " + jvm, "seconds", (System.nanoTime() - start) / 1e9);
     }
 
-    private static <T> List<T> shuffled(T[] values) {
-        List<T> list = new ArrayList<>(List.of(values));
-        Collections.shuffle(list);
-        return list;
+    /** Runs each so many times, in a new random order each time. */
+    private static <T> void inTurns(int times, List<T> all, Contestant<T> contestant) throws Exception {
+        List<T> order = new ArrayList<>(all);
+        for (int time = 0; time < times; time++) {
+            Collections.shuffle(order);
+            for (T each : order) {
+                contestant.run(each);
+            }
+        }
     }
 }

@@ -3,150 +3,167 @@ package bench;
 import static bench.workloads.Workload.PROGRAMS;
 import static bench.workloads.Workload.STORMS;
 
+import bench.Trial.Turn;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Prints the results as Markdown. */
+/** Prints the results as Markdown. A target is met only if the whole interval meets it. */
 record Tables(Results results) {
-    private static final List<Profiler> LOCKS =
-            Stream.of(Profiler.values()).filter(Profiler::isAboutLocks).toList();
+    private static final List<String> SPEEDS = List.of("throughput", "thrift");
 
     void print() {
-        if (Jvm.OPENJ9) {
-            openJ9();
-            return;
+        heading("Measure", "Target", "Patched JDK", "Agent");
+        for (String name : PROGRAMS) {
+            speeds(name, List.of(0.98, 0.96), (profiler, speed) -> program(name, profiler, speed));
         }
-        locks();
-        costs();
-        sources();
-        states();
-        analyser();
-    }
-
-    private void openJ9() {
-        System.out.println("\nThroughput while recording locks, over that of the same JVM before and after:\n");
-        List<Profiler> ours = LOCKS.stream().filter(profiler -> profiler.family.isOurs()).toList();
-        heading("Workload", "Armed, per second", ours.stream().map(profiler -> profiler.title), "Waits/s", "`[unknown]`");
-        for (String name : Stream.concat(PROGRAMS.stream(), STORMS.stream()).toList()) {
-            row(
-                    name,
-                    whole(results.estimate(name, "idle EVTRACE").value()),
-                    ours.stream().map(profiler -> ratio(name, profiler)),
-                    whole(results.mean(name, "waits") / results.mean(name, "seconds")),
-                    format("%.2f%%", 100 * results.mean(name, "unknown")));
+        speeds("**Mean of the programs**", List.of(0.99, 0.985), (profiler, speed) -> mean(name -> program(name, profiler, speed)));
+        for (String name : STORMS) {
+            speeds(name, List.of(0.97, 0.97), (profiler, speed) -> storm(name, profiler, speed));
+        }
+        if (!Jvm.OPENJ9) {
+            controls();
+            shares();
+            uncontended();
+            startUp();
+            analyser();
+            peers();
         }
     }
 
-    private void locks() {
-        System.out.println("\nThroughput while recording locks, over that of the same JVM before and after:\n");
-        heading("Workload", "Flag off, per second", LOCKS.stream().map(profiler -> profiler.title));
-        for (List<String> group : List.of(PROGRAMS, STORMS)) {
-            for (String name : group) {
-                row(name, whole(flagOff(name).value()), LOCKS.stream().map(profiler -> ratio(name, profiler)));
-            }
-            row("**Mean**", "", LOCKS.stream().map(profiler -> mean(group, name -> ratio(name, profiler))));
+    /** A ratio of one of {@link #SPEEDS}. */
+    private interface Ratio {
+        Estimate of(Profiler profiler, String speed);
+    }
+
+    /** The targets are those of {@link Main#OURS}. */
+    private static void speeds(String title, List<Double> targets, Ratio ratio) {
+        Function<Profiler, String> cell = profiler -> {
+            List<Estimate> both = SPEEDS.stream().map(speed -> ratio.of(profiler, speed).atMostOne()).toList();
+            return atLeast(both.getFirst(), targets.get(Main.OURS.indexOf(profiler))) + number(" (%.2f)", both.getLast().value());
+        };
+        List<String> spelled = targets.stream().distinct().map(Object::toString).toList();
+        row(title, "≥ " + String.join("; ", spelled), Main.OURS.stream().map(cell));
+    }
+
+    /** Recording over armed, times what is left of the CPU while armed. A gain in the first hides no loss in the second. */
+    private Estimate program(String name, Profiler profiler, String speed) {
+        Estimate recording = results.estimate(name + " " + profiler, speed + " " + Turn.RECORDING).atMostOne();
+        return Jvm.OPENJ9 ? recording : recording.times(rest(name, profiler, "armed"));
+    }
+
+    private Estimate rest(String name, Profiler profiler, String state) {
+        String subject = name + " " + profiler;
+        return Estimate.rest(results.sum(subject, "tracer " + state), results.sum(subject, "samples " + state));
+    }
+
+    private Estimate storm(String subject, Profiler profiler, String speed) {
+        return results.ratio(subject + " " + profiler, subject + " " + profiler.none(), speed);
+    }
+
+    private void controls() {
+        for (Turn turn : List.of(Turn.NO_COST, Turn.ONE_PERCENT)) {
+            List<Estimate> means = SPEEDS.stream()
+                    .map(speed -> mean(name -> results.estimate(name + " " + Profiler.OFF, speed + " " + turn)))
+                    .toList();
+            String cell = means.getFirst() + number(" (%.2f)", means.getLast().value());
+            row(turn == Turn.NO_COST ? "Control, no cost" : "Control, 1% wasted", turn == Turn.NO_COST ? "1" : "0.99", cell, "");
         }
     }
 
-    private void costs() {
-        System.out.println("\nWhat evtrace's defaults take, and then KiB of file per second:\n");
-        List<Profiler> files = List.of(Profiler.DEFAULT, Profiler.EXACT, Profiler.JFR_ALL, Profiler.ASYNC_ALL);
-        Stream<String> titles = files.stream().map(profiler -> profiler.title);
-        heading("Workload", "CPU samples", "The agent's", "Waits/s", "Bytes/wait", "Memory, KiB", titles);
-        for (String name : Stream.concat(PROGRAMS.stream(), STORMS.stream()).toList()) {
-            double waits = results.mean(name, "waits");
-            row(
-                    name,
-                    cpu(List.of(name), Profiler.DEFAULT),
-                    cpu(List.of(name), Profiler.AGENT),
-                    whole(waits / results.mean(name, "seconds")),
-                    whole(results.mean(name, "size") / waits),
-                    whole(results.mean(name, "memory") / 1024),
-                    files.stream().map(profiler -> whole(results.mean(name, "bytes " + profiler) / 1024)));
+    private void shares() {
+        for (String state : Stream.concat(Stream.of("armed", "locks"), Trial.SOURCES.stream()).toList()) {
+            Function<Profiler, String> share =
+                    profiler -> number("%.1f%%", 100 * (1 - mean(name -> rest(name, profiler, state)).value()));
+            row("CPU samples, " + (state.equals("armed") ? state : "`" + state + "`"), "", Main.OURS.stream().map(share));
         }
     }
 
-    private void sources() {
-        System.out.println("\nThroughput with each other source alone:\n");
-        heading("Source", PROGRAMS.stream(), "Mean", "CPU samples");
-        for (Profiler profiler : Profiler.values()) {
-            if (!profiler.isAboutLocks()) {
-                Function<String, Estimate> ratio = name -> ratio(name, profiler);
-                row(profiler.title, PROGRAMS.stream().map(ratio), mean(PROGRAMS, ratio), cpu(PROGRAMS, profiler));
-            }
-        }
+    private void uncontended() {
+        Function<Jvm, Estimate> lock = jvm -> over("uncontended lock", jvm, "throughput").atMostOne();
+        row("Uncontended `ReentrantLock`", "≥ 0.97; 0.93", atLeast(lock.apply(Jvm.PATCHED), 0.97), atLeast(lock.apply(Jvm.AGENT), 0.93));
+        row("Uncontended monitor", "", Main.OURS.stream().map(it -> over("uncontended monitor", it.jvm, "throughput").atMostOne()));
     }
 
-    private void states() {
-        System.out.println("\nSpeed from one JVM to another:\n");
-        Stream<String> overOff = Stream.of("Armed, over flag off", "Recording, over flag off");
-        heading("Workload", "Flag off, over a stock JDK", overOff, "Armed agent, over a stock JDK");
-        Function<String, Estimate> stock = name -> results.estimate(name, "idle STOCK");
-        Function<String, Estimate> off = name -> flagOff(name).over(stock.apply(name));
-        Function<String, Estimate> armed =
-                name -> results.estimate(name, "idle EVTRACE").over(flagOff(name));
-        Function<String, Estimate> agent =
-                name -> results.estimate(name, "idle AGENT").over(stock.apply(name));
-        row("real programs, mean", mean(PROGRAMS, off), mean(PROGRAMS, armed), "", mean(PROGRAMS, agent));
-        row("storms, mean", mean(STORMS, off), mean(STORMS, armed), "", mean(STORMS, agent));
-        for (String name : List.of("uncontended monitor", "uncontended lock", "uncontended readLock", "start-up")) {
-            Function<Jvm, Estimate> speed = jvm -> results.estimate(name, jvm.name());
-            Estimate flagOff = speed.apply(Jvm.OFF);
-            Estimate unpatched = speed.apply(Jvm.STOCK);
-            Stream<Estimate> flagOn = Stream.of(Jvm.ARMED, Jvm.RECORDING).map(speed);
-            row(name, flagOff.over(unpatched), flagOn.map(on -> on.over(flagOff)), speed.apply(Jvm.AGENT).over(unpatched));
+    private void startUp() {
+        for (String subject : List.of("empty", "service")) {
+            double most = subject.equals("empty") ? 1.3 : 1.03;
+            Function<Profiler, String> cell = profiler -> {
+                Estimate ratio = over(subject, profiler.jvm, "seconds");
+                double more = value(subject + " " + profiler.jvm, "seconds") - value(subject + " " + profiler.jvm.plain(), "seconds");
+                return judged(number("%.2f×", ratio.value()) + number(" ±%.2f", ratio.margin()), ratio.value() + ratio.margin() <= most)
+                        + number(" (%+.0f ms)", 1000 * more);
+            };
+            row(subject.equals("empty") ? "An empty program's run" : "A Spring Boot service's run", "≤ " + most + "×", Main.OURS.stream().map(cell));
         }
     }
 
     private void analyser() {
-        System.out.println("\n`evtrace report` on storm-lock-fair, and its growth from a trace a tenth as long:\n");
-        Stream<String> speeds = Stream.of("Million/s, one core", "Million/s, all cores");
-        heading("Report", "Million records", speeds, "MiB", "Records grow", "Time grows", "Memory grows");
-        for (String format : Analyser.FORMATS) {
-            Function<String, Double> mean = measure -> results.mean("report " + format, measure);
-            double records = mean.apply("long records") / 1e6;
-            Stream<Double> figures = Stream.of(
-                    records,
-                    records / mean.apply("long seconds"),
-                    records / mean.apply("parallel seconds"),
-                    mean.apply("long kibibytes") / 1024);
-            Stream<Double> growth = Stream.of("records", "seconds", "kibibytes")
-                    .map(what -> mean.apply("long " + what) / mean.apply("short " + what));
-            row(format, figures.map(figure -> format("%.1f", figure)), growth.map(factor -> format("%.1f×", factor)));
+        double speed = Analyser.FORMATS.stream()
+                .map(format -> results.estimate(format + " 20s", "millions"))
+                .mapToDouble(estimate -> estimate.value() - estimate.margin())
+                .min()
+                .orElseThrow();
+        row("`report`, million records a second", "≥ 15", judged(number("%.1f", speed), speed >= 15), "");
+        growth("`report` of ten times the trace", List.of("table"), " 2s", " 20s", 11, 1.5);
+        for (String view : Analyser.VIEWS) {
+            double seconds = value(view + " 10000", "seconds");
+            double megabytes = value(view + " 10000", "megabytes");
+            String cell = judged(number("%.1f s", seconds) + number(", %.0f MB", megabytes), seconds <= 5 && megabytes <= 500);
+            row("`" + view.split(" -o")[0] + "` of 10,000 waiters", "≤ 5 s, 500 MB", cell, "");
+        }
+        growth("Ten times the waiters, worst command", Analyser.COMMANDS, " 1000", " 10000", 2, 2);
+        double dropped = results.values("million", "dropped").stream().mapToDouble(it -> it).max().orElse(Double.NaN);
+        row("Events dropped, a million waiters", "0", judged(number("%.0f", dropped), dropped == 0), "");
+    }
+
+    private void growth(String title, List<String> commands, String small, String large, double mostTime, double mostMemory) {
+        Function<String, Double> worst = measure -> commands.stream()
+                .mapToDouble(command -> value(command + large, measure) / value(command + small, measure))
+                .max()
+                .orElseThrow();
+        double time = worst.apply("seconds");
+        double memory = worst.apply("megabytes");
+        String cell = judged(number("%.1f× time", time) + number(", %.1f× memory", memory), time <= mostTime && memory <= mostMemory);
+        row(title, number("≤ %.0f×", mostTime) + number(", %.1f×", mostMemory), cell, "");
+    }
+
+    private void peers() {
+        heading("Tool", STORMS.stream());
+        for (Profiler profiler : Stream.concat(Main.OURS.stream(), Main.PEERS.stream()).toList()) {
+            String prefix = Main.PEERS.contains(profiler) ? "peers " : "";
+            row(profiler.title, STORMS.stream().map(name -> storm(prefix + name, profiler, "throughput").atMostOne()));
         }
     }
 
-    /** The peers' JVMs have the flag off, and are first measured before a peer is loaded. */
-    private Estimate flagOff(String name) {
-        return results.estimate(name, "idle JFR", "idle ASYNC");
+    private Estimate over(String subject, Jvm jvm, String measure) {
+        return results.ratio(subject + " " + jvm, subject + " " + jvm.plain(), measure);
     }
 
-    private Estimate ratio(String name, Profiler profiler) {
-        return results.estimate(name, "ratio " + profiler);
+    private double value(String subject, String measure) {
+        return results.estimate(subject, measure).value();
     }
 
-    private String cpu(List<String> names, Profiler profiler) {
-        double sum = names.stream()
-                .mapToDouble(name -> results.mean(name, "cpu " + profiler))
-                .sum();
-        return format("%.1f%%", 100 * sum / names.size());
+    private static Estimate mean(Function<String, Estimate> ofProgram) {
+        return Estimate.mean(PROGRAMS.stream().map(ofProgram).toList());
     }
 
-    private static Estimate mean(List<String> names, Function<String, Estimate> estimate) {
-        return Estimate.mean(names.stream().map(estimate).toList());
+    private static String atLeast(Estimate estimate, double least) {
+        return judged(estimate.toString(), estimate.value() - estimate.margin() >= least);
     }
 
-    private static String whole(double value) {
-        return format("%,.0f", value);
+    /** A miss is bold. */
+    private static String judged(String figure, boolean isMet) {
+        return isMet || figure.isEmpty() ? figure : "**" + figure + "**";
     }
 
-    private static String format(String pattern, double value) {
+    private static String number(String pattern, double value) {
         return Double.isFinite(value) ? String.format(Locale.ROOT, pattern, value) : "";
     }
 
     private static void heading(Object... titles) {
+        System.out.println();
         int columns = row(titles);
         System.out.println("|---" + "|--:".repeat(columns - 1) + "|");
     }

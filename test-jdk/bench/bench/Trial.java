@@ -3,182 +3,124 @@ package bench;
 import bench.workloads.Workload;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
-import sun.evtracing.EventTracing;
+import java.util.Map;
 
 /**
- * One JVM with one workload, in which one family of profilers takes turns with no profiler at all.
- * Two JVMs differ by more than a profiler costs, so each is compared with the turns around it.
- * It prints a measure and a number on each line.
+ * One JVM with one real program, in which a profiler takes turns with no profiler at all. Two JVMs differ by more than a
+ * profiler costs. If the profiler is none, the turns are controls. The arguments are the program and the profiler.
  */
 public final class Trial {
-    /** With the time to settle, this spans one write of evtrace's file and one of JFR's. */
+    /** The other sources, whose share of the CPU is taken. */
+    static final List<String> SOURCES = List.of("alloc", "methods", "compiler", "vm-locks");
+
+    /** evtrace watches a very hot lock in full for about this long, and meets most stacks. */
+    private static final long SETTLE_MILLIS = 400;
+
+    /** The period with which evtrace writes its file. */
     private static final long MEASURE_MILLIS = 800;
 
-    /** The JIT counts as quiet in a second in which it compiles for less than this. */
-    private static final long QUIET_JIT_MILLIS = 100;
+    /** Five intervals of this width give a mean of ±0.005. */
+    private static final double MARGIN = 0.011;
 
-    private static final Pattern TRACER_FRAME = Pattern.compile("[eE]vtrace|EventTracing|LockHooks");
+    private static final int LEAST_BLOCKS = 15;
+    private static final int MOST_BLOCKS = 50;
 
-    /** A hook of the agent that only passes on one of the program's own calls. */
-    private static final Pattern STAND_IN =
-            Pattern.compile("Evtrace\\w+\\.\\w+;(?=[^;]*\\$\\w+\\.tryRelease\\b|java/lang/Object\\.wait)");
+    /** What happens in a turn. */
+    enum Turn {
+        BASE,
+        RECORDING,
+        NO_COST,
+        ONE_PERCENT
+    }
 
     private final String name;
-    private final boolean isStorm;
+    private final Profiler profiler;
     private final Load load;
-    private long emptyFileBytes;
 
-    private Trial(String name) throws Exception {
+    private Trial(String name, Profiler profiler) throws Exception {
         this.name = name;
-        isStorm = Workload.STORMS.contains(name);
+        this.profiler = profiler;
         load = new Load(Workload.named(name));
     }
 
-    public static void main(String[] args) throws Exception {
-        int status = 1;
-        try {
-            new Trial(args[0]).run(args[1]);
-            status = 0;
-        } catch (Exception e) {
-            e.printStackTrace();
-        } finally {
-            Runtime.getRuntime().halt(status);
-        }
+    public static void main(String[] args) {
+        Results.report(() -> new Trial(args[0], Profiler.valueOf(args[1])).run());
     }
 
-    /** The plan is a family, or else a number of seconds for which to record. */
-    private void run(String plan) throws Exception {
-        warmUp(25);
-        if (Character.isDigit(plan.charAt(0))) {
-            record(name + "-" + plan + "s.evt", 1000 * Long.parseLong(plan));
+    private void run() throws Exception {
+        warmUp();
+        if (profiler == profiler.none()) {
+            takeTurns(Turn.ONE_PERCENT, Turn.NO_COST);
             return;
         }
-        Profiler.Family family = Profiler.Family.valueOf(plan);
-        print("idle " + family, load.rate(2 * MEASURE_MILLIS));
-        List<Profiler> turns = new ArrayList<>(Stream.of(Profiler.values())
-                .filter(profiler -> profiler.family == family && (profiler.isAboutLocks() || !isStorm && !Jvm.OPENJ9))
-                .flatMap(profiler -> Collections.nCopies(turnsOf(profiler), profiler).stream())
-                .toList());
-        if (!turns.isEmpty()) {
-            prime(turns.getFirst());
-            Collections.shuffle(turns);
-            takeTurns(turns);
-        }
-        if (Jvm.OPENJ9 && family == Profiler.Family.EVTRACE) {
-            record(name + ".evt", 700 + 3 * MEASURE_MILLIS);
-        } else if (!Jvm.OPENJ9 && family.isOurs()) {
-            for (Profiler profiler : turns.stream()
-                    .distinct()
-                    .filter(turn -> turn != Profiler.EXACT)
-                    .toList()) {
-                print("cpu " + profiler, tracersShareOfCpu(profiler));
+        takeTurns(Turn.RECORDING);
+        if (!Jvm.OPENJ9) {
+            sample("armed", () -> {}, 2000);
+            sample("locks", profiler.start(file("evt")), 2000);
+            for (String source : profiler == Profiler.PATCHED ? SOURCES : List.<String>of()) {
+                sample(source, Profiler.startEvtrace("events=" + source, file("out")), 800);
             }
         }
     }
 
-    private void record(String file, long millis) throws Exception {
-        Profiler.Stop stop = Profiler.DEFAULT.start(Path.of(file));
-        load.rate(millis);
-        stop.run();
-    }
-
-    /** A target of 1% needs far more turns than a comparison with a peer. */
-    private int turnsOf(Profiler profiler) {
-        if (profiler == Profiler.DEFAULT || profiler == Profiler.AGENT) {
-            return isStorm ? 10 : 24;
-        }
-        return profiler.family == Profiler.Family.EVTRACE && !profiler.isAboutLocks() ? 4 : 2;
-    }
-
-    /** Waits until the JIT is quiet, which takes long when it shares two cores with the workers. */
-    private void warmUp(int mostSeconds) throws InterruptedException {
+    /** Goes on until the JIT is quiet. It has the cores to itself in between, and sees both kinds of turn. */
+    private void warmUp() throws Exception {
         CompilationMXBean jit = ManagementFactory.getCompilationMXBean();
-        for (int second = 0; second < mostSeconds; second++) {
+        for (int cycle = 0, quiet = 0; cycle < 40 && quiet < 3; cycle++) {
             long before = jit.getTotalCompilationTime();
-            load.rate(1000);
-            if (jit.getTotalCompilationTime() - before < QUIET_JIT_MILLIS) {
-                return;
+            Profiler.Stop stop = profiler.start(file("out"));
+            load.speed(400, 0.01);
+            stop.run();
+            load.speed(100, 0);
+            for (long seen = before; seen != (seen = jit.getTotalCompilationTime()); ) {
+                load.pause(150);
             }
+            quiet = jit.getTotalCompilationTime() - before < 30 ? quiet + 1 : 0;
         }
     }
 
-    /** A first start loads classes and throws compiled code away. */
-    private void prime(Profiler profiler) throws Exception {
-        profiler.start(file(profiler)).run();
-        emptyFileBytes = Files.size(file(profiler));
-        Profiler.Stop stop = profiler.start(file(profiler));
-        warmUp(4);
-        if (profiler == Profiler.DEFAULT) {
-            // Now, since the buffers that another setting needs are never freed.
-            print("memory", EventTracing.statistics().get("memory_bytes"));
+    /** Each block has these turns and a base, in random order. There are blocks until the first turn's ratio is known. */
+    private void takeTurns(Turn... compared) throws Exception {
+        List<Turn> block = new ArrayList<>(List.of(compared));
+        block.add(Turn.BASE);
+        List<Double> ratios = new ArrayList<>();
+        while (ratios.size() < LEAST_BLOCKS || ratios.size() < MOST_BLOCKS && Estimate.of(ratios).margin() > MARGIN) {
+            Collections.shuffle(block);
+            Map<Turn, Load.Speed> speeds = new EnumMap<>(Turn.class);
+            for (Turn turn : block) {
+                speeds.put(turn, measure(turn));
+            }
+            Load.Speed base = speeds.get(Turn.BASE);
+            for (Turn turn : compared) {
+                Results.print("throughput " + turn, speeds.get(turn).throughput() / base.throughput());
+                Results.print("thrift " + turn, speeds.get(turn).thrift() / base.thrift());
+            }
+            ratios.add(speeds.get(compared[0]).throughput() / base.throughput());
         }
+    }
+
+    private Load.Speed measure(Turn turn) throws Exception {
+        Profiler.Stop stop = (turn == Turn.RECORDING ? profiler : profiler.none()).start(file("out"));
+        Thread.sleep(turn == Turn.RECORDING ? SETTLE_MILLIS : 50);
+        Load.Speed speed = load.speed(MEASURE_MILLIS, turn == Turn.ONE_PERCENT ? 0.01 : 0);
         stop.run();
-        load.rate(100);
+        return speed;
     }
 
-    /** Goes none, one, another, none, and so on. What to expect without a profiler is interpolated. */
-    private void takeTurns(List<Profiler> turns) throws Exception {
-        double before = load.rate(MEASURE_MILLIS);
-        for (int first = 0; first < turns.size(); first += 2) {
-            List<Profiler> pair = turns.subList(first, Math.min(first + 2, turns.size()));
-            double[] rates = new double[pair.size()];
-            for (int i = 0; i < rates.length; i++) {
-                rates[i] = measure(pair.get(i));
-            }
-            load.rate(100);
-            double after = load.rate(MEASURE_MILLIS);
-            for (int i = 0; i < rates.length; i++) {
-                print("ratio " + pair.get(i), rates[i] / (before + (after - before) * (i + 1) / (rates.length + 1)));
-            }
-            before = after;
-        }
-    }
-
-    private double measure(Profiler profiler) throws Exception {
-        Profiler.Stop stop = profiler.start(file(profiler));
-        // evtrace watches a very hot lock in full for its first half second.
-        long settle = isStorm ? 700 : 300;
-        load.rate(settle);
-        double rate = load.rate(MEASURE_MILLIS);
+    private void sample(String state, Profiler.Stop stop, long millis) throws Exception {
+        Thread.sleep(SETTLE_MILLIS);
+        CpuSamples samples = CpuSamples.take(millis, file(state + ".stacks"));
         stop.run();
-        print(
-                "bytes " + profiler,
-                Math.max(0, Files.size(file(profiler)) - emptyFileBytes) * 1000.0 / (settle + MEASURE_MILLIS));
-        return rate;
+        Results.print("tracer " + state, samples.tracer());
+        Results.print("samples " + state, samples.all());
     }
 
-    /** The recording with the defaults is kept, for its size and its findings. */
-    private double tracersShareOfCpu(Profiler profiler) throws Exception {
-        boolean isDefault = profiler == Profiler.DEFAULT;
-        Path stacks = Path.of(name + "-cpu-" + profiler + ".txt");
-        Profiler.Stop tracing = profiler.start(isDefault ? Path.of(name + ".evt") : file(profiler));
-        load.rate(profiler.isAboutLocks() ? 700 : 100);
-        Profiler.Stop sampling = Profiler.startAsyncProfiler("collapsed,event=itimer,interval=1ms,cstack=fp", stacks);
-        load.rate((profiler.isAboutLocks() ? 3 : 1) * MEASURE_MILLIS);
-        sampling.run();
-        tracing.run();
-        double all = 0;
-        double tracer = 0;
-        for (String line : Files.readAllLines(stacks)) {
-            long samples = Long.parseLong(line.substring(line.lastIndexOf(' ') + 1));
-            all += samples;
-            tracer += TRACER_FRAME.matcher(STAND_IN.matcher(line).replaceAll("")).find() ? samples : 0;
-        }
-        return tracer / all;
-    }
-
-    private static Path file(Profiler profiler) {
-        return Path.of(profiler + ".out").toAbsolutePath();
-    }
-
-    private static void print(String measure, double value) {
-        System.out.println(Results.MARK + measure + "\t" + value);
+    private Path file(String ending) {
+        return Path.of(name + "-" + profiler + "." + ending).toAbsolutePath();
     }
 }

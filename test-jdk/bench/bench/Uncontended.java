@@ -2,7 +2,6 @@ package bench;
 
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.CompilerControl;
 import org.openjdk.jmh.annotations.Scope;
@@ -14,7 +13,6 @@ import org.openjdk.jmh.annotations.State;
 public class Uncontended {
     private final Object monitor = new Object();
     private final Lock lock = new ReentrantLock();
-    private final Lock readLock = new ReentrantReadWriteLock().readLock();
     private int count;
 
     public Uncontended() {}
@@ -28,21 +26,11 @@ public class Uncontended {
 
     @Benchmark
     public int lock() {
-        return countUnder(lock);
-    }
-
-    @Benchmark
-    public int readLock() {
-        return countUnder(readLock);
-    }
-
-    @CompilerControl(CompilerControl.Mode.INLINE)
-    private int countUnder(Lock held) {
-        held.lock();
+        lock.lock();
         try {
             return ++count;
         } finally {
-            held.unlock();
+            lock.unlock();
         }
     }
 }
