@@ -209,10 +209,10 @@ fn a_wait_that_is_still_open_has_its_true_stack_after_many_with_another() {
     }
     jvm.heap.idle.lock().unwrap().push((waiter.thread, Some(waiter.recorder)));
     let trace = jvm.stop();
-    let stacks = trace.events.iter().filter_map(|event| match event.body {
+    let latest = trace.events.iter().rev().find_map(|event| match event.body {
         Body::WaitBegin(begin) => Some(begin.stack),
         Body::Waiter(waiter) => Some(waiter.stack),
         _ => None,
     });
-    assert_eq!(stacks.last().map(|stack| trace.top(stack)), Some("m21"));
+    assert_eq!(latest.map(|stack| trace.top(stack)), Some("m21"));
 }
