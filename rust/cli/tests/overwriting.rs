@@ -86,7 +86,9 @@ fn a_dataset_neither_replaces_nor_removes_a_trace() {
 #[test]
 fn an_interrupted_export_leaves_nothing_behind() {
     let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_evtrace"));
+    // The tests themselves may run with a signal ignored.
+    let mut command = Command::new("env");
+    command.args(["--default-signal", env!("CARGO_BIN_EXE_evtrace")]);
     let command = command.args("export --format folded - -o out".split(' ')).current_dir(&folder);
     let mut export = command.stdin(Stdio::piped()).spawn().unwrap();
     // More than a pipe holds, so that the command has begun to read.
