@@ -9,6 +9,7 @@ import org.apache.lucene.document.StringField;
 import org.apache.lucene.document.TextField;
 import org.apache.lucene.index.IndexWriter;
 import org.apache.lucene.index.IndexWriterConfig;
+import org.apache.lucene.index.SerialMergeScheduler;
 import org.apache.lucene.index.Term;
 import org.apache.lucene.search.IndexSearcher;
 import org.apache.lucene.search.SearcherManager;
@@ -26,7 +27,10 @@ final class Search implements Workload {
     private final SearcherManager searchers;
 
     Search() throws IOException {
-        writer = new IndexWriter(new ByteBuffersDirectory(), new IndexWriterConfig(new StandardAnalyzer()));
+        // Merges in the background fall behind and catch up, which swings the throughput by a third.
+        IndexWriterConfig config = new IndexWriterConfig(new StandardAnalyzer());
+        config.setMergeScheduler(new SerialMergeScheduler()).setMaxFullFlushMergeWaitMillis(0);
+        writer = new IndexWriter(new ByteBuffersDirectory(), config);
         searchers = new SearcherManager(writer, null);
     }
 
@@ -40,7 +44,7 @@ final class Search implements Workload {
         for (long operation = 1; ; operation++) {
             replace(Integer.toString(ThreadLocalRandom.current().nextInt(DOCUMENTS)));
             if (operation % OPERATIONS_PER_REFRESH == 0) {
-                searchers.maybeRefresh();
+                searchers.maybeRefreshBlocking();
             }
             IndexSearcher searcher = searchers.acquire();
             try {
