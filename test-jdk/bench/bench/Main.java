@@ -82,7 +82,7 @@ public final class Main {
     private void storm(String subject, String name, List<Profiler> profilers, int times) throws Exception {
         List<Profiler> all = Stream.concat(profilers.stream(), Stream.of(Profiler.OFF, Profiler.STOCK)).toList();
         inTurns(times, all, each ->
-                results.addAll(subject + " " + each, each.jvm.runArmed(Burst.class, name, each, 800, "burst.out")));
+                results.addAll(subject + " " + each, each.jvm.runArmed(Burst.class, name, each, 800, each + ".out")));
     }
 
     /** The best of many short iterations. The machine only ever slows one down, and by more than a hook does. */
