@@ -5,7 +5,7 @@
  * @build Check Duel Json Threads Tool Trace
  * @run main/othervm -XX:+EnableEventTracing -XX:EventTracingConfiguration=start=manual StepsTest
  */
-// @runs-on agent,openj9
+// @runs-on agent
 
 import java.util.List;
 import java.util.Map;

@@ -41,12 +41,12 @@ public class AlwaysOnTest {
     /** Each round has one wait, on a new lock by a new thread. The ledger gets four dates that enclose its ends. */
     public static final class Service {
         private static volatile boolean stopping;
+        private static volatile boolean stopped;
 
         public static void main(String[] args) throws Exception {
-            Thread main = Thread.currentThread();
             Runtime.getRuntime().addShutdownHook(new Thread(() -> {
                 stopping = true;
-                Check.eventually(() -> !main.isAlive());
+                Check.eventually(() -> stopped);
             }));
             long calmFrom = Long.parseLong(args[0]);
             try (FileOutputStream ledger = new FileOutputStream(ProcessHandle.current().pid() + ".ledger")) {
@@ -57,6 +57,9 @@ public class AlwaysOnTest {
                     }
                 }
             }
+            stopped = true;
+            // If this returned, OpenJ9 might exit with its status, and not with the signal's.
+            Thread.currentThread().join();
         }
 
         private static String round(long millis) throws InterruptedException {

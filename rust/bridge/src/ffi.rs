@@ -81,6 +81,7 @@ mod bridge {
         Alloc,
         Compiler,
         Pools,
+        Steps,
     }
 
     /// Whether a request succeeded, and the length of the text that was written for the user.

@@ -172,6 +172,7 @@ impl Vm for Jvm {
                 Source::VmLocks => ffi::vm_refusal(ffi::Source::VmLocks),
                 Source::Alloc => ffi::vm_refusal(ffi::Source::Alloc),
                 Source::Compiler => ffi::vm_refusal(ffi::Source::Compiler),
+                Source::Steps => ffi::vm_refusal(ffi::Source::Steps),
                 _ => b"",
             };
             match String::from_utf8_lossy(reason) {

@@ -30,8 +30,11 @@ EventTracingThread* EventTracingThread::create(Thread* thread) {
 
 uint64_t EventTracingThread::id_of(Thread* thread) {
   const uint64_t first_vm_thread_id = uint64_t(1) << 62;
-  const uint64_t java_id = thread->is_Java_thread() ? JavaThread::cast(thread)->monitor_owner_id() : 0;
-  return java_id != 0 ? java_id : first_vm_thread_id + (thread->osthread() == nullptr ? 0 : thread->osthread()->thread_id());
+  // A new thread can wait for a mutex before it has been given an id, which comes before it is listed.
+  if (thread->is_Java_thread() && JavaThread::cast(thread)->on_thread_list()) {
+    return JavaThread::cast(thread)->monitor_owner_id();
+  }
+  return first_vm_thread_id + (thread->osthread() == nullptr ? 0 : thread->osthread()->thread_id());
 }
 
 void EventTracingThread::create_recorder(Thread* current) {

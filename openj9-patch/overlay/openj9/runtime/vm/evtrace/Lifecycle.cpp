@@ -35,6 +35,9 @@ vm_refusal(Source source)
 	if ((Source::Alloc == source) && (OMR_GC_ALLOCATION_TYPE_SEGREGATED == javaVM->gcAllocationType)) {
 		return bytesOf("this collector has no thread-local heaps; choose another -Xgcpolicy, or use the agent");
 	}
+	if (Source::Steps == source) {
+		return bytesOf("it does not see the holds of a monitor that has no waiters; use the patched HotSpot, or leave it out");
+	}
 	if (Source::Pools == source) {
 		return bytesOf("it weaves no hooks into a program's classes; use the agent, or leave it out");
 	}
