@@ -40,10 +40,14 @@ final class Attached {
         return program.finish().succeeded();
     }
 
-    /** The hooks have seen the holds of these methods, which samples could have found too. */
+    /**
+     * The hooks have seen the holds of these methods, which samples could have found too. Other holds may be sampled: the JVM's
+     * threads for references are in methods that were running when the agent came.
+     */
     static void checkWoven(String file, String... methods) throws Exception {
-        Trace.Report report = new Trace(file).by("owner-method");
-        List.of(methods).forEach(method -> Check.that(report.nanos(method) >= 50 * Threads.MILLIS, method + " in " + report));
-        Check.equal(0L, report.number("sampled_ns"));
+        for (String method : methods) {
+            Trace.Report report = new Trace(file).within(method, "owner-method");
+            Check.that(report.nanos(method) >= 50 * Threads.MILLIS && report.number("sampled_ns") == 0, method + " in " + report);
+        }
     }
 }

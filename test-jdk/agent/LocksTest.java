@@ -33,7 +33,8 @@ public class LocksTest {
             Check.between(blamed, rows.stream().mapToLong(Trace.Row::nanos).sum(), 290 * Threads.MILLIS, name + " in " + report);
         }
         Check.equal(0L, report.nanos("nested", "", "Duels.block") + report.nanos("nested", "", "Duels.method"));
-        Check.equal(0L, report.number("sampled_ns"));
+        // The JVM's threads for references began before the agent, so their own holds can only be sampled.
+        Check.equal(0L, new Trace("duels.evt").within("Duels.", "owner-method").number("sampled_ns"));
         // A collection follows each duel, and the monitor is still the same lock.
         Check.equal(1, new Trace("duels.evt").by("lock").rows("Duels#").size());
         return result.out();

@@ -74,8 +74,17 @@ public record Trace(Path file) {
         return report("locks", aspects);
     }
 
+    /** Only the blocked time with such a frame, on either side. */
+    public Report within(String frame, String aspects) throws Exception {
+        return json("--frame", frame, "--by", aspects, "--format", "json");
+    }
+
     public Report report(String event, String aspects) throws Exception {
-        Report report = new Report(Json.parse(text("--event", event, "--by", aspects, "--format", "json")));
+        return json("--event", event, "--by", aspects, "--format", "json");
+    }
+
+    private Report json(String... options) throws Exception {
+        Report report = new Report(Json.parse(text(options)));
         Check.equal(report.number("total_ns"), report.nanos());
         return report;
     }
