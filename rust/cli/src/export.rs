@@ -138,6 +138,7 @@ fn add_to_dataset(reader: &Reader, paths: &[PathBuf], host: &str, root: &Path) -
         return Err(Failure::Usage(format!("{} is no folder, as a Parquet dataset must be", root.display())));
     }
     state_size(&reader.traces(paths), |traces| size::of_dataset(traces, host));
+    output::remove_drafts_at_a_signal();
     // Each on its own, so that its rows do not depend on what it is exported with.
     for trace in reader.traces(paths).list()? {
         for outcome in

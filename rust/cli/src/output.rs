@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use evtrace_analysis::{Error, is_trace};
-use evtrace_export::draft_of;
+use evtrace_export::Draft;
 
 use crate::failure::Failure;
 
@@ -45,19 +45,19 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Erro
         // A device or a pipe cannot be replaced, and has nothing to lose.
         return fill(&File::options().write(true).open(path)?);
     }
-    let draft = draft_of(path)?;
-    let unfinished = draft.path().to_owned();
-    // This fails, as it should, if a signal is to be ignored, as under `nohup`.
-    let _ = ctrlc::try_set_handler(move || {
-        let _ = fs::remove_file(&unfinished);
-        std::process::exit(130)
-    });
+    remove_drafts_at_a_signal();
+    let (file, draft) = Draft::beside(path)?;
     if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
+        file.set_permissions(existing.permissions())?;
     }
-    fill(draft.as_file())?;
-    draft.as_file().sync_all()?;
-    Ok(draft.into_temp_path().persist(path).map_err(io::Error::from)?)
+    fill(&file)?;
+    file.sync_all()?;
+    Ok(draft.publish(path)?)
+}
+
+pub fn remove_drafts_at_a_signal() {
+    // This fails, as it should, if a signal is to be ignored, as under `nohup`.
+    let _ = ctrlc::try_set_handler(|| Draft::remove_all_and_exit(130));
 }
 
 /// Makes a failure to write say where.

@@ -85,17 +85,26 @@ fn a_dataset_neither_replaces_nor_removes_a_trace() {
 
 #[test]
 fn an_interrupted_export_leaves_nothing_behind() {
+    interrupt("folded");
+    interrupt("parquet");
+}
+
+fn count_files(path: &Path) -> usize {
+    fs::read_dir(path).map_or(1, |entries| entries.map(|entry| count_files(&entry.unwrap().path())).sum())
+}
+
+fn interrupt(format: &str) {
     let folder = tempfile::tempdir().unwrap();
     // The tests themselves may run with a signal ignored.
     let mut command = Command::new("env");
     command.args(["--default-signal", env!("CARGO_BIN_EXE_evtrace")]);
-    let command = command.args("export --format folded - -o out".split(' ')).current_dir(&folder);
+    let command = command.args(["export", "--format", format, "-", "-o", "out"]).current_dir(&folder);
     let mut export = command.stdin(Stdio::piped()).spawn().unwrap();
     // More than a pipe holds, so that the command has begun to read.
     let traces = chain().bytes().repeat((1 << 20) / chain().bytes().len());
     export.stdin.as_mut().unwrap().write_all(&traces).unwrap();
-    let (_still_open, files) = (export.stdin.take(), || fs::read_dir(&folder).unwrap().count());
-    assert_eq!(files(), 1);
+    let (_still_open, files) = (export.stdin.take(), || count_files(folder.path()));
+    assert!(files() > 0, "{format}");
     assert!(Command::new("kill").arg(export.id().to_string()).status().unwrap().success());
-    assert_eq!((export.wait().unwrap().code(), files()), (Some(130), 0));
+    assert_eq!((export.wait().unwrap().code(), files()), (Some(130), 0), "{format}");
 }

@@ -11,6 +11,7 @@
 #![forbid(unsafe_code)]
 
 pub mod dataset;
+mod draft;
 pub mod folded;
 pub mod jfr;
 pub mod jsonl;
@@ -23,20 +24,9 @@ mod rows;
 pub mod size;
 mod stream;
 
-use std::fs::File;
-use std::io;
-use std::path::Path;
-
+pub use draft::Draft;
 use evtrace_format::Nanos;
 pub use stream::Input;
-use tempfile::NamedTempFile;
-
-/// A hidden file beside `path`, which is removed unless it is renamed.
-pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made here, since those of the crate are for their owner's eyes only.
-    tempfile::Builder::new().prefix(".evtrace-").suffix(".tmp").make_in(folder, |draft| File::create_new(draft))
-}
 
 /// A time on a trace's clock, in nanoseconds since 1970.
 fn since_1970(time: Nanos, wall_offset: i64) -> i64 {

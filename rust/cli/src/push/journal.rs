@@ -7,7 +7,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use evtrace_export::draft_of;
+use evtrace_export::Draft;
 
 const HEADING: &str = "# What evtrace push has sent\n";
 
@@ -67,13 +67,13 @@ impl Journal {
     }
 
     fn rewrite(&self) -> io::Result<()> {
-        let mut draft = draft_of(&self.path)?;
-        draft.write_all(self.keys.iter().fold(String::from(HEADING), |text, key| text + key + "\n").as_bytes())?;
-        draft.as_file().sync_all()?;
-        let folder = draft.path().parent().map(File::open).transpose()?;
-        draft.persist(&self.path)?;
+        let (mut file, draft) = Draft::beside(&self.path)?;
+        file.write_all(self.keys.iter().fold(String::from(HEADING), |text, key| text + key + "\n").as_bytes())?;
+        file.sync_all()?;
+        let folder = File::open(draft.folder())?;
+        draft.publish(&self.path)?;
         // The new name must outlast a crash, or the lines that are added to it would be lost.
-        folder.map_or(Ok(()), |folder| folder.sync_all())
+        folder.sync_all()
     }
 }
 

@@ -6,10 +6,9 @@ use std::{fmt, fs, io};
 use evtrace_analysis::{Source, is_trace};
 use evtrace_format::{ChunkInfo, Nanos};
 use evtrace_text::wall_time;
-use tempfile::{NamedTempFile, TempPath};
 
 use crate::rows::{Recording, Table};
-use crate::{draft_of, parquet, since_1970};
+use crate::{Draft, parquet, since_1970};
 
 /// The time that a recording's files cover, on its own clock. Each has it in its footer.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,9 +72,9 @@ impl Dataset<'_> {
         self.folder(table, info).join(Recording::name(info) + ".parquet")
     }
 
-    pub fn draft(self, table: Table, info: &ChunkInfo) -> io::Result<NamedTempFile> {
+    pub fn draft(self, table: Table, info: &ChunkInfo) -> io::Result<(fs::File, Draft)> {
         fs::create_dir_all(self.folder(table, info))?;
-        draft_of(&self.path(table, info))
+        Draft::beside(&self.path(table, info))
     }
 
     /// What the dataset has of a recording, in time order.
@@ -95,7 +94,7 @@ impl Dataset<'_> {
 
     /// Gives the drafts their names, and removes what is left of the `earlier` parts of their recording.
     /// `recordings` comes last in both, so an export that is killed can be repeated.
-    pub fn replace(self, info: &ChunkInfo, earlier: &[Exported], drafts: Vec<(Table, TempPath)>) -> io::Result<()> {
+    pub fn replace(self, info: &ChunkInfo, earlier: &[Exported], drafts: Vec<(Table, Draft)>) -> io::Result<()> {
         let new: Vec<_> = drafts.iter().map(|&(table, _)| self.path(table, info)).collect();
         let tables = || Source::ALL.map(Table::Of).into_iter().chain([Table::Recordings]);
         let files = |Exported { span, .. }: &Exported| {
@@ -106,7 +105,7 @@ impl Dataset<'_> {
         if let Some(trace) = new.iter().chain(&old).find(|file| is_trace(file)) {
             return Err(io::Error::other(format!("{} is in the way: it is a trace", trace.display())));
         }
-        drafts.into_iter().zip(new).try_for_each(|((_, draft), path)| draft.persist(path))?;
+        drafts.into_iter().zip(new).try_for_each(|((_, draft), path)| draft.publish(&path))?;
         old.iter().try_for_each(fs::remove_file)
     }
 }

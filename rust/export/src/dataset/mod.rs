@@ -11,8 +11,8 @@ use std::path::Path;
 use evtrace_analysis::{Coverage, Error, Source, Traces};
 use evtrace_format::{ChunkInfo, Nanos};
 use layout::{Dataset, Exported, Span};
-use tempfile::TempPath;
 
+use crate::Draft;
 use crate::parquet::ParquetFile;
 use crate::rows::{self, Cell, Recording, Sink, Table};
 
@@ -53,22 +53,22 @@ struct Drafts<'a> {
     filters: &'a str,
     /// Of the recording being read.
     info: ChunkInfo,
-    open: Vec<(Table, ParquetFile, TempPath)>,
-    done: Vec<(Recording, Vec<(Table, TempPath)>)>,
+    open: Vec<(Table, ParquetFile, Draft)>,
+    done: Vec<(Recording, Vec<(Table, Draft)>)>,
 }
 
 impl Drafts<'_> {
     fn file(&mut self, table: Table) -> io::Result<&mut ParquetFile> {
         let index = self.open.iter().position(|open| open.0 == table).unwrap_or(self.open.len());
         if index == self.open.len() {
-            let (file, path) = self.dataset.draft(table, &self.info)?.into_parts();
+            let (file, path) = self.dataset.draft(table, &self.info)?;
             self.open.push((table, ParquetFile::new(file, table)?, path));
         }
         Ok(&mut self.open[index].1)
     }
 
-    fn close(&mut self, recording: &Recording) -> io::Result<Vec<(Table, TempPath)>> {
-        let close = |(table, file, path): (Table, ParquetFile, TempPath)| {
+    fn close(&mut self, recording: &Recording) -> io::Result<Vec<(Table, Draft)>> {
+        let close = |(table, file, path): (Table, ParquetFile, Draft)| {
             file.finish(Span::KEY, Span::of(recording).to_string()).map(|()| (table, path))
         };
         self.open.drain(..).map(close).collect()
@@ -78,7 +78,7 @@ impl Drafts<'_> {
     fn publish(
         &mut self,
         recording: &Recording,
-        mut files: Vec<(Table, TempPath)>,
+        mut files: Vec<(Table, Draft)>,
         coverage: &Coverage,
     ) -> io::Result<Outcome> {
         let (info, span) = (&recording.info, Span::of(recording));
