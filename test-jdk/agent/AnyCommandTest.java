@@ -14,6 +14,7 @@ public class AnyCommandTest {
         untraceable();
         Files.writeString(Path.of("notes"), "mine");
         Attaching.checkRefused(record("notes", "echo ran").finish(), "need a folder");
+        Attaching.checkRefused(record("a \"b\"", "echo ran").finish(), "JVMs differ on what a \" means");
         Check.equal("mine", Files.readString(Path.of("notes")));
     }
 

@@ -64,7 +64,7 @@ fn serve(common: &Path, semaphore: i32, patched: bool) -> Vec<String> {
     let (socket, mut commands, mut file) = (connect(key), Vec::new(), None);
     let mut obey = |command: &str| {
         commands.push(command.split(',').next().unwrap().to_owned());
-        file = command.split('"').nth(1).map(String::from).or(file.take());
+        file = command.split_once(",file=").map(|(_, name)| name.trim_matches('\'').to_owned()).or(file.take());
         match (command.trim_end_matches(','), &file) {
             (_, None) => "Event tracing is armed, but not recording.".into(),
             ("status", Some(file)) => format!("Recording to {file} for 0.1 s.\n  events: 0"),

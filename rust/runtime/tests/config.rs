@@ -1,7 +1,7 @@
 //! Settings as people type them.
 
 use evtrace_runtime::Source;
-use evtrace_runtime::config::{Config, Destination, words_to_list};
+use evtrace_runtime::config::{Config, Destination, setting, words_to_list};
 
 fn parse(list: &str) -> Config {
     Config::default().with(list).unwrap()
@@ -36,6 +36,17 @@ fn quotes_keep_commas_and_outer_spaces() {
 }
 
 #[test]
+fn any_value_can_be_spelled_in_a_list_and_in_words() {
+    assert_eq!(parse("file='it''s, \"so\"'").file, "it's, \"so\"");
+    for value in ["plain", "it's", "'", "''", "\"a\"", " a", "a x=1", "a,b", "it's, \"so\" x=1", "',x-a='"] {
+        let item = setting("file", value);
+        assert_eq!(parse(&format!("{item},stackdepth=3")).file, value);
+        assert_eq!(parse(&words_to_list(&format!("{item} stackdepth=3"))).file, value);
+        assert_eq!(item.contains('"'), value.contains('"'));
+    }
+}
+
+#[test]
 fn errors_name_the_mistake_and_the_nearest_valid_word() {
     let cases = [
         ("stakdepth=3", "unknown key \"stakdepth\"; did you mean \"stackdepth\"?"),
@@ -57,6 +68,7 @@ fn errors_name_the_mistake_and_the_nearest_valid_word() {
         ("file=a/,maxage=7", "with its unit"),
         ("file=a/,period=1ms", "from 1s"),
         ("file=\"a", "must end with the quote"),
+        ("file='a''", "must end with the quote"),
         ("a\nb=1", "unknown key \"a\\nb\""),
     ];
     for (list, expected) in cases {

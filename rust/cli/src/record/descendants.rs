@@ -23,7 +23,7 @@ pub fn prepare(program: &OsStr, arguments: &[OsString], args: &RecordArgs) -> Re
     let folder = format!("{}/", name.trim_end_matches('/'));
     // The command may change its working folder.
     let absolute = std::path::absolute(&folder).map_err(|error| output::refusal(&name, error))?;
-    let file = absolute.to_str().and_then(output::plain_setting).ok_or_else(output::unquotable)?;
+    let file = output::setting(absolute.to_str().ok_or(Failure::Usage("the output's path must be UTF-8".into()))?);
     let settings = settings::checked([file, limits.into(), settings::of(args), "optional=yes".into()])?;
 
     let inherited = env::var_os(VARIABLE).unwrap_or_default();
@@ -33,21 +33,22 @@ pub fn prepare(program: &OsStr, arguments: &[OsString], args: &RecordArgs) -> Re
         )));
     }
     let library = agent::find(args.agent.as_deref()).map_err(Failure::Input)?;
+    let mut options = OsString::from(quoted(format!("-agentpath:{}={settings}", library.display()))?);
     output::make_folder(&name)?;
     tell(&format!("tracing each JVM with the agent {}", library.display()));
     output::announce(&name);
 
-    let mut options = OsString::from(quoted(&format!("-agentpath:{}={settings}", library.display())));
     options.extend([" ".as_ref(), inherited.as_os_str()].into_iter().filter(|_| !inherited.is_empty()));
     let mut command = Command::new(program);
     command.args(arguments).env(VARIABLE, options);
     Ok(command)
 }
 
-/// A JVM splits the variable at spaces. Quotes of either kind keep them, and there is no escape.
-fn quoted(option: &str) -> String {
-    match option.contains(|character: char| character.is_whitespace() || "\"'".contains(character)) {
-        true => format!("\"{}\"", option.replace('"', r#""'"'""#)),
-        false => option.into(),
+/// A JVM splits the variable at spaces. One pair of double quotes keeps them, and is all on which HotSpot and OpenJ9 agree.
+fn quoted(option: String) -> Result<String, Failure> {
+    if option.contains('"') {
+        return Err(Failure::Usage(format!("JVMs differ on what a \" means in {VARIABLE}; take it out of {option}")));
     }
+    let is_plain = !option.contains(|character: char| character.is_whitespace() || character == '\'');
+    Ok(if is_plain { option } else { format!("\"{option}\"") })
 }

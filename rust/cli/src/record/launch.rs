@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 
 use evtrace_format::files;
+use evtrace_runtime::config::Config;
 
 use super::{agent, output, settings};
 use crate::args::RecordArgs;
@@ -48,11 +49,11 @@ pub fn prepare(java: &OsStr, java_args: &[OsString], args: &RecordArgs) -> Resul
     // The JVM takes only the last configuration, so the command's own is merged into ours.
     let own = |arg: &OsString| arg.to_str()?.strip_prefix(CONFIGURATION).map(String::from);
     let mut settings: Vec<String> = java_args.iter().filter_map(own).collect();
-    let default_file = settings.iter().all(|list| !list.to_lowercase().contains("file"));
+    let default_file = !settings.iter().any(|list| Config::names_file(list));
     let file = args.output.as_deref().or(default_file.then_some(output::DEFAULT)).map(free_name).transpose()?;
     settings.push(settings::of(args));
     if let Some(file) = file.as_ref().filter(|_| args.output.is_some()) {
-        settings.push(output::setting(file).ok_or_else(output::unquotable)?);
+        settings.push(output::setting(file));
     }
     let settings = settings::checked(settings)?;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use evtrace_format::series;
-use evtrace_runtime::config::expand;
+use evtrace_runtime::config::{self, expand};
 
 use crate::failure::{Failure, tell};
 
@@ -40,20 +40,9 @@ pub fn announce(name: &str) {
     tell(&format!("recording to {name}; see the result with: evtrace report {name}"));
 }
 
-/// The setting for exactly this name. `None` if it has both kinds of quote.
-pub fn setting(name: &str) -> Option<String> {
-    let quote = ['"', '\''].into_iter().find(|&quote| !name.contains(quote))?;
-    Some(format!("file={quote}{}{quote}", name.replace('%', "%%")))
-}
-
-/// The same, but without quotes if the name needs none. They are awkward within an environment variable.
-pub fn plain_setting(name: &str) -> Option<String> {
-    let is_plain = name == name.trim() && !name.contains([',', '"', '\'']);
-    if is_plain { Some(format!("file={}", name.replace('%', "%%"))) } else { setting(name) }
-}
-
-pub fn unquotable() -> Failure {
-    Failure::Usage("the output's path must be UTF-8, and may not have both kinds of quote".into())
+/// The setting for exactly this name.
+pub fn setting(name: &str) -> String {
+    config::setting("file", &name.replace('%', "%%"))
 }
 
 /// How a refusal of this name begins.

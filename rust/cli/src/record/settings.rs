@@ -1,6 +1,6 @@
 //! The tracer's settings that options stand for.
 
-use evtrace_runtime::config::Config;
+use evtrace_runtime::config::{Config, setting};
 
 use crate::args::RecordArgs;
 use crate::failure::Failure;
@@ -16,11 +16,7 @@ pub fn of(args: &RecordArgs) -> String {
         ("maxage", &args.maxage),
         ("period", &args.period),
     ];
-    let labels = args.label.iter().map(|(key, value)| match value.contains([',', '"', '\'']) {
-        true if value.contains('"') => format!("{key}='{value}'"),
-        true => format!("{key}=\"{value}\""),
-        false => format!("{key}={value}"),
-    });
+    let labels = args.label.iter().map(|(key, value)| setting(key, value));
     joined(given.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value.as_ref()?))).chain(labels))
 }
 

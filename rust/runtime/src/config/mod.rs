@@ -15,7 +15,7 @@ use evtrace_format::{Nanos, limits, units};
 pub(crate) use labels::with_labels_of;
 pub use pools::NamedPool;
 pub use series::SeriesLimits;
-pub use syntax::{expand, words_to_list};
+pub use syntax::{expand, setting, words_to_list};
 
 use crate::Source;
 
@@ -128,7 +128,7 @@ impl Config {
         }
         for (key, value) in pairs {
             if labels::is_label(&key) {
-                labels::set(&mut config.labels, key, value.unwrap_or_default())?;
+                labels::set(&mut config.labels, key, &value.unwrap_or_default())?;
                 continue;
             }
             if !KEYS.contains(&key.as_str()) {
@@ -136,7 +136,7 @@ impl Config {
                 return Err(ConfigError(format!("unknown key {key:?}; did you mean {nearest:?}? The keys are {keys}")));
             }
             let value = value.ok_or_else(|| ConfigError(format!("{key} needs a value: write {key}=VALUE")))?;
-            config.set(&key, value).map_err(|why| ConfigError(format!("bad value {value:?} for {key}: {why}")))?;
+            config.set(&key, &value).map_err(|why| ConfigError(format!("bad value {value:?} for {key}: {why}")))?;
         }
         if names_file && config.consumer == Destination::Java {
             return Err(ConfigError("consumer=java writes no file: for both, write consumer=java+file".into()));
@@ -154,7 +154,7 @@ impl Config {
     }
 
     /// Whether a list that [`Config::with`] accepts has the key `file`.
-    pub(crate) fn names_file(list: &str) -> bool {
+    pub fn names_file(list: &str) -> bool {
         syntax::pairs(list).is_ok_and(|pairs| pairs.iter().any(|(key, _)| key == "file"))
     }
 

@@ -7,13 +7,14 @@ use crate::clock;
 pub(super) struct Setting<'a> {
     /// In lower case.
     pub key: String,
-    value: Option<&'a str>,
+    value: Option<String>,
     /// All of it, as it stands in the list.
     pub given: &'a str,
 }
 
-/// Splits `key=value,...` into lower-case keys and their values. A value may be in quotes.
-pub(super) fn pairs(list: &str) -> Result<Vec<(String, Option<&str>)>, ConfigError> {
+/// Splits `key=value,...` into lower-case keys and their values. A value may be in quotes, within which
+/// two of their kind stand for one.
+pub(super) fn pairs(list: &str) -> Result<Vec<(String, Option<String>)>, ConfigError> {
     Ok(settings(list)?.into_iter().map(|setting| (setting.key, setting.value)).collect())
 }
 
@@ -39,14 +40,27 @@ pub(super) fn settings(list: &str) -> Result<Vec<Setting<'_>>, ConfigError> {
 }
 
 /// The value at the start of `text`, and the rest from the comma that follows it.
-fn split_value<'a>(key: &str, text: &'a str) -> Result<(&'a str, &'a str), ConfigError> {
+fn split_value<'a>(key: &str, text: &'a str) -> Result<(String, &'a str), ConfigError> {
     let Some(quote) = text.chars().next().filter(|&first| is_quote(first)) else {
         let (value, rest) = text.split_at(text.find(',').unwrap_or(text.len()));
-        return Ok((value.trim_end(), rest));
+        return Ok((value.trim_end().into(), rest));
     };
-    match text[1..].split_once(quote).map(|(value, rest)| (value, rest.trim_start())) {
-        Some((value, rest)) if rest.is_empty() || rest.starts_with(',') => Ok((value, rest)),
+    let (mut parts, mut rest) = (Vec::new(), text);
+    while let Some((part, after)) = rest.strip_prefix(quote).and_then(|rest| rest.split_once(quote)) {
+        parts.push(part);
+        rest = after;
+    }
+    match rest.trim_start() {
+        rest if rest.is_empty() || rest.starts_with(',') => Ok((parts.join(&text[..1]), rest)),
         _ => Err(ConfigError(format!("the value of {key:?} must end with the quote ({quote}) that it starts with"))),
+    }
+}
+
+/// The item of a list that gives `key` exactly this value. It has a `"` only if the value has.
+pub fn setting(key: &str, value: &str) -> String {
+    match value.contains(|it: char| it == ',' || it.is_whitespace() || is_quote(it)) {
+        true => format!("{key}='{}'", value.replace('\'', "''")),
+        false => format!("{key}={value}"),
     }
 }
 
@@ -60,12 +74,13 @@ fn is_quote(character: char) -> bool {
 /// file name that has spaces.
 pub fn words_to_list(words: &str) -> String {
     let mut list = String::new();
-    let mut open_quote = None;
+    let (mut open_quote, mut just_closed) = (None, None);
     for (index, character) in words.char_indices() {
         let before = list.trim_end();
+        let is_doubled = just_closed.take() == Some(character);
         if open_quote == Some(character) {
-            open_quote = None;
-        } else if open_quote.is_none() && is_quote(character) && before.ends_with('=') {
+            just_closed = open_quote.take();
+        } else if is_doubled || open_quote.is_none() && is_quote(character) && before.ends_with('=') {
             open_quote = Some(character);
         } else if open_quote.is_none() && character.is_whitespace() && !before.ends_with('=') {
             let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');

@@ -44,7 +44,7 @@ pub fn watch(pid: u32, wanted: Wanted, show: impl FnOnce(&dyn Feed) -> Result<()
             return Ok(show(&Live::of(process, &target)?));
         }
         let stage = Stage::new(process, false)?;
-        let file = output::setting(&stage.own_name("")?).ok_or(io::ErrorKind::InvalidFilename)?;
+        let file = output::setting(&stage.own_name("")?);
         let (events, age) = (wanted.source.name(), wanted.last.as_secs() + 10);
         let target = tracer.start(&format!("{file},events={events},maxage={age}s,{LIMITS}"))?;
         let shown = Live::of(process, &target).map(|live| show(&live));

@@ -59,7 +59,7 @@ impl<'a> Trace<'a> {
                 files::check(&path).context(output::failure(name))?;
             }
             let fits = |setting: &String| setting.len() <= LONGEST_SETTING && !setting.contains(char::is_control);
-            direct = path.to_str().and_then(output::setting).filter(fits);
+            direct = path.to_str().map(output::setting).filter(fits);
         }
         if direct.is_none() && output::is_folder(name) {
             return refuse("it cannot write into a folder of ours; give -o a file, or start it with file=FOLDER/");
@@ -76,7 +76,7 @@ impl<'a> Trace<'a> {
         let output = Output::claim(self.process, &self.name).context(output::failure(self.name.display()))?;
         self.name.set_file_name(output.claim.path.file_name().unwrap_or_default());
         self.output = Some(output);
-        let mut settings = output::setting(&stage.own_name(STAGED)?).ok_or(io::ErrorKind::InvalidFilename)?;
+        let mut settings = output::setting(&stage.own_name(STAGED)?);
         if stage.in_memory {
             tell(&format!("the trace has to wait in the JVM's memory, so only its newest {MOST_IN_MEMORY} are kept"));
             settings += &format!(",maxsize={MOST_IN_MEMORY}");
