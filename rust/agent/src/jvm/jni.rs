@@ -180,19 +180,24 @@ impl<'a> Jni<'a> {
     /// # Safety
     /// The method must take nothing, and return a reference. That may be null.
     pub unsafe fn call_getter(self, object: Ref, name: &CStr, descriptor: &CStr) -> Option<Ref<'a>> {
+        // SAFETY: as the caller has promised.
+        unsafe { self.call_on(object, name, descriptor, &[]) }
+    }
+
+    /// # Safety
+    /// The method must take those arguments, and return a reference.
+    unsafe fn call_on(self, object: Ref, name: &CStr, descriptor: &CStr, with: &[jvalue]) -> Option<Ref<'a>> {
         let method =
             self.checked(call!(self, GetMethodID, self.class_of(object).0, name.as_ptr(), descriptor.as_ptr()))?;
-        let result = call!(self, CallObjectMethodA, object.0, method, null_mut());
+        let result = call!(self, CallObjectMethodA, object.0, method, with.as_ptr());
         self.succeeded().map(|()| Ref(result, PhantomData))
     }
 
     /// Has HotSpot link a class, as it does before it lists the public fields. That also loads their types.
     pub fn link(self, class: Ref) -> Option<()> {
         let (name, descriptor) = (c"getDeclaredFields0", c"(Z)[Ljava/lang/reflect/Field;");
-        let method =
-            self.checked(call!(self, GetMethodID, self.class_of(class).0, name.as_ptr(), descriptor.as_ptr()))?;
-        call!(self, CallObjectMethodA, class.0, method, &jvalue { z: true });
-        self.succeeded()
+        // SAFETY: the descriptor has one flag, and an array as the result.
+        unsafe { self.call_on(class, name, descriptor, &[jvalue { z: true }]) }.map(drop)
     }
 
     /// A static method, of a class that is never unloaded, that takes one `Object`.

@@ -69,7 +69,7 @@ impl Crowd {
         let probes = if self.longest > step { 1..LARGE } else { 0..0 };
         for time in probes.map(|probe| wait.start + Nanos(step.0 * probe)) {
             let stretch = history.stretch_at(next, time);
-            if !stretch.is_empty() && length(history.piece(stretch.start).1) > step {
+            if !stretch.is_empty() && history.piece(stretch.start).1.length() > step {
                 self.sum(history, (next..stretch.start, &wait), culprits, visit);
                 for (culprit, piece) in stretch.clone().map(|number| history.piece(number)) {
                     let part = piece.within(wait.start, wait.end);
@@ -107,16 +107,12 @@ impl Crowd {
         // No sort may always come first, or it would seem to be the earlier one.
         let draw = FixedState::default().hash_one((pieces.start, pieces.end));
         for (key, sort) in self.sorts.iter().cycle().skip(draw as usize % self.sorts.len()).take(self.sorts.len()) {
-            let (before, mut cut) = (sort.time_before(whole.start), self.cut.iter().filter(|(own, ..)| own == key));
-            let inner = sort.time_before(whole.end) - before;
-            if let time @ 1.. = inner + cut.clone().map(|(.., part)| part.time().0).sum::<u64>() {
-                let (drawn, mut passed) = ((draw >> 16) % time, inner);
-                let is_drawn = |(.., part): &&(Culprit, CulpritId, Portion)| {
-                    passed += part.time().0;
-                    drawn < passed
-                };
-                let of_cut = (drawn >= inner).then(|| cut.find(is_drawn)).flatten().map(|it| (it.1, it.2));
-                let (culprit, hold) = of_cut.unwrap_or_else(|| history.piece(sort.piece_at(before + drawn)));
+            let cut = self.cut.iter().filter(|(own, ..)| own == key).map(|&(_, culprit, part)| (culprit, part));
+            let (before, of_cut) = (sort.time_before(whole.start), cut.clone().map(|it| it.1.time().0).sum::<u64>());
+            if let time @ 1.. = of_cut + sort.time_before(whole.end) - before {
+                let drawn = (draw >> 16) % time;
+                let among_whole = || history.piece(sort.piece_at(before + drawn - of_cut));
+                let (culprit, hold) = piece_at(cut, drawn).unwrap_or_else(among_whole);
                 visit(culprit, Portion { start, end, low, high: low + time }, Some(hold));
                 low += time;
             }
@@ -126,7 +122,7 @@ impl Crowd {
     fn catch_up(&mut self, history: &History, culprits: &Culprits) {
         let kept = history.numbers();
         let new = self.indexed.end.max(kept.start)..kept.end;
-        let longest_in = |pieces: Range<usize>| pieces.map(|it| length(history.piece(it).1)).max().unwrap_or_default();
+        let longest_in = |pieces: Range<usize>| pieces.map(|it| history.piece(it).1.length()).max().unwrap_or_default();
         if kept.start > self.indexed.start {
             self.sorts.retain(|_, Sort { pieces, .. }| {
                 pieces.drain(..pieces.partition_point(|&(number, _)| number < kept.start));
@@ -145,7 +141,11 @@ impl Crowd {
     }
 }
 
-/// That of a piece's stretch.
-fn length(piece: Portion) -> Nanos {
-    piece.end - piece.start
+/// The piece that has `time`, if all are laid end to end.
+fn piece_at(pieces: impl Iterator<Item = (CulpritId, Portion)>, time: u64) -> Option<(CulpritId, Portion)> {
+    let mut passed = 0;
+    pieces.into_iter().find(|(_, part)| {
+        passed += part.time().0;
+        time < passed
+    })
 }

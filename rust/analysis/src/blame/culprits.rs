@@ -58,27 +58,24 @@ impl CulpritId {
     }
 }
 
-pub(super) struct Culprits {
-    all: Numbering<Culprit>,
-}
+pub(super) struct Culprits(Numbering<Culprit>);
 
 impl Default for Culprits {
     fn default() -> Self {
         let plain = |owner: Owner| Culprit { owner, sampled: false, doing: Doing::default() };
-        let all = Numbering::from_iter([plain(Owner::UNKNOWN), plain(Owner::Nobody), Culprit::sample(Owner::UNKNOWN)]);
-        Self { all }
+        Self(Numbering::from_iter([plain(Owner::UNKNOWN), plain(Owner::Nobody), Culprit::sample(Owner::UNKNOWN)]))
     }
 }
 
 impl Culprits {
     #[inline]
     pub fn id(&mut self, culprit: Culprit) -> CulpritId {
-        CulpritId(self.all.insert_full(culprit).0 as u32 * SLOTS)
+        CulpritId(self.0.insert_full(culprit).0 as u32 * SLOTS)
     }
 
     #[inline]
     pub fn get(&self, id: CulpritId) -> Culprit {
-        let holder = self.all[(id.0 / SLOTS) as usize];
+        let holder = self.0[(id.0 / SLOTS) as usize];
         let Some(cause) = (id.0 % SLOTS).checked_sub(1) else { return holder };
         let doing = Doing { stack: holder.owner.ids().1, state: State::OF_HANDOFFS[cause as usize] };
         Culprit { owner: Owner::Handoff, sampled: false, doing }

@@ -33,7 +33,13 @@ impl Portion {
     }
 
     pub fn is_whole(&self) -> bool {
-        self.time() == self.end - self.start
+        self.time() == self.length()
+    }
+
+    /// That of its stretch.
+    #[inline]
+    pub fn length(&self) -> Nanos {
+        self.end - self.start
     }
 
     #[inline]
@@ -48,7 +54,7 @@ impl Portion {
             return *self;
         }
         let (start, end) = (self.start.max(start), self.end.min(end));
-        let (part, whole) = ((end - start).0, (self.end - self.start).0);
+        let (part, whole) = ((end - start).0, self.length().0);
         Self { start, end, low: scale(part, self.low, whole), high: scale(part, self.high, whole) }
     }
 

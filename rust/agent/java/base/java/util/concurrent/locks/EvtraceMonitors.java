@@ -64,6 +64,7 @@ public final class EvtraceMonitors extends EvtracePools {
         /** For how long exits are not noted again, or zero before the first. Each takes a stack. */
         long patience;
 
+        /** In the caller's initialiser, HotSpot would resolve each access to the static array anew. */
         static Watch[] many(int count) {
             Watch[] watches = new Watch[count];
             for (int i = 0; i < count; i++) {
