@@ -6,9 +6,10 @@
 //! stack can stand for the rest.
 //!
 //! The hooks lengthen the gaps between watched holds, so a watch cannot tell how much of a rest is held.
-//! The ticker's visits can: each comes at a random moment, and finds the lock held or free.
+//! The ticker's visits can: each comes at a random moment, and finds the lock held or free. But the ticker
+//! too must get a core, which is easiest as the lock changes hands. So the number of holds bounds what the visits say.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
 
 use evtrace_format::Nanos;
 
@@ -22,8 +23,12 @@ const LONGEST_CYCLE: Nanos = Nanos::micros(3);
 const SHORTEST_WATCH: Nanos = Nanos::micros(20);
 const LONGEST_WATCH: Nanos = Nanos::micros(100);
 
+/// So many holds after a rest are no part of a watch. The visit that ends the rest takes a core from the owner, or
+/// lets a woken waiter have one. So these are often tens of microseconds long, whatever their code.
+const UNSETTLED_HOLDS: u16 = 8;
+
 /// So many watches come before the first rest, so that a short burst has samples enough.
-const WATCHES_BEFORE_RESTING: u32 = 2000;
+const WATCHES_BEFORE_RESTING: u16 = 2000;
 
 /// A rest sees a long hold only from a waiter's probe on. To keep that error to a few percent, each
 /// long hold or gap forbids rests for a while: a long while, if no waiter noticed it.
@@ -31,6 +36,13 @@ const PENALTY: Nanos = Nanos::millis(2);
 const PENALTY_IF_UNNOTICED: Nanos = Nanos::millis(50);
 /// A quiet past excuses this much of the penalties, and no more than this much is held against the future.
 const GRACE: Nanos = Nanos::millis(500);
+
+/// The hooks add at most about this much to a watched hold. It is relied on only for holds several times as long.
+const HOOKS: Nanos = Nanos(100);
+const SHORTEST_TRUSTED: Nanos = Nanos(500);
+
+/// The mean of fewer holds may be far from that of the watches.
+const FEWEST_FOR_BOUNDS: u32 = 8;
 
 /// All of the time, as a fixed-point share.
 const WHOLE: u32 = 1 << 24;
@@ -46,7 +58,9 @@ pub(super) struct Pacer {
     /// The held time that is left of this watch.
     watch_left: AtomicU32,
     /// Goes up with each watch that finds the lock very hot.
-    streak: AtomicU32,
+    streak: AtomicU16,
+    /// The holds that are left before the watch begins.
+    unsettled: AtomicU16,
     /// The share of the visits that found the lock held, which fades with each. Zero before the first.
     busy: AtomicU32,
 }
@@ -61,6 +75,10 @@ impl Pacer {
     /// Notes a short hold, which ends `now` and a `cycle` after the one before. Says whether a rest may follow it.
     #[inline]
     pub fn watch(&self, held: Nanos, cycle: Nanos, now: Nanos, random: &mut Random) -> bool {
+        if let Some(left) = self.unsettled.load(Relaxed).checked_sub(1) {
+            self.unsettled.store(left, Relaxed);
+            return false;
+        }
         change(&self.held, |sum| sum.saturating_add(held.0 as u32));
         let span = change(&self.span, |sum| sum.saturating_add(cycle.0 as u32));
         let count = change(&self.count, |sum| sum.saturating_add(1));
@@ -72,9 +90,12 @@ impl Pacer {
             change(sum, |sum| sum - sum / 32);
         }
         let very_hot = u64::from(span) < u64::from(count) * LONGEST_CYCLE.0;
-        let most = 2 * WATCHES_BEFORE_RESTING;
-        let streak = change(&self.streak, |streak| if very_hot { most.min(streak + 1) } else { streak - streak / 8 });
-        very_hot && streak >= WATCHES_BEFORE_RESTING && self.wary_until.get() <= now
+        let streak = self.streak.load(Relaxed);
+        let streak = if very_hot { (streak + 1).min(2 * WATCHES_BEFORE_RESTING) } else { streak - streak / 8 };
+        self.streak.store(streak, Relaxed);
+        let may_rest = very_hot && streak >= WATCHES_BEFORE_RESTING && self.wary_until.get() <= now;
+        self.unsettled.store(if may_rest { UNSETTLED_HOLDS } else { 0 }, Relaxed);
+        may_rest
     }
 
     /// Notes a long hold or gap. It is `unnoticed` if only the ticker's visit brought it to light.
@@ -101,18 +122,25 @@ impl Pacer {
         f64::from(sum.load(Relaxed)) / f64::from(self.span.load(Relaxed).max(1))
     }
 
-    /// The held time and the number of holds to expect in an unwatched time.
-    pub fn estimate(&self, unwatched: Nanos) -> (Nanos, u32) {
-        let held = unwatched.0 as f64 * f64::from(self.busy()) / f64::from(WHOLE);
-        let count = unwatched.0 as f64 * self.per_watched_nano(&self.count);
-        (Nanos(held as u64).min(unwatched), (count.round() as u32).max(1))
+    /// The held time and the number of holds to expect in an unwatched time, whose holds may have been `counted`.
+    pub fn estimate(&self, unwatched: Nanos, counted: Option<u32>) -> (Nanos, u32) {
+        let mut held = Nanos((unwatched.0 as f64 * f64::from(self.busy()) / f64::from(WHOLE)) as u64);
+        if let Some(count) = counted.filter(|&count| count >= FEWEST_FOR_BOUNDS) {
+            let longest = Nanos((self.held.load(Relaxed) / self.count.load(Relaxed).max(1)).into());
+            let shortest = if longest < SHORTEST_TRUSTED { Nanos::ZERO } else { longest - HOOKS };
+            held = Nanos(held.0.clamp(shortest.0 * u64::from(count), longest.0 * u64::from(count)));
+        }
+        let guess = || ((unwatched.0 as f64 * self.per_watched_nano(&self.count)).round() as u32).max(1);
+        (held.min(unwatched), counted.unwrap_or_else(guess))
     }
 
     pub fn reset(&self) {
         self.wary_until.set(Nanos::ZERO);
-        for number in [&self.held, &self.span, &self.count, &self.watch_left, &self.streak, &self.busy] {
+        for number in [&self.held, &self.span, &self.count, &self.watch_left, &self.busy] {
             number.store(0, Relaxed);
         }
+        self.streak.store(0, Relaxed);
+        self.unsettled.store(0, Relaxed);
     }
 }
 
@@ -142,8 +170,18 @@ mod tests {
         for (count, share) in rests.into_iter().zip([0.05, 0.15, 0.80]) {
             assert!((f64::from(count) / f64::from(total) - share).abs() < 0.015, "{count} of {total}, not {share}");
         }
-        let (held, count) = pacer.estimate(Nanos::micros(3500));
+        let (held, count) = pacer.estimate(Nanos::micros(3500), None);
         assert!(held.0.abs_diff(2_000_000) < 20_000 && count.abs_diff(3000) < 60, "{held:?} in {count}");
+    }
+
+    #[test]
+    fn a_hold_that_the_visit_has_lengthened_stands_for_no_rest() {
+        let (pacer, mut random) = (Pacer::default(), Random::new(1));
+        let mut watch = |held: u64| pacer.watch(Nanos(held), Nanos(held + 500), GRACE, &mut random);
+        for _ in 0..100 {
+            while !watch(1000) {}
+            assert!(!watch(1000) && !watch(90_000));
+        }
     }
 
     #[test]
@@ -152,10 +190,29 @@ mod tests {
         rests(&pacer, &[500], 500, 1000, |_| {});
         let held_after = |visit: u32| {
             pacer.visit(!visit.is_multiple_of(10));
-            pacer.estimate(Nanos::millis(1)).0.0
+            pacer.estimate(Nanos::millis(1), None).0.0
         };
         let mean = (0..1200).map(held_after).skip(200).sum::<u64>() / 1000;
         assert!(mean.abs_diff(900_000) < 2000, "{mean}");
+    }
+
+    #[test]
+    fn the_number_of_holds_bounds_what_the_visits_say() {
+        let cases = [
+            (1000, 200, 0.2),
+            (1000, 520, 0.5),
+            (1000, 800, 0.72),
+            (1000, 2000, 1.0),
+            (200, 200, 0.2),
+            (200, 800, 0.5),
+        ];
+        for (each, count, share) in cases {
+            // The watches find the lock held for half of the time.
+            let pacer = Pacer::default();
+            rests(&pacer, &[each], each, 10_000, |_| {});
+            let found = pacer.estimate(Nanos(1000 * each), Some(count)).0.0 as f64 / (1000 * each) as f64;
+            assert!((found - share).abs() < 0.01, "{count} holds of {each} ns have {found}, not {share}");
+        }
     }
 
     #[test]

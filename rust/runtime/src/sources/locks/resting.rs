@@ -35,8 +35,8 @@ impl LockState {
     /// holds are slower.
     pub(super) fn estimate_until(&self, owned: &mut Owned, end: Nanos, includes_own: bool) {
         if end > owned.released_at {
-            let (held, guess) = self.pacer.estimate(end - owned.released_at);
-            let count = owned.take_unseen().map_or(guess, |count| count + u32::from(includes_own));
+            let counted = owned.take_unseen().map(|count| count + u32::from(includes_own));
+            let (held, count) = self.pacer.estimate(end - owned.released_at, counted);
             owned.skip(owned.released_at, end, held, count);
         }
     }
