@@ -8,7 +8,7 @@ use super::blocked::{self, WAITS};
 use super::nesting::Unseen;
 use super::{lingering, watches};
 use crate::frames::Method;
-use crate::jvm::{Jni, MethodId, Ref};
+use crate::jvm::{Jni, MethodId, Ref, jvm};
 use crate::objects::Instance;
 use crate::threads::Subject;
 use crate::tracer::{guarded, record};
@@ -30,9 +30,10 @@ pub(crate) fn contended_enter(jni: Jni, thread: Ref, monitor: Ref) {
 
 /// The calling thread has been blocked `since` a moment ago, unless that is known already.
 pub(super) fn block(manager: &TraceManager, thread: &Subject, monitor: Ref, since: Nanos) {
-    let attempt = Attempt { failed_at: Some(since), ..Attempt::default() };
     open(thread, || {
         let (object, lock) = watch(manager, thread, monitor, None);
+        let asked_at = lock.filter(|_| jvm().is_openj9()).and_then(|lock| watches::asked_at(thread, lock));
+        let attempt = Attempt { failed_at: Some(asked_at.unwrap_or(since).min(since)), ..Attempt::default() };
         let wait = record(thread.id, |recorder| recorder.begin_wait(thread, target(&object, lock), attempt));
         Blocked { lock, wait }
     });

@@ -39,6 +39,8 @@ struct Fields {
     left_at: Field<i64>,
     patience: Field<i64>,
     short_spins: Field<i32>,
+    asked_by: Field<i64>,
+    asked_at: Field<i64>,
 }
 
 #[derive(Default)]
@@ -79,6 +81,8 @@ pub(super) fn initialise(jni: Jni) -> Option<()> {
         left_at: jni.long_field(watch, c"leftAt")?,
         patience: jni.long_field(watch, c"patience")?,
         short_spins: jni.int_field(watch, c"shortSpins")?,
+        asked_by: jni.long_field(watch, c"askedBy")?,
+        asked_at: jni.long_field(watch, c"askedAt")?,
     };
     FIELDS.set(fields).ok()
 }
@@ -113,10 +117,18 @@ pub(super) fn add_waiter(jni: Jni, lock: LockHandle, monitor: Ref, owner: Option
     jni.set_int(object.get(), &fields().handle, lock.0 as i32);
     set_owner(jni, object.get(), owner.map_or(EARLIER, |owner| owner as i64), true);
     jni.set_int(object.get(), &fields().short_spins, 0);
+    jni.set_long(object.get(), &fields().asked_by, 0);
     jni.set_int(object.get(), &fields().unseen, 0);
     jni.set_flag(object.get(), &fields().announced, false);
     watches.add(jni, (lock, monitor), chain, object, Watch { waiters: 1, since: clock::now(), ..Watch::default() });
     true
+}
+
+/// When a thread that has spun in vain began to, if `EvtraceSpins` has noted that.
+pub(super) fn asked_at(thread: &Subject, lock: LockHandle) -> Option<Nanos> {
+    let (jni, mut watches) = (thread.jni, WATCHES.lock());
+    let watch = watches.get(lock)?.object.get();
+    (jni.long(watch, &fields().asked_by) as u64 == thread.id).then(|| Nanos(jni.long(watch, &fields().asked_at) as u64))
 }
 
 /// What a waiter finds as it gets the monitor.

@@ -45,6 +45,9 @@ public final class EvtraceMonitors extends EvtracePools {
         boolean hasSpinners;
         int shortSpins;
         int skippedSpins;
+        /** The latest thread that has seen no owner and is not yet in, or zero; and when that was. */
+        long askedBy;
+        long askedAt;
         /** The id of the owner, or zero from a release to the next acquisition. */
         long owner;
         /** How many of the owner's entries were seen, and have not been left. */

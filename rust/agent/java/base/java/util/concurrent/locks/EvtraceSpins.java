@@ -12,6 +12,7 @@ import jdk.internal.vm.annotation.ForceInline;
  *
  * <p>That JVM spins for hundreds of microseconds before it tells of a wait, and never tells of one that the spin
  * wins. So on a monitor that is watched, a wait begins here, as soon as another thread is seen to hold it.
+ * If none is, a spinning one may still get in first. Should the JVM then tell of a wait, that counts from here.
  */
 final class EvtraceSpins {
     /** A shorter wait costs more to trace than it is worth. */
@@ -48,7 +49,11 @@ final class EvtraceSpins {
     @DontInline
     static void entering(Watch watch, Object lock) {
         boolean isWorthIt = watch.shortSpins < MOST_SHORT || ++watch.skippedSpins % RARELY == 0;
-        if (isWorthIt && watch.owner != 0 && watch.owner != currentId() && EvtraceHooks.isRecording()
+        if (isWorthIt && watch.owner == 0) {
+            watch.hasSpinners = true;
+            watch.askedAt = System.nanoTime();
+            watch.askedBy = currentId();
+        } else if (isWorthIt && watch.owner != currentId() && EvtraceHooks.isRecording()
                 && !Thread.holdsLock(lock)
                 && (place().get() == (int) currentId() || place().compareAndSet(0, (int) currentId()))) {
             place().since = System.nanoTime();
@@ -60,6 +65,9 @@ final class EvtraceSpins {
     /** The current thread has a monitor. Ends its wait, if that began here and the JVM has not ended it. */
     @DontInline
     static void entered(Watch watch) {
+        if (watch.askedBy == currentId()) {
+            watch.askedBy = 0;
+        }
         if (place().get() == (int) currentId()) {
             EvtraceMonitors.spun(Thread.currentThread());
             boolean wasShort = System.nanoTime() - place().since < SHORT_NANOS;
