@@ -10,6 +10,10 @@ public class LocksTest {
         check(Tested.run("file=duels.evt", "-Xcheck:jni", Duels.class));
         if (Tested.isOpenJ9()) {
             check(Tested.run("file=duels.evt", Duels.class, 200_000));
+            // This JVM spins for a fifth of each of these waits before it tells of it.
+            Tested.run("file=barging.evt", Barging.class).succeeded();
+            Trace.Row barger = new Trace("barging.evt").by("thread").row("barger");
+            Check.that(barger.p50() > 0.95 * Barging.HOLD_NANOS, barger);
             return;
         }
         // A hook in the wrong place would leave a method with unbalanced monitors, which no compiler takes.

@@ -206,7 +206,8 @@ public final class Borrowers {
     /** Before anyone waits, one borrower ends and one goes back to its executor. */
     private void leaked(Lender pool) throws Exception {
         start(name + "-ended", pool::borrow).join();
-        ExecutorService executor = Executors.newSingleThreadExecutor(task -> new Thread(task, name + "-pooled"));
+        // That of newSingleThreadExecutor would end its thread once it is garbage.
+        ExecutorService executor = Executors.newFixedThreadPool(1, task -> new Thread(task, name + "-pooled"));
         executor.submit(pool::borrow).get();
         awaitBlocked(start(name + " leaked", pool::borrow));
     }
