@@ -1,4 +1,4 @@
-// Measures the pages of some traces. `crowd` stands for a made-up one of ten million events, hardly two alike.
+// Measures the pages of some traces. `crowd` stands for a made-up one of a million events, hardly two alike.
 //
 //   EVTRACE=build/jdk/bin/evtrace node test-tools/page/measure.js TRACE... crowd
 
@@ -35,7 +35,7 @@ console.log("| Trace | Events | Page | Interactive after | CPU until then | CPU 
 console.log("|---|--:|--:|--:|--:|--:|");
 for (const name of process.argv.slice(2)) {
   const trace =
-    name === "crowd" ? save(crowd({ waits: 3_333_334, threads: 100_000, stacks: 50_000, locks: 1000 })) : name;
+    name === "crowd" ? save(crowd({ waits: 333_334, threads: 100_000, stacks: 50_000, locks: 1000 })) : name;
   const [events, path, runs] = [evtrace("info", trace).match(/^Events +(\S+)/m)[1], html(trace), []];
   while (runs.length < RUNS) {
     const visit = await tabOf(browser);

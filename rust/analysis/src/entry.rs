@@ -5,7 +5,7 @@ use evtrace_format::{Catalog, Frame, Method, StackId};
 use crate::sections::is_lambda;
 use crate::{Label, frames};
 
-/// The projects that call a program's code: servers, frameworks, languages and test runners.
+/// The projects that call a program's code: servers, frameworks, languages and test runners. They are in order.
 const CALLERS: [&str; 55] = [
     "akka.",
     "clojure.",
@@ -71,16 +71,19 @@ const GENERATED: [&str; 7] =
 /// A filter, an interceptor or an aspect calls one of these to hand its request on.
 const HANDING_ON: [&str; 3] = ["doFilter", "proceed", "handleRequest"];
 
+/// Each of these has many projects.
+const HOSTS: [&str; 4] = ["apache", "eclipse", "github", "google"];
+
 /// The start of a class's package that all of its project shares, as `org.h2` or `org.apache.kafka`.
 pub fn project(class: &str) -> &str {
-    let package = class.rsplit_once('.').map_or("", |(package, _)| package);
-    let mut parts = package.split('.');
-    let length = match (parts.next(), parts.next()) {
-        (_, Some("apache" | "eclipse" | "github" | "google")) => 3,
-        (Some(domain), _) if (2..=3).contains(&domain.len()) => 2,
-        _ => 1,
+    let mut dots = class.bytes().enumerate().filter(|&(_, byte)| byte == b'.').map(|(at, _)| at);
+    let Some(first) = dots.next() else { return "" };
+    let end = match dots.next() {
+        Some(second) if HOSTS.contains(&&class[first + 1..second]) => dots.next().unwrap_or(second),
+        Some(second) if (2..=3).contains(&first) => second,
+        _ => first,
     };
-    package.match_indices('.').nth(length - 1).map_or(package, |(end, _)| &package[..end])
+    &class[..end]
 }
 
 /// Whether a class or member is, or lies within, a package or class.
@@ -94,12 +97,13 @@ pub fn is_programs(class: &str, catalog: &Catalog) -> bool {
         return catalog.own_packages().iter().any(|package| is_in(class, package));
     }
     let main = catalog.process(catalog.current_process()).map(|process| project(&process.program));
-    may_be_programs(class) && [Some(""), main].contains(&Some(project(class)))
+    [Some(""), main].contains(&Some(project(class))) && may_be_programs(class)
 }
 
 fn may_be_programs(class: &str) -> bool {
-    let is_sample = [".samples.", ".examples."].iter().any(|package| class.contains(package));
-    !frames::is_of_jdk(class) && (is_sample || !CALLERS.iter().any(|package| class.starts_with(package)))
+    let is_sample = || [".samples.", ".examples."].iter().any(|package| class.contains(package));
+    let nearest = CALLERS[..CALLERS.partition_point(|&package| package <= class)].last();
+    !frames::is_of_jdk(class) && (nearest.is_none_or(|package| !class.starts_with(package)) || is_sample())
 }
 
 /// The outermost method of the program's own that does more than pass a call on.
@@ -137,5 +141,12 @@ mod tests {
         let classes =
             ["org.h2.mvstore.MVMap", "org.apache.kafka.common.Utils", "kafka.log.Log", "org.h2.Driver", "Shop"];
         assert_eq!(classes.map(project), ["org.h2", "org.apache.kafka", "kafka", "org.h2", ""]);
+        assert_eq!(["org.apache.Tool", "io.Tool", "a.b.C"].map(project), ["org.apache", "io", "a"]);
+    }
+
+    #[test]
+    fn each_caller_is_found() {
+        assert!(CALLERS.iter().all(|package| !may_be_programs(&format!("{package}z.Z"))));
+        assert!(["a.A", "kotlinz.A", "org.junit.samples.A", "z.Z"].into_iter().all(may_be_programs));
     }
 }

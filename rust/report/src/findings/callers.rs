@@ -7,6 +7,7 @@ use evtrace_format::{Catalog, Frame};
 const BETWEEN: [&str; 6] = ["scala", "kotlin", "clojure", "groovy", "org.slf4j", "org.codehaus"];
 
 /// Some frames outside a critical section's, from the innermost on.
+#[derive(Clone, Copy)]
 pub struct Callers {
     /// The first outside the JDK.
     nearest: Option<Frame>,

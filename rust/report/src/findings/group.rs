@@ -7,7 +7,6 @@ use evtrace_format::{Catalog, Cause, Frame, LockId, Nanos};
 use evtrace_text::{Name, ranked};
 use foldhash::HashMap;
 
-use super::callers::Callers;
 use super::places::Places;
 use super::survey::{Ends, Holds, Waiting};
 use super::times::Times;
@@ -22,7 +21,7 @@ const NEGLIGIBLE: u64 = 20;
 /// An owner is no culprit if the unknown ones have over this many times its time.
 const GLIMPSE: u64 = 4;
 
-/// What goes before the three [`Callers`], and before an activity.
+/// What goes before the three callers, and before an activity.
 const NOTES: [&str; 4] = ["from", "through", "on behalf of", "doing"];
 
 pub struct Group<'a> {
@@ -168,7 +167,7 @@ impl<'a> Group<'a> {
     fn culprit(&self, places: &Places, name: &Name, time: Nanos) -> Culprit {
         let (mut clients, mut open) = (Times::default(), [Nanos::ZERO; 2]);
         for (lock, owner, time) in self.shares().filter(|it| self.method(places, it.0, it.1) == name.label) {
-            let callers = Callers::of(places.of_owner(lock, owner), self.catalog);
+            let callers = places.callers(places.of_owner(lock, owner));
             callers.client(self.catalog).into_iter().for_each(|label| clients.add(label, time));
             places.is_open_and_sure(lock, owner).into_iter().for_each(|is_sure| open[usize::from(is_sure)] += time);
         }
@@ -198,7 +197,7 @@ impl<'a> Group<'a> {
         for Waiting { place, parts, lengths, .. } in &self.waits {
             for &(part, time) in parts {
                 let section = places.of_owner(place.lock, part.owner);
-                let notes = Callers::of(section, self.catalog).labels(self.catalog).into_iter();
+                let notes = places.callers(section).labels(self.catalog).into_iter();
                 let activity = (part.owner != Owner::Handoff).then(|| Label::activity(part.doing.stack, self.catalog));
                 let notes = notes.chain([activity]);
                 lines.entry(self.line(section, part.owner)).or_default().add(time, notes);
@@ -226,7 +225,7 @@ impl<'a> Group<'a> {
         for Waiting { place, time, lengths, .. } in &self.waits {
             let section = places.of_waiter(place);
             let sums = lines.entry(self.line(section, Owner::Thread(place.waiter.0, place.waiter.1))).or_default();
-            sums.add(*time, Callers::of(section, self.catalog).labels(self.catalog));
+            sums.add(*time, places.callers(section).labels(self.catalog));
             sums.lengths.merge(lengths);
         }
         let (title, aspect) =

@@ -6,6 +6,7 @@ use evtrace_analysis::{Owner, Sections};
 use evtrace_format::{Catalog, Frame, LockId, Nanos, StackId};
 use foldhash::HashMap;
 
+use super::callers::Callers;
 use super::survey::{Ends, Holds, Place, Waiting};
 
 /// The critical sections of some locks of one name.
@@ -14,6 +15,9 @@ pub struct Places<'a> {
     /// Where each unfinished hold began and how long it is, by its lock and its owner's stack.
     unfinished: HashMap<(LockId, StackId), (StackId, Nanos)>,
     known: RefCell<HashMap<StackId, &'a [Frame]>>,
+    /// By the place of a section's frames in the catalog.
+    callers: RefCell<HashMap<*const [Frame], Callers>>,
+    catalog: &'a Catalog,
 }
 
 impl<'a> Places<'a> {
@@ -54,7 +58,7 @@ impl<'a> Places<'a> {
             let exits = exits.into_iter().map(|((stack, _), (lock, _))| (stack, lock));
             exits.chain(entries).for_each(|(stack, lock)| sections.remember(lock, stack));
         }
-        Self { sections, unfinished, known: RefCell::default() }
+        Self { sections, unfinished, known: RefCell::default(), callers: RefCell::default(), catalog }
     }
 
     /// The frames from the critical section's outwards.
@@ -76,6 +80,11 @@ impl<'a> Places<'a> {
         let Owner::Thread(_, stack) = owner else { return None };
         let &(acquisition, _) = self.unfinished.get(&(lock, stack)).filter(|_| stack.is_known())?;
         Some(self.sections.seen_holder(lock, stack, acquisition).is_some())
+    }
+
+    /// Who called a section. Each is asked for once for each lock and each other side.
+    pub fn callers(&self, section: &'a [Frame]) -> Callers {
+        *self.callers.borrow_mut().entry(section).or_insert_with(|| Callers::of(section, self.catalog))
     }
 
     fn section(&self, lock: LockId, stack: StackId) -> &'a [Frame] {
