@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 public class VeryHotLockTest {
-    private static final int LONG_HOLDS = 20;
+    private static final int LONG_HOLDS = 40;
     private static final long SHORTEST_WAIT_NANOS = 5_000;
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
 
@@ -42,7 +42,7 @@ public class VeryHotLockTest {
         new VeryHotLockTest(new ReentrantLock()).run();
     }
 
-    /** Over a thousand samples stand for the short holds, so the difference has a standard error of 2.5 points. */
+    /** Over two thousand samples stand for the short holds, so the difference has a standard error of 2 points. */
     private void run() throws Exception {
         nextSlow = System.nanoTime() + 1000 * Threads.MILLIS;
         Trace trace = Trace.of(() -> Threads.join(IntStream.range(0, 6)
