@@ -12,7 +12,7 @@ use evtrace_export::{folded, jfr, jsonl, otlp, perfetto, pprof, size};
 use crate::args::{self, Input};
 use crate::failure::{Failure, tell};
 use crate::reading::Reader;
-use crate::{otel, output};
+use crate::{otel, output, signals};
 
 /// The size of an export is stated from this many bytes on.
 const LARGE: u64 = 256 << 20;
@@ -138,7 +138,7 @@ fn add_to_dataset(reader: &Reader, paths: &[PathBuf], host: &str, root: &Path) -
         return Err(Failure::Usage(format!("{} is no folder, as a Parquet dataset must be", root.display())));
     }
     state_size(&reader.traces(paths), |traces| size::of_dataset(traces, host));
-    output::remove_drafts_at_a_signal();
+    signals::leave_no_drafts()?;
     // Each on its own, so that its rows do not depend on what it is exported with.
     for trace in reader.traces(paths).list()? {
         for outcome in

@@ -16,6 +16,7 @@ mod reading;
 #[cfg(target_os = "linux")]
 mod record;
 mod report;
+mod signals;
 mod study;
 mod terminal;
 mod top;

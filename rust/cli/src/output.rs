@@ -8,6 +8,7 @@ use evtrace_analysis::{Error, is_trace};
 use evtrace_export::Draft;
 
 use crate::failure::Failure;
+use crate::signals;
 
 pub fn is_stdout(path: &Path) -> bool {
     path == Path::new("-")
@@ -45,7 +46,7 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Erro
         // A device or a pipe cannot be replaced, and has nothing to lose.
         return fill(&File::options().write(true).open(path)?);
     }
-    remove_drafts_at_a_signal();
+    signals::leave_no_drafts()?;
     let (file, draft) = Draft::beside(path)?;
     if let Some(existing) = existing {
         file.set_permissions(existing.permissions())?;
@@ -53,11 +54,6 @@ fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<(), Erro
     fill(&file)?;
     file.sync_all()?;
     Ok(draft.publish(path)?)
-}
-
-pub fn remove_drafts_at_a_signal() {
-    // This fails, as it should, if a signal is to be ignored, as under `nohup`.
-    let _ = ctrlc::try_set_handler(|| Draft::remove_all_and_exit(130));
 }
 
 /// Makes a failure to write say where.

@@ -85,19 +85,24 @@ fn a_dataset_neither_replaces_nor_removes_a_trace() {
 
 #[test]
 fn an_interrupted_export_leaves_nothing_behind() {
-    interrupt("folded");
-    interrupt("parquet");
+    interrupt("folded", "--default-signal");
+    interrupt("parquet", "--default-signal");
+}
+
+#[test]
+fn so_does_one_under_nohup_or_in_the_background_of_a_script() {
+    interrupt("folded", "--ignore-signal=HUP");
+    interrupt("folded", "--ignore-signal=INT");
 }
 
 fn count_files(path: &Path) -> usize {
     fs::read_dir(path).map_or(1, |entries| entries.map(|entry| count_files(&entry.unwrap().path())).sum())
 }
 
-fn interrupt(format: &str) {
+fn interrupt(format: &str, signals: &str) {
     let folder = tempfile::tempdir().unwrap();
-    // The tests themselves may run with a signal ignored.
     let mut command = Command::new("env");
-    command.args(["--default-signal", env!("CARGO_BIN_EXE_evtrace")]);
+    command.args([signals, env!("CARGO_BIN_EXE_evtrace")]);
     let command = command.args(["export", "--format", format, "-", "-o", "out"]).current_dir(&folder);
     let mut export = command.stdin(Stdio::piped()).spawn().unwrap();
     // More than a pipe holds, so that the command has begun to read.

@@ -135,6 +135,10 @@ fn outcome(child: Child) -> (i32, String) {
     (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
+fn send(signal: &str, child: &Child) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+}
+
 fn push_with(folder: &TempDir, server: &Server, variables: &[(&str, &str)]) -> (i32, String) {
     outcome(command(folder, &["--once", "--to", &server.url], variables).spawn().unwrap())
 }
@@ -194,9 +198,24 @@ fn a_signal_ends_a_pause_and_loses_nothing() {
     let (folder, server) = (series(1), Server::new(&["503 Busy\r\nretry-after: 3000"]));
     let child = command(&folder, &["--to", &server.url], &[]).spawn().unwrap();
     server.next();
-    Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
+    send("TERM", &child);
     assert_eq!(outcome(child).0, 0);
     assert_eq!(push(&folder, &server), [0]);
+}
+
+#[test]
+fn under_nohup_it_outlives_its_terminal() {
+    let (folder, server) = (series(1), Server::new(&[]));
+    let mut nohup = Command::new("nohup");
+    nohup.env_clear().args([env!("CARGO_BIN_EXE_evtrace"), "push", "--to", &server.url]).arg(folder.path());
+    let child = nohup.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    for minute in 0..3 {
+        assert_eq!(minutes_in(&server.next().body), [minute]);
+        send("HUP", &child);
+        add(&folder, minute + 1);
+    }
+    send("TERM", &child);
+    assert_eq!(outcome(child).0, 0);
 }
 
 #[test]

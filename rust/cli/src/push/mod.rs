@@ -23,6 +23,7 @@ use settings::Settings;
 
 use crate::failure::{Failure, tell};
 use crate::otel::{self, Variable};
+use crate::signals::on_interrupt;
 
 /// The time between looks at the folder.
 const POLL: Duration = Duration::from_secs(1);
@@ -84,10 +85,10 @@ pub fn run(args: &PushArgs) -> Result<(), Failure> {
     let unreadable = |error| Failure::Input(format!("cannot read the folder {}: {error}", args.folder.display()));
     args.folder.read_dir().map_err(unreadable)?;
     let state = args.state.clone().unwrap_or_else(|| Journal::path_in(&args.folder, &address));
-    let journal = Journal::open(state.clone()).map_err(|error| cannot_keep(&state, &error))?;
     // A signal lets a request finish, so that its answer gets into the journal.
     let (signal, signals) = mpsc::channel();
-    ctrlc::set_handler(move || _ = signal.send(())).map_err(|error| Failure::Input(error.to_string()))?;
+    on_interrupt(move || _ = signal.send(()))?;
+    let journal = Journal::open(state.clone()).map_err(|error| cannot_keep(&state, &error))?;
     let (collector, failed) = (Collector::new(settings), HashSet::new());
     let mut pusher = Pusher { collector, address, resource, journal, failed, once: args.once, signals };
     let ended = pusher.follow(|| match folder.finished() {

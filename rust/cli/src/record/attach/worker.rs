@@ -12,6 +12,7 @@ use std::{env, thread};
 
 use super::{Context, refuse};
 use crate::failure::tell;
+use crate::signals::on_interrupt;
 
 const MARK: &str = "EVTRACE_ATTACH_WORKER";
 
@@ -29,7 +30,7 @@ pub fn enter() -> io::Result<()> {
     }
     // Out of reach of the terminal's signals, and of those for the command's group.
     nix::unistd::setsid()?;
-    ctrlc::set_handler(|| INTERRUPTED.store(true, Relaxed)).map_err(io::Error::other)?;
+    on_interrupt(|| INTERRUPTED.store(true, Relaxed))?;
     thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         INTERRUPTED.store(true, Relaxed);
@@ -46,7 +47,7 @@ fn supervise() -> io::Result<i32> {
             process::exit(1);
         }
     };
-    ctrlc::set_handler(interrupt).map_err(io::Error::other)?;
+    on_interrupt(interrupt)?;
     // Under this name, the worker also survives `killall evtrace`.
     let mut worker = Command::new("/proc/self/exe");
     worker.arg0("evtrace").args(env::args_os().skip(1)).env(MARK, "").stdin(Stdio::from(reader));
