@@ -112,7 +112,7 @@ impl Crowd {
             if let time @ 1.. = of_cut + sort.time_before(whole.end) - before {
                 let drawn = (draw >> 16) % time;
                 let among_whole = || history.piece(sort.piece_at(before + drawn - of_cut));
-                let (culprit, hold) = piece_at(cut, drawn).unwrap_or_else(among_whole);
+                let (culprit, hold) = find_end_to_end(cut, drawn).unwrap_or_else(among_whole);
                 visit(culprit, Portion { start, end, low, high: low + time }, Some(hold));
                 low += time;
             }
@@ -142,9 +142,9 @@ impl Crowd {
 }
 
 /// The piece that has `time`, if all are laid end to end.
-fn piece_at(pieces: impl Iterator<Item = (CulpritId, Portion)>, time: u64) -> Option<(CulpritId, Portion)> {
+fn find_end_to_end(mut pieces: impl Iterator<Item = (CulpritId, Portion)>, time: u64) -> Option<(CulpritId, Portion)> {
     let mut passed = 0;
-    pieces.into_iter().find(|(_, part)| {
+    pieces.find(|(_, part)| {
         passed += part.time().0;
         time < passed
     })

@@ -6,8 +6,9 @@
 //! stack can stand for the rest.
 //!
 //! The hooks lengthen the gaps between watched holds, so a watch cannot tell how much of a rest is held.
-//! The ticker's visits can: each comes at a random moment, and finds the lock held or free. But the ticker
-//! too must get a core, which is easiest as the lock changes hands. So the number of holds bounds what the visits say.
+//! The ticker's visits can: each comes at a random moment, and finds the lock held or free. But without
+//! real-time priority, the ticker finds it free too often: probably it gets a core most easily as the lock changes
+//! hands. So the number of holds bounds what the visits say.
 
 use std::sync::atomic::{AtomicU16, AtomicU32, Ordering::Relaxed};
 
